@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.16)
+project(collided VERSION 1.0.0 DESCRIPTION "Collision query server for game servers" LANGUAGES C)
+
+option(COLLIDED_TESTS "Build the tests and benchmarks (needs Criterion)" OFF)
+option(COLLIDED_WERROR "Treat warnings as errors" OFF)
+set(COLLIDED_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Answers are the same on every processor only while no multiply-add is fused.
+add_compile_options(-ffp-contract=off -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla)
+add_compile_definitions(_GNU_SOURCE COLLIDED_VERSION="${PROJECT_VERSION}")
+if(COLLIDED_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(COLLIDED_SANITIZE)
+  add_compile_options(-fsanitize=${COLLIDED_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -UNDEBUG)
+  add_link_options(-fsanitize=${COLLIDED_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# collided_library(NAME [DEPENDENCY...]): the static library collided_NAME, of the calling folder's C files.
+function(collided_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_library(collided_${name} STATIC ${sources})
+  target_include_directories(collided_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(collided_${name} PUBLIC ${ARGN})
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS src/*/CMakeLists.txt src/clients/c/CMakeLists.txt)
+foreach(folder ${folders})
+  get_filename_component(folder ${folder} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
+
+if(COLLIDED_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

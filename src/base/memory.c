@@ -1,0 +1,99 @@
+#include "base/memory.h"
+
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+static atomic_size_t in_use, limit;
+static atomic_long countdown;
+
+static bool allowed(size_t size) {
+    if (atomic_load_explicit(&countdown, memory_order_relaxed) > 0 && atomic_fetch_sub(&countdown, 1) == 1)
+        return false;
+    size_t ceiling = atomic_load_explicit(&limit, memory_order_relaxed);
+    return size <= PTRDIFF_MAX && (!ceiling || memory_in_use() + size <= ceiling);
+}
+
+static void *counted(void *block) {
+    atomic_fetch_add_explicit(&in_use, malloc_usable_size(block), memory_order_relaxed);
+    return block;
+}
+
+void *memory_alloc(size_t size) {
+    return allowed(size) ? counted(malloc(size ? size : 1)) : NULL;
+}
+
+void *memory_zeroed(size_t count, size_t size) {
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total) || !allowed(total))
+        return NULL;
+    return counted(calloc(1, total ? total : 1));
+}
+
+void *memory_aligned(size_t size) {
+    void *block;
+    return allowed(size) && posix_memalign(&block, 64, size ? size : 1) == 0 ? counted(block) : NULL;
+}
+
+void *memory_resize(void *block, size_t size) {
+    size_t before = malloc_usable_size(block);
+    if (size > before && !allowed(size - before))
+        return NULL;
+    void *resized = realloc(block, size ? size : 1);
+    if (!resized)
+        return NULL;
+    atomic_fetch_sub_explicit(&in_use, before, memory_order_relaxed);
+    return counted(resized);
+}
+
+void memory_free(void *block) {
+    if (!block)
+        return;
+    atomic_fetch_sub_explicit(&in_use, malloc_usable_size(block), memory_order_relaxed);
+    free(block);
+}
+
+static bool reserve(void *array, size_t *capacity, size_t needed, size_t element_size, bool aligned) {
+    if (needed <= *capacity)
+        return true;
+    size_t wanted = *capacity + *capacity / 2 + 4, size;
+    if (wanted < needed)
+        wanted = needed;
+    if (__builtin_mul_overflow(wanted, element_size, &size))
+        return false;
+    void *old;
+    memcpy(&old, array, sizeof old);
+    void *grown = aligned ? memory_aligned(size) : memory_resize(old, size);
+    if (!grown)
+        return false;
+    if (aligned && old) {
+        memcpy(grown, old, *capacity * element_size);
+        memory_free(old);
+    }
+    memcpy(array, &grown, sizeof grown);
+    *capacity = wanted;
+    return true;
+}
+
+bool memory_reserve(void *array, size_t *capacity, size_t needed, size_t element_size) {
+    return reserve(array, capacity, needed, element_size, false);
+}
+
+bool memory_reserve_aligned(void *array, size_t *capacity, size_t needed, size_t element_size) {
+    return reserve(array, capacity, needed, element_size, true);
+}
+
+size_t memory_in_use(void) {
+    return atomic_load_explicit(&in_use, memory_order_relaxed);
+}
+
+void memory_set_limit(size_t bytes) {
+    atomic_store(&limit, bytes);
+}
+
+long memory_fail_at(long nth) {
+    long left = atomic_exchange(&countdown, nth);
+    return left > 0 ? left : 0;
+}

@@ -1,0 +1,26 @@
+// The server's allocator: malloc with a running total and a ceiling. Any call may fail, and every caller copes.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+void *memory_alloc(size_t size);
+void *memory_zeroed(size_t count, size_t size);
+// On a 64-byte boundary. Not for memory_resize.
+void *memory_aligned(size_t size);
+// As realloc: on failure the old block stands.
+void *memory_resize(void *block, size_t size);
+void memory_free(void *block);
+
+// Makes room for `needed` elements in the array whose pointer is at `array`, growing it by half at least.
+bool memory_reserve(void *array, size_t *capacity, size_t needed, size_t element_size);
+// The same for an array that is kept on a 64-byte boundary.
+bool memory_reserve_aligned(void *array, size_t *capacity, size_t needed, size_t element_size);
+
+size_t memory_in_use(void);
+// Allocations that would take the total past `bytes` fail. 0 lifts the ceiling.
+void memory_set_limit(size_t bytes);
+
+// Fault injection: the nth allocation from now fails, counting from 1; 0 disarms. Returns what was left of the
+// previous count, which is 0 if its failure happened.
+long memory_fail_at(long nth);

@@ -1,0 +1,91 @@
+// Vectors and bounds. 2D and 3D share them: in 2D, z is 0.
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+
+typedef union {
+    struct {
+        double x, y, z;
+    };
+    double axis[3];
+} vec;
+
+typedef struct {
+    vec from, to;
+} segment;
+
+typedef struct {
+    vec low, high;
+} bounds;
+
+// Unlike fmin and fmax, these compile to one instruction.
+static inline double lesser(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double greater(double a, double b) {
+    return a > b ? a : b;
+}
+
+static inline vec vec_of(double x, double y, double z) {
+    return (vec){{x, y, z}};
+}
+
+static inline vec vec_add(vec a, vec b) {
+    return vec_of(a.x + b.x, a.y + b.y, a.z + b.z);
+}
+
+static inline vec vec_sub(vec a, vec b) {
+    return vec_of(a.x - b.x, a.y - b.y, a.z - b.z);
+}
+
+static inline vec vec_scale(vec a, double s) {
+    return vec_of(a.x * s, a.y * s, a.z * s);
+}
+
+// a + b * s
+static inline vec vec_step(vec a, vec b, double s) {
+    return vec_add(a, vec_scale(b, s));
+}
+
+static inline vec vec_lerp(vec a, vec b, double t) {
+    return vec_step(a, vec_sub(b, a), t);
+}
+
+static inline vec vec_min(vec a, vec b) {
+    return vec_of(lesser(a.x, b.x), lesser(a.y, b.y), lesser(a.z, b.z));
+}
+
+static inline vec vec_max(vec a, vec b) {
+    return vec_of(greater(a.x, b.x), greater(a.y, b.y), greater(a.z, b.z));
+}
+
+static inline vec vec_abs(vec a) {
+    return vec_of(fabs(a.x), fabs(a.y), fabs(a.z));
+}
+
+static inline double vec_dot(vec a, vec b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static inline vec vec_cross(vec a, vec b) {
+    return vec_of(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
+}
+
+static inline double vec_length(vec a) {
+    return sqrt(vec_dot(a, a));
+}
+
+// The largest component, by magnitude.
+static inline double vec_reach(vec a) {
+    return greater(fabs(a.x), greater(fabs(a.y), fabs(a.z)));
+}
+
+static inline bool vec_equal(vec a, vec b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+static inline bounds bounds_union(bounds a, bounds b) {
+    return (bounds){vec_min(a.low, b.low), vec_max(a.high, b.high)};
+}
