@@ -24,6 +24,7 @@ if(COLLIDED_SANITIZE)
   add_link_options(-fsanitize=${COLLIDED_SANITIZE})
 endif()
 
+include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
