@@ -1,0 +1,323 @@
+// The C and C++ client of collided, a collision query server.
+//
+//     collided_error error;
+//     collided_client *client = collided_connect("127.0.0.1:7420", NULL, &error);
+//     collided_world *world = collided_world_create(client, "arena", &(collided_world_options){.dim = 3}, &error);
+//     collided_batch *batch = collided_batch_new(world);
+//     size_t shot = collided_batch_ray(batch, &(collided_ray){.from = {0, 1, 0}, .to = {50, 1, 0}});
+//     if (collided_batch_run(batch, &error))
+//         use(collided_batch_result(batch, shot)->hits);
+//
+// Structs mirror the protocol's keys, and a member that is left zero takes the protocol's default. A function that
+// fails returns false or NULL and fills in `error`, which may be NULL. Arguments are copied. A client, and all that
+// comes from it, belongs to one thread at a time. Free batches before their world, and all else before the client.
+#ifndef COLLIDED_H
+#define COLLIDED_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct collided_client collided_client;
+typedef struct collided_world collided_world;
+typedef struct collided_batch collided_batch;
+typedef struct collided_request collided_request;
+struct msgpack_object; // From <msgpack.h>, which only raw calls and raw ops need.
+
+// `code` is one of the protocol's, or one of these two, after which a write may or may not have been applied:
+//     "connection"  no server could be reached, the connection was lost, or the reply made no sense
+//     "no_reply"    the timeout passed
+typedef struct {
+    char code[32];
+    char message[472];
+    int64_t op; // The index of the op that failed, or of the first that was packed with it; else -1.
+} collided_error;
+
+// Clients
+
+typedef struct {
+    const char *token;
+    double timeout; // Seconds for each request, with any reconnecting. Default: 10.
+} collided_options;
+
+// `addresses` is "HOST:PORT", or several separated by commas, which are tried in turn; NULL is 127.0.0.1:7420.
+// The client reconnects by itself, and follows a world that has moved to another node.
+collided_client *collided_connect(const char *addresses, const collided_options *options, collided_error *error);
+void collided_close(collided_client *client);
+
+// Worlds
+
+typedef struct {
+    int dim;
+    double tolerance;
+    uint32_t history;
+    double ttl;
+    const char *from;
+    bool durable, reuse, replace;
+} collided_world_options;
+
+typedef struct {
+    int dim;
+    double tolerance;
+    uint32_t history, epoch;
+    uint64_t revision, bodies;
+    int64_t tick; // The latest commit, if has_tick.
+    bool has_tick, durable;
+} collided_info;
+
+// A handle stands for one world, not for its name: once that world is gone or replaced, the handle's requests fail
+// with "no_world" or "stale_epoch".
+collided_world *collided_world_create(collided_client *client, const char *name, const collided_world_options *options,
+                                      collided_error *error);
+collided_world *collided_world_open(collided_client *client, const char *name, collided_error *error);
+bool collided_world_info(collided_world *world, collided_info *info, collided_error *error);
+// Deletes the world on the server. The handle must still be freed.
+bool collided_world_drop(collided_world *world, collided_error *error);
+void collided_world_free(collided_world *world);
+
+// Values
+
+typedef struct {
+    double x, y, z; // A 2D world leaves z out.
+} collided_vec;
+
+typedef struct {
+    double x, y, z, w; // In 3D, a quaternion. All zero is no rotation.
+    double angle;      // In 2D, radians.
+} collided_rotation;
+
+// A mask or layers of 0 stands for the default, so this stands for no bits.
+#define COLLIDED_NO_LAYERS ((uint64_t)1 << 32)
+
+typedef enum {
+    COLLIDED_NAMED,
+    COLLIDED_BOX,
+    COLLIDED_SPHERE,
+    COLLIDED_CAPSULE,
+    COLLIDED_HULL,
+    COLLIDED_MESH,
+    COLLIDED_HEIGHTFIELD,
+    COLLIDED_COMPOUND
+} collided_shape_type;
+
+typedef struct collided_part collided_part;
+
+typedef struct {
+    collided_shape_type type;
+    const char *name;  // Named, by collided_batch_define.
+    collided_vec half; // Box.
+    collided_vec a, b; // Capsule.
+    double radius;     // Sphere and capsule.
+
+    const collided_vec *points; // Hull.
+    size_t point_count;
+
+    const float *vertices; // Mesh: `dim` numbers to a vertex.
+    size_t vertex_count;
+    const uint32_t *indices;
+    size_t index_count;
+
+    uint32_t rows, columns; // Heightfield.
+    const float *heights;
+    double cell[2];
+    const uint32_t *holes;
+    size_t hole_count;
+
+    const collided_part *parts; // Compound.
+    size_t part_count;
+} collided_shape;
+
+struct collided_part {
+    const collided_shape *shape;
+    collided_vec position;
+    collided_rotation rotation;
+};
+
+// Ops
+
+typedef struct {
+    uint64_t mask;
+    uint64_t ignore, ignore_owner;
+    const uint64_t *ignore_list; // Further bodies. An op with a list is not packed with others.
+    size_t ignore_count;
+    const uint64_t *ignore_owner_list; // Further owners, likewise.
+    size_t ignore_owner_count;
+} collided_filter;
+
+// For `fields`. A hit always has its `body`; the members that were not asked for are zero.
+enum {
+    COLLIDED_FIELD_BODY = 1 << 0,
+    COLLIDED_FIELD_OWNER = 1 << 1,
+    COLLIDED_FIELD_PART = 1 << 2,
+    COLLIDED_FIELD_T = 1 << 3,
+    COLLIDED_FIELD_POINT = 1 << 4,
+    COLLIDED_FIELD_NORMAL = 1 << 5,
+    COLLIDED_FIELD_INSIDE = 1 << 6,
+    COLLIDED_FIELD_BACK = 1 << 7,
+    COLLIDED_FIELD_EXIT = 1 << 8,
+    COLLIDED_FIELD_EXIT_NORMAL = 1 << 9,
+    COLLIDED_FIELD_DEPTH = 1 << 10,
+    COLLIDED_FIELD_DISTANCE = 1 << 11,
+    COLLIDED_FIELD_RESPONSE = 1 << 12,
+    COLLIDED_FIELD_WHERE = 1 << 13
+};
+
+typedef enum { COLLIDED_CLOSEST, COLLIDED_ALL, COLLIDED_ANY } collided_mode;
+typedef enum { COLLIDED_SLIDE, COLLIDED_TOUCH, COLLIDED_CROSS, COLLIDED_BOUNCE } collided_response;
+
+// When a query looks. Zero is the present; {.rewind = true, .tick = 41.5} is the protocol's `at`.
+typedef struct {
+    bool rewind; // Implied by a tick other than 0.
+    double tick;
+} collided_time;
+
+typedef struct {
+    uint64_t body;
+    const collided_shape *shape;
+    collided_vec position;
+    collided_rotation rotation;
+    double scale;
+    uint64_t layers, owner;
+    collided_vec one_way;
+    double one_way_margin;
+    bool teleport;
+} collided_put;
+
+// What is NULL or 0 stays as it is.
+typedef struct {
+    uint64_t body;
+    const collided_shape *shape;
+    const collided_vec *position;
+    const collided_rotation *rotation;
+    uint64_t layers;
+    bool teleport;
+} collided_set;
+
+typedef struct {
+    uint64_t body;
+    const collided_vec *to; // If NULL, the body moves `by`.
+    collided_vec by;
+    collided_filter filter;
+    uint32_t touch, cross, bounce;
+    collided_vec up;
+    double max_slope, step, snap;
+    bool dry;
+    uint32_t fields;
+} collided_move;
+
+typedef struct {
+    collided_vec from, to;
+    collided_mode mode;
+    bool skip_inside, skip_graze; // The protocol's `inside: false` and `graze: false`.
+    collided_filter filter;
+    collided_time at;
+    uint32_t limit, fields;
+} collided_ray;
+
+typedef struct {
+    const collided_shape *shape;
+    collided_vec from, to;
+    collided_rotation rotation;
+    collided_mode mode;
+    bool skip_inside;
+    collided_filter filter;
+    collided_time at;
+    uint32_t limit, fields;
+} collided_sweep;
+
+typedef struct {
+    const collided_shape *shape; // NULL is a point.
+    collided_vec position;
+    collided_rotation rotation;
+    collided_filter filter;
+    collided_time at;
+    uint32_t limit, fields;
+} collided_overlap;
+
+typedef struct {
+    collided_vec position;
+    double within;
+    collided_filter filter;
+    collided_time at;
+    uint32_t limit, fields;
+} collided_nearest;
+
+// Results
+
+typedef struct {
+    uint64_t body, owner;
+    uint32_t part;
+    collided_response response;
+    double t, exit, depth, distance;
+    collided_vec point, normal, exit_normal, where;
+    bool inside, back;
+} collided_hit;
+
+typedef struct {
+    const collided_error *error; // Set if this query alone failed: "timeout", "too_large" or "no_history".
+    const collided_hit *hits;
+    size_t hit_count;
+    double at;                            // The tick that a rewound query used.
+    collided_vec position, ground_normal; // Move.
+    uint64_t ground;
+    bool grounded, stuck;
+    bool missing;                     // Set, remove and move: there is no such body.
+    const struct msgpack_object *raw; // A raw op's result.
+} collided_result;
+
+// Batches: add a tick's ops, send them once, read each one's result. Ops run in the order added, and neighbours of
+// one kind travel as columns. Each adder returns the op's index; if it runs out of memory, sending fails.
+
+collided_batch *collided_batch_new(collided_world *world);
+// Forgets the ops, their results and any reply still to come, but keeps the memory for the next tick.
+void collided_batch_clear(collided_batch *batch);
+void collided_batch_free(collided_batch *batch);
+
+size_t collided_batch_define(collided_batch *batch, const char *name, const collided_shape *shape);
+size_t collided_batch_undefine(collided_batch *batch, const char *name);
+size_t collided_batch_put(collided_batch *batch, const collided_put *put);
+size_t collided_batch_set(collided_batch *batch, const collided_set *set);
+size_t collided_batch_remove(collided_batch *batch, uint64_t body);
+size_t collided_batch_move(collided_batch *batch, const collided_move *move);
+size_t collided_batch_commit(collided_batch *batch, int64_t tick);
+size_t collided_batch_ray(collided_batch *batch, const collided_ray *ray);
+size_t collided_batch_sweep(collided_batch *batch, const collided_sweep *sweep);
+size_t collided_batch_overlap(collided_batch *batch, const collided_overlap *overlap);
+size_t collided_batch_nearest(collided_batch *batch, const collided_nearest *nearest);
+// Any op, such as `get` or `scan`, as one MessagePack map.
+size_t collided_batch_raw(collided_batch *batch, const void *op, size_t size);
+
+// Sends the batch and waits for its results. If the connection is lost, the batch is sent again, unless that could
+// apply its writes twice: then it fails with "connection", and the world's `revision` tells what happened.
+bool collided_batch_run(collided_batch *batch, collided_error *error);
+
+// The same in two steps, to have several batches under way or to keep a game loop turning. A batch with writes that
+// is sent this way is never sent again.
+bool collided_batch_send(collided_batch *batch, collided_error *error);
+// Never waits for a reply. True once collided_batch_wait would not wait either.
+bool collided_batch_ready(collided_batch *batch);
+bool collided_batch_wait(collided_batch *batch, collided_error *error);
+
+// NULL unless the batch has run and has such an op. Valid until the batch is sent again, cleared or freed.
+const collided_result *collided_batch_result(const collided_batch *batch, size_t index);
+
+// Raw calls: any method, with `params` as one MessagePack map (size 0 for none). They are pipelined too. Only
+// `hello`, `info` and `list` are sent again after a lost connection.
+
+collided_request *collided_request_send(collided_client *client, const char *method, const void *params, size_t size,
+                                        collided_error *error);
+bool collided_request_ready(collided_request *request);
+// The result lives as long as the request.
+const struct msgpack_object *collided_request_wait(collided_request *request, collided_error *error);
+void collided_request_free(collided_request *request);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif
