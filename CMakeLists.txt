@@ -1,11 +1,15 @@
 cmake_minimum_required(VERSION 3.16)
 project(collided VERSION 1.0.0 DESCRIPTION "Collision query server for game servers" LANGUAGES C)
 
+# A project that pulls this one in, as with FetchContent, gets the C client alone.
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+option(COLLIDED_SERVER "Build the server and its commands, not only the C client" ${top_level})
+option(COLLIDED_INSTALL "Add the rules for installing and packaging" ${top_level})
 option(COLLIDED_TESTS "Build the tests and benchmarks (needs Criterion)" OFF)
 option(COLLIDED_WERROR "Treat warnings as errors" OFF)
 set(COLLIDED_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
-if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+if(NOT CMAKE_BUILD_TYPE AND top_level)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_C_STANDARD 11)
@@ -36,7 +40,12 @@ function(collided_library name)
   target_link_libraries(collided_${name} PUBLIC ${ARGN})
 endfunction()
 
-file(GLOB folders CONFIGURE_DEPENDS src/*/CMakeLists.txt src/clients/c/CMakeLists.txt)
+add_subdirectory(src/clients/c)
+if(NOT COLLIDED_SERVER)
+  return()
+endif()
+
+file(GLOB folders CONFIGURE_DEPENDS src/*/CMakeLists.txt)
 foreach(folder ${folders})
   get_filename_component(folder ${folder} DIRECTORY)
   add_subdirectory(${folder})

@@ -32,6 +32,10 @@ typedef struct {
 
 collided_client *remote_connect(const remote_flags *remote, collided_error *error);
 
+// Fills in an error of the command's own, for which `code` may be "", and returns false.
+bool remote_error(collided_error *error, const char *code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 // Prints the error and returns the command's exit code for it.
 int remote_fail(const char *command, const collided_error *error);
 

@@ -29,9 +29,11 @@ typedef struct collided_batch collided_batch;
 typedef struct collided_request collided_request;
 struct msgpack_object; // From <msgpack.h>, which only raw calls and raw ops need.
 
-// `code` is one of the protocol's, or one of these two, after which a write may or may not have been applied:
-//     "connection"  no server could be reached, the connection was lost, or the reply made no sense
-//     "no_reply"    the timeout passed
+// `code` is one of the protocol's, or one of the client's own:
+//     "unreachable"  no server took the request, so nothing changed
+//     "no_reply"     it was sent, but the connection was lost or the timeout passed; a write may have been applied
+//     "reply_lost"   likewise, but the world has changed since: unless it has other writers, the batch was applied
+//     "bad_reply"    the reply made no sense
 typedef struct {
     char code[32];
     char message[472];
@@ -42,7 +44,7 @@ typedef struct {
 
 typedef struct {
     const char *token;
-    double timeout; // Seconds for each request, with any reconnecting. Default: 10.
+    double timeout; // Seconds for each request, with any reconnecting. Default: 15.
 } collided_options;
 
 // `addresses` is "HOST:PORT", or several separated by commas, which are tried in turn; NULL is 127.0.0.1:7420.
@@ -293,7 +295,7 @@ size_t collided_batch_nearest(collided_batch *batch, const collided_nearest *nea
 size_t collided_batch_raw(collided_batch *batch, const void *op, size_t size);
 
 // Sends the batch and waits for its results. If the connection is lost, the batch is sent again, unless that could
-// apply its writes twice: then it fails with "connection", and the world's `revision` tells what happened.
+// apply its writes twice: then it fails with "no_reply" or "reply_lost".
 bool collided_batch_run(collided_batch *batch, collided_error *error);
 
 // The same in two steps, to have several batches under way or to keep a game loop turning. A batch with writes that

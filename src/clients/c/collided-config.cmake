@@ -1,0 +1,9 @@
+# find_package(collided) gives collided::client (shared) and collided::client_static.
+
+# Only the static library needs msgpack-c's development files.
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND AND NOT TARGET PkgConfig::COLLIDED_MSGPACK)
+  pkg_search_module(COLLIDED_MSGPACK QUIET IMPORTED_TARGET msgpack-c msgpack)
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/collided-targets.cmake)

@@ -1,0 +1,1 @@
+collided_library(remote collided_client_static collided_flags PkgConfig::COLLIDED_MSGPACK)
