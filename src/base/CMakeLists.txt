@@ -1,1 +1,1 @@
-collided_library(base m)
+collided_library(base m Threads::Threads)

@@ -8,11 +8,14 @@
 
 static atomic_size_t in_use, limit;
 static atomic_long countdown;
+static _Thread_local bool holding_back;
 
 static bool allowed(size_t size) {
     if (atomic_load_explicit(&countdown, memory_order_relaxed) > 0 && atomic_fetch_sub(&countdown, 1) == 1)
         return false;
     size_t ceiling = atomic_load_explicit(&limit, memory_order_relaxed);
+    if (holding_back)
+        ceiling -= ceiling / 8;
     return size <= PTRDIFF_MAX && (!ceiling || memory_in_use() + size <= ceiling);
 }
 
@@ -91,6 +94,10 @@ size_t memory_in_use(void) {
 
 void memory_set_limit(size_t bytes) {
     atomic_store(&limit, bytes);
+}
+
+void memory_hold_back(bool on) {
+    holding_back = on;
 }
 
 long memory_fail_at(long nth) {

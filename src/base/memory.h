@@ -20,6 +20,9 @@ bool memory_reserve_aligned(void *array, size_t *capacity, size_t needed, size_t
 size_t memory_in_use(void);
 // Allocations that would take the total past `bytes` fail. 0 lifts the ceiling.
 void memory_set_limit(size_t bytes);
+// While on, this thread stops an eighth short of the ceiling. Worlds grow that way, so that a full server still has
+// the memory to take a query or a drop.
+void memory_hold_back(bool on);
 
 // Fault injection: the nth allocation from now fails, counting from 1; 0 disarms. Returns what was left of the
 // previous count, which is 0 if its failure happened.

@@ -1,0 +1,23 @@
+// Threads for work that does not belong on a loop. They start when needed, and end when they have long been idle.
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct task {
+    struct task *next;
+    void (*run)(struct task *self);
+} task;
+
+typedef struct pool pool;
+
+// NULL if memory or threads ran out.
+pool *pool_create(const char *name, int most_threads);
+// Returns when every task has run, also those that tasks post meanwhile.
+void pool_drain(pool *p);
+void pool_destroy(pool *p);
+
+// Tasks start in order.
+void pool_post(pool *p, task *t);
+// Calls `work` on this thread, and on up to `helpers` others that come free before it has returned here. Each call
+// gets its own `way`, from 0 to `helpers`. Returns when all have.
+void pool_share(pool *p, int helpers, void (*work)(void *context, int way), void *context);
