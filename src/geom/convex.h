@@ -59,5 +59,10 @@ static inline void convex_facet(convex *out, const vec *corners, const frame *f,
         out->corner[i] = frame_to_world(f, corners[i]);
 }
 
+// How many of `corner` are set.
+static inline int convex_corner_count(const convex *c, int dim) {
+    return c->kind == CONVEX_SPHERE ? 1 : c->kind == CONVEX_CAPSULE ? 2 : c->kind == CONVEX_FACET ? dim : 0;
+}
+
 // Tight, but for float64 rounding.
 bounds convex_bounds(const convex *c, int dim);

@@ -89,3 +89,45 @@ static inline bool vec_equal(vec a, vec b) {
 static inline bounds bounds_union(bounds a, bounds b) {
     return (bounds){vec_min(a.low, b.low), vec_max(a.high, b.high)};
 }
+
+static inline vec vec_negate(vec a) {
+    return vec_sub(vec_of(0, 0, 0), a); // Unlike -a, this gives no negative zero.
+}
+
+static inline vec vec_divide(vec a, double s) {
+    return vec_of(a.x / s, a.y / s, a.z / s);
+}
+
+// Of length 1, however short or long `a` is. Zero stays zero.
+static inline vec vec_unit(vec a) {
+    double square = vec_dot(a, a);
+    if (square > 1e-200 && square < 1e200)
+        return vec_divide(a, sqrt(square));
+    double reach = vec_reach(a);
+    if (reach == 0)
+        return a;
+    a = vec_divide(a, reach);
+    return vec_divide(a, vec_length(a));
+}
+
+static inline vec vec_along(int axis, double length) {
+    return vec_of(axis == 0 ? length : 0, axis == 1 ? length : 0, axis == 2 ? length : 0);
+}
+
+// The axis of the largest component by magnitude, the lowest among equals.
+static inline int vec_major_axis(vec a) {
+    a = vec_abs(a);
+    return a.x >= a.y && a.x >= a.z ? 0 : a.y >= a.z ? 1 : 2;
+}
+
+// In 2D: turned a quarter clockwise, which takes a segment's direction to its front.
+static inline vec vec_right(vec a) {
+    return vec_of(a.y, 0 - a.x, 0);
+}
+
+static inline double clamped(double value, double low, double high) {
+    return lesser(greater(value, low), high);
+}
+
+// For the few functions that must be compiled once for each constant `dim`.
+#define ALWAYS_INLINE static inline __attribute__((always_inline))

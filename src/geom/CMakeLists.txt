@@ -1,0 +1,1 @@
+collided_library(geom collided_base)

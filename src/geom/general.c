@@ -1,0 +1,120 @@
+// A sweep hits if no shift of its whole path by the tolerance would clear the target. That one test covers both
+// sinking into a solid and crossing a thin one.
+#include "geom/general.h"
+
+#include "geom/gjk.h"
+#include "geom/seam.h"
+
+typedef struct {
+    difference pair;
+    vec start, motion;
+    double tolerance, rounding;
+} sweep;
+
+// If false, `escape` is a direction in which the whole path comes clear. It is set only where the radius is small.
+static bool sinks(const sweep *s, const touch *first, vec *escape) {
+    const difference *d = &s->pair;
+    simplex found;
+    touch deep;
+    *escape = first->normal;
+    if (difference_depth_along(d, vec_add(s->start, s->motion), first->normal) <= s->tolerance &&
+        vec_dot(first->normal, s->motion) <= 0)
+        return false;
+    if (d->radius > s->tolerance)
+        return gjk_cast(d, s->start, s->motion, d->radius - s->tolerance, 1, &found, &deep) != CAST_MISS;
+    difference swept = *d;
+    swept.trail = s->motion;
+    swept.size += vec_reach(s->motion);
+    gjk_cast(&swept, s->start, vec_of(0, 0, 0), INFINITY, 0, &found, &deep);
+    if (deep.distance > 16 * difference_rounding(&swept, s->start)) {
+        *escape = deep.normal;
+        return false;
+    }
+    return epa_depth(&swept, s->start, &found, s->tolerance - d->radius, escape) > s->tolerance - d->radius;
+}
+
+static double width_along(const difference *d, vec direction) {
+    vec across = vec_sub(core_support(&d->shape, direction), core_support(&d->shape, vec_negate(direction)));
+    return vec_dot(across, direction) + 2 * d->radius;
+}
+
+// A shape as thin as the tolerance never sinks into a surface that it rests on, nor into either of two facets whose
+// common edge it passes through. It still must not cross. One that lies right in the surface counts as in front.
+static bool slips_through(const sweep *s, vec escape, touch *first) {
+    const difference *d = &s->pair;
+    vec normal;
+    if (d->radius > s->tolerance || !core_flat_normal(&d->target, d->dim, &normal))
+        return false;
+    double below = difference_depth_along(d, s->start, normal);
+    double above = difference_depth_along(d, s->start, vec_negate(normal));
+    bool behind = below - above > 2 * s->rounding;
+    double depth = behind ? above : below, width = above + below;
+    normal = behind ? vec_negate(normal) : normal;
+    double closing = -vec_dot(normal, s->motion);
+    if (depth > s->tolerance + s->rounding || closing <= 0)
+        return false;
+    if (width <= 2 * s->tolerance ? depth + closing <= width / 2 + s->rounding
+                                  : depth + closing <= s->tolerance || width_along(d, escape) > 2 * s->tolerance)
+        return false;
+    first->normal = normal;
+    return true;
+}
+
+// Stops a point that comes from behind a surface just short of it, so that its next sweep knows its side.
+static void keep_side(const sweep *s, touch *first) {
+    vec front;
+    if (s->pair.radius > s->rounding || !core_flat_normal(&s->pair.target, s->pair.dim, &front))
+        return;
+    double closing = vec_dot(front, s->motion);
+    if (closing > 0 && width_along(&s->pair, front) <= 4 * s->rounding)
+        first->t = greater(0, first->t - 4 * s->rounding / closing);
+}
+
+bool sweep_general(const convex *shape, const segment *path, const convex *target, double tolerance, double limit,
+                   int dim, contact *out) {
+    sweep s;
+    difference *d = &s.pair;
+    difference_init(d, shape, target, dim);
+    s.start = difference_local(d, path->from);
+    s.motion = difference_unturn(d, vec_sub(path->to, path->from));
+    s.rounding = difference_rounding(d, vec_max(vec_abs(path->from), vec_abs(path->to)));
+    s.tolerance = greater(tolerance, 4 * difference_rounding(d, s.start));
+
+    simplex found;
+    touch first;
+    cast_result result = gjk_cast(d, s.start, s.motion, d->radius, lesser(limit + 1e-6, 1), &found, &first);
+    if (result == CAST_MISS)
+        return false;
+    if (result == CAST_WITHIN) {
+        if (first.distance <= 16 * difference_rounding(d, s.start))
+            gjk_separation(d, s.start, &first);
+        if (d->radius - first.distance > s.tolerance) {
+            difference_report(d, &first, out);
+            out->inside = true;
+            out->depth = d->radius - first.distance;
+            return true;
+        }
+    }
+    vec escape;
+    bool heads_in = vec_dot(first.normal, s.motion) < 0;
+    escape = first.normal;
+    if (heads_in && sinks(&s, &first, &escape)) {
+        vec touched = first.normal;
+        smooth_seam(d, vec_step(s.start, s.motion, first.t), s.motion, s.tolerance, &first);
+        first.point = vec_step(first.point, vec_sub(touched, first.normal), d->target_radius);
+    } else if (!slips_through(&s, escape, &first)) {
+        return false;
+    }
+    keep_side(&s, &first);
+    difference_report(d, &first, out);
+    return true;
+}
+
+double separation_general(const convex *shape, vec position, const convex *target, int dim, contact *out) {
+    difference d;
+    touch found;
+    difference_init(&d, shape, target, dim);
+    gjk_separation(&d, difference_local(&d, position), &found);
+    difference_report(&d, &found, out);
+    return found.distance - d.radius;
+}

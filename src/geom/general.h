@@ -1,0 +1,8 @@
+// The pair queries by the general routine alone. The closed forms fall back on these, and are tested against them.
+#pragma once
+
+#include "geom/pair.h"
+
+bool sweep_general(const convex *shape, const segment *path, const convex *target, double tolerance, double limit,
+                   int dim, contact *out);
+double separation_general(const convex *shape, vec position, const convex *target, int dim, contact *out);

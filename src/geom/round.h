@@ -1,0 +1,49 @@
+// Where a line enters a ball or a capsule. Rays and sweeps share these.
+#pragma once
+
+#include "geom/vec.h"
+
+typedef struct {
+    double t;
+    vec offset; // From the nearest point of the centre or axis to the line at t: the normal times the radius.
+} entry;
+
+// The line is start + motion * t, for any t, and the ball is at the origin. The motion is not zero.
+static inline bool enter_ball(vec start, vec motion, double radius, entry *out) {
+    // Measured from the nearest approach, since the textbook quadratic loses a small ball that is far away.
+    double inverse = 1 / vec_dot(motion, motion), t = -vec_dot(start, motion) * inverse;
+    vec nearest = vec_step(start, motion, t);
+    double room = radius * radius - vec_dot(nearest, nearest);
+    if (!(room >= 0))
+        return false;
+    double half = sqrt(room * inverse);
+    *out = (entry){t - half, vec_step(nearest, motion, -half)};
+    return true;
+}
+
+// The same for the capsule from the origin to `axis`, which may be zero.
+static inline bool enter_capsule(vec start, vec motion, vec axis, double radius, entry *out) {
+    double square = vec_dot(axis, axis);
+    if (square < 1e-200)
+        return enter_ball(start, motion, radius, out);
+    double along = vec_dot(start, axis) / square, speed = vec_dot(motion, axis) / square;
+    vec start_across = vec_step(start, axis, -along), motion_across = vec_step(motion, axis, -speed);
+    bool far_end = speed < 0;
+    if (vec_dot(motion_across, motion_across) > 1e-30 * vec_dot(motion, motion)) {
+        if (!enter_ball(start_across, motion_across, radius, out))
+            return false;
+        along += speed * out->t;
+        if (along >= 0 && along <= 1)
+            return true;
+        far_end = along > 1;
+    }
+    return enter_ball(far_end ? vec_sub(start, axis) : start, motion, radius, out);
+}
+
+// From the nearest point of the segment from the origin to `axis`, to the point.
+static inline vec offset_from_segment(vec point, vec axis) {
+    double along = vec_dot(point, axis), square = vec_dot(axis, axis);
+    if (along <= 0)
+        return point;
+    return along >= square ? vec_sub(point, axis) : vec_step(point, axis, -along / square);
+}
