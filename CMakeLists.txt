@@ -12,6 +12,7 @@ set(COLLIDED_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address
 if(NOT CMAKE_BUILD_TYPE AND top_level)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+set(CMAKE_C_FLAGS_SANITIZE "-O1 -g1") # The build type that is quickest to build and test with sanitizers.
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -50,6 +51,14 @@ foreach(folder ${folders})
   get_filename_component(folder ${folder} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+if(TARGET collided-import)
+  add_dependencies(collided collided-import)
+endif()
+
+if(COLLIDED_INSTALL)
+  add_subdirectory(deploy/package)
+endif()
 
 if(COLLIDED_TESTS)
   enable_testing()

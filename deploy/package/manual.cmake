@@ -1,0 +1,16 @@
+# Writes the manual page from the program's own flag tables: cmake -DPROGRAM=... -DVERSION=... -DOUTPUT=... -P
+function(ask answer)
+  execute_process(COMMAND ${PROGRAM} ${ARGN} OUTPUT_VARIABLE text RESULT_VARIABLE status)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "collided ${ARGN}: ${status}")
+  endif()
+  set(${answer} "${text}" PARENT_SCOPE)
+endfunction()
+
+ask(table --help=completion)
+string(REGEX REPLACE "\t[^\n]*\n" ";" names "${table}")
+foreach(name ${names})
+  ask(section ${name} --help=man)
+  string(APPEND COMMANDS "${section}")
+endforeach()
+configure_file(${CMAKE_CURRENT_LIST_DIR}/collided.1.in ${OUTPUT} @ONLY)
