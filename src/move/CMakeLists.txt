@@ -1,0 +1,1 @@
+collided_library(move collided_world)
