@@ -250,7 +250,8 @@ query_status move_body(const world *w, const move_request *request, const query_
     // A tolerance finer than the coordinates can tell would make every contact an overlap.
     m.tolerance = greater(settings->tolerance, 256 * DBL_EPSILON * greater(vec_reach(m.position), 1e-3));
     if (m.upright) {
-        m.up = vec_unit(request->up);
+        double reach = vec_reach(request->up); // Dividing by it keeps the square of a tiny vector from underflowing.
+        m.up = vec_unit(vec_of(request->up.x / reach, request->up.y / reach, request->up.z / reach));
         double steepest = lesser(request->max_slope + SLOPE_ALLOWANCE, M_PI_2 - SLOPE_ALLOWANCE);
         m.least_rise = rotation_from_angle(steepest).w;
     }

@@ -77,12 +77,6 @@ typedef struct {
     footing footing;   // The latest answer of find_footing.
 } mover;
 
-static inline vec vec_unit(vec v) {
-    double reach = vec_reach(v); // Dividing by it first keeps the square of a tiny vector from underflowing.
-    v = vec_of(v.x / reach, v.y / reach, v.z / reach);
-    return vec_scale(v, 1 / vec_length(v));
-}
-
 static inline meeting meeting_with(const obstacle *o, const contact *c) {
     return (meeting){*c, o->piece->body, o->piece->owner, o->piece->part, o->response};
 }
