@@ -3,6 +3,7 @@
 #include "geom/general.h"
 
 #include "geom/gjk.h"
+#include "geom/round.h"
 #include "geom/seam.h"
 
 typedef struct {
@@ -17,11 +18,13 @@ static bool sinks(const sweep *s, const touch *first, vec *escape) {
     simplex found;
     touch deep;
     *escape = first->normal;
-    if (difference_depth_along(d, vec_add(s->start, s->motion), first->normal) <= s->tolerance &&
-        vec_dot(first->normal, s->motion) <= 0)
+    if (vec_dot(first->normal, s->motion) >= 0 ||
+        difference_depth_along(d, vec_add(s->start, s->motion), first->normal) <= s->tolerance)
         return false;
     if (d->radius > s->tolerance)
-        return gjk_cast(d, s->start, s->motion, d->radius - s->tolerance, 1, &found, &deep) != CAST_MISS;
+        return passes_within(vec_scale(first->normal, first->distance), s->motion, 1 - first->t,
+                             d->radius - s->tolerance) ||
+               gjk_cast(d, s->start, s->motion, d->radius - s->tolerance, 1, &found, &deep) != CAST_MISS;
     difference swept = *d;
     swept.trail = s->motion;
     swept.size += vec_reach(s->motion);
@@ -51,7 +54,8 @@ static bool slips_through(const sweep *s, vec escape, touch *first) {
     double depth = behind ? above : below, width = above + below;
     normal = behind ? vec_negate(normal) : normal;
     double closing = -vec_dot(normal, s->motion);
-    if (depth > s->tolerance + s->rounding || closing <= 0)
+    if (closing <= 0 ||
+        depth + closing * first->t > greater(s->tolerance, lesser(width, 2 * s->tolerance)) + s->rounding)
         return false;
     if (width <= 2 * s->tolerance ? depth + closing <= width / 2 + s->rounding
                                   : depth + closing <= s->tolerance || width_along(d, escape) > 2 * s->tolerance)
@@ -82,7 +86,7 @@ bool sweep_general(const convex *shape, const segment *path, const convex *targe
 
     simplex found;
     touch first;
-    cast_result result = gjk_cast(d, s.start, s.motion, d->radius, lesser(limit + 1e-6, 1), &found, &first);
+    cast_result result = gjk_cast(d, s.start, s.motion, d->radius, padded_limit(limit), &found, &first);
     if (result == CAST_MISS)
         return false;
     if (result == CAST_WITHIN) {
@@ -96,9 +100,7 @@ bool sweep_general(const convex *shape, const segment *path, const convex *targe
         }
     }
     vec escape;
-    bool heads_in = vec_dot(first.normal, s.motion) < 0;
-    escape = first.normal;
-    if (heads_in && sinks(&s, &first, &escape)) {
+    if (sinks(&s, &first, &escape)) {
         vec touched = first.normal;
         smooth_seam(d, vec_step(s.start, s.motion, first.t), s.motion, s.tolerance, &first);
         first.point = vec_step(first.point, vec_sub(touched, first.normal), d->target_radius);

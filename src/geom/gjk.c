@@ -1,5 +1,7 @@
 #include "geom/gjk.h"
 
+#include "geom/round.h"
+
 // Far more than any pair needs; only a stall in rounding gets near.
 enum { MOST_STEPS = 200, MOST_STALLS = 3 };
 
@@ -106,6 +108,27 @@ static vec simplex_on_target(const simplex *s) {
     return point;
 }
 
+// Stepping from plane to plane only nears a rounded edge or corner. This solves for the touch on the one that the
+// simplex holds, and keeps it if no other part of the difference is in the way.
+static bool jump_to_round(const difference *d, vec point, vec motion, double reach, simplex *s, touch *out) {
+    vec base = s->corner[0].at, edge = vec_sub(s->corner[s->count - 1].at, base);
+    entry in;
+    if (!enter_capsule(vec_sub(point, base), motion, edge, reach, &in) || in.t < 0)
+        return false;
+    simplex there = *s;
+    point = vec_step(point, motion, in.t);
+    vec offset = simplex_reduce(&there, point);
+    double distance = vec_length(offset), rounding = difference_rounding(d, point);
+    if (fabs(distance - reach) > 4 * rounding)
+        return false;
+    vec normal = vec_divide(offset, distance);
+    if (distance - vec_dot(vec_sub(point, difference_support(d, normal).at), normal) > rounding)
+        return false;
+    *s = there;
+    *out = (touch){in.t, distance, normal, simplex_on_target(s)};
+    return true;
+}
+
 // The point only ever advances to a plane that has the whole difference behind it, so it cannot pass the first touch.
 cast_result gjk_cast(const difference *d, vec start, vec motion, double reach, double limit, simplex *s, touch *out) {
     vec point = start, normal = vec_of(0, 0, 0), last_plane = normal;
@@ -131,9 +154,13 @@ cast_result gjk_cast(const difference *d, vec start, vec motion, double reach, d
         if (step == MOST_STEPS || (settled && gap <= rounding + 1e-14 * lesser(reach, distance)))
             break;
         if (gap > rounding) {
-            double closing = -vec_dot(normal, motion);
+            double closing = -vec_dot(normal, motion), before = t;
             if (closing <= 0 || (t += gap / closing) > limit)
                 return CAST_MISS;
+            if (settled && s->count < 3 && reach > 1e6 * rounding && jump_to_round(d, point, motion, reach, s, out)) {
+                out->t += before;
+                return out->t <= limit ? CAST_HIT : CAST_MISS;
+            }
             point = vec_step(point, motion, gap / closing);
             advanced = true;
             last_plane = normal;

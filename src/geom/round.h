@@ -47,3 +47,9 @@ static inline vec offset_from_segment(vec point, vec axis) {
         return point;
     return along >= square ? vec_sub(point, axis) : vec_step(point, axis, -along / square);
 }
+
+// Whether a point that stands at `offset` from the origin, heading towards it, comes within `reach` in the time given.
+static inline bool passes_within(vec offset, vec motion, double time, double reach) {
+    vec nearest = vec_step(offset, motion, lesser(-vec_dot(offset, motion) / vec_dot(motion, motion), time));
+    return vec_dot(nearest, nearest) < reach * reach;
+}

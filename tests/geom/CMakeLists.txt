@@ -1,0 +1,1 @@
+collided_test(geom collided_geom)
