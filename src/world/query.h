@@ -44,6 +44,7 @@ typedef struct {
     vec point, normal, exit_normal;
     uint32_t part;
     bool inside, back;
+    bool on_rim, second; // For putting hits in order: on a facet's edge; on the second triangle of a cell.
 } hit;
 
 // Bounds the work of a call.

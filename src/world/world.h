@@ -24,7 +24,8 @@ typedef struct {
 world *world_create(const world_settings *settings);
 // A world with the source's bodies and named shapes, and no ticks. They share memory, but neither sees the other's
 // later changes. It rearranges the source, which must have no open transaction, so treat it as a write. It takes
-// constant time unless the source was copied before and has changed much since. `settings->dim` is the source's.
+// constant time, or at worst time in proportion to the writes since the source first shared its bodies.
+// `settings->dim` is the source's.
 world *world_copy(world *source, const world_settings *settings);
 void world_destroy(world *w);
 
@@ -65,6 +66,8 @@ bool world_define(world *w, const char *name, size_t name_size, const shape *s);
 bool world_undefine(world *w, const char *name, size_t name_size);
 // `tick` is above the latest one. With a history of 0, only the tick's number is kept.
 bool world_commit(world *w, int64_t tick);
+// For a world read back from storage, which has no commits: sets the number that the next tick must be above.
+void world_restore_tick(world *w, int64_t tick);
 
 // Brings the trees up to date with the writes so far. Next to free if there were none. False if memory ran out.
 bool world_settle(world *w);
@@ -74,7 +77,8 @@ void world_undo(world *w);
 
 // What the open transaction has touched, for storing it: each call gives a body's id, or else a shape's name.
 // Either may come more than once. Read what they are now with world_get and world_shape.
-typedef void world_change_visitor(void *context, uint64_t id, const char *name, size_t name_size);
+// `reshaped` is false where that touch left the body's shape as it was.
+typedef void world_change_visitor(void *context, uint64_t id, bool reshaped, const char *name, size_t name_size);
 void world_visit_changes(const world *w, world_change_visitor *visit, void *context);
 
 // Reading back. Shapes are borrowed, until the world's next write.
@@ -92,6 +96,8 @@ bool world_get_at(const world *w, uint64_t id, double at, body_view *out);
 size_t world_scan(const world *w, uint64_t after, uint64_t *ids, size_t limit, bool *more);
 // Every body, in no order. The visitor returns false to stop.
 void world_visit_bodies(const world *w, bool (*visit)(void *context, const body_spec *spec), void *context);
+// Every body that was removed since the oldest kept commit, and some that were not. Ids may repeat.
+void world_visit_departed(const world *w, void (*visit)(void *context, uint64_t id), void *context);
 
 // NULL for an unknown name. A body's shape `s` still goes by its name if s->name is set and this returns `s`.
 const shape *world_shape(const world *w, const char *name, size_t name_size);
