@@ -18,6 +18,10 @@ static bool read_input(packer *text) {
     return !ferror(stdin) && !text->failed;
 }
 
+static bool starts_a_map(unsigned char byte) {
+    return (byte & 0xf0) == 0x80 || byte == 0xde || byte == 0xdf;
+}
+
 static int pack_params(const char *argument, packer *params) {
     packer input = {0};
     bool piped = strcmp(argument, "-") == 0;
@@ -28,7 +32,7 @@ static int pack_params(const char *argument, packer *params) {
     else if (!json_to_msgpack(piped ? input.data : argument, piped ? input.size : strlen(argument), MSGPACK(params),
                               problem))
         command_fail("call", "JSON: %s", problem);
-    else if (!memchr("\xde\xdf", params->data[0], 2) && (params->data[0] & 0xf0) != 0x80)
+    else if (!starts_a_map((unsigned char)params->data[0]))
         command_fail("call", "JSON: expected an object, such as {\"world\": \"arena\"}");
     else
         status = EXIT_SUCCESS;

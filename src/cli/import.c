@@ -1,17 +1,16 @@
 // The importer is a program of its own, so that the server never links a level parser.
 #include "cli/commands.h"
-#include "flags/flags.h"
+#include "remote/remote.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 int import_main(int argc, char **argv) {
     (void)argc;
-    char folder[PATH_MAX] = {0}, path[2 * PATH_MAX];
-    char *slash = readlink("/proc/self/exe", folder, sizeof folder - 1) > 0 ? strrchr(folder, '/') : NULL;
+    char folder[PATH_MAX], path[2 * PATH_MAX];
+    char *slash = own_program(folder) ? strrchr(folder, '/') : NULL;
     if (!slash)
         return command_fail("import", "cannot find this program's folder: %s", strerror(errno));
     *slash = '\0';

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -48,7 +47,20 @@ static bool read_line(int from, char *line, size_t capacity) {
     return false;
 }
 
+bool own_program(char path[PATH_MAX]) {
+    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - 1);
+    path[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
 bool local_server_start(local_server *server, const char *const *arguments, collided_error *error) {
+    char program[PATH_MAX];
+    own_program(program);
+    return local_server_start_program(server, program, arguments, error);
+}
+
+bool local_server_start_program(local_server *server, const char *program, const char *const *arguments,
+                                collided_error *error) {
     *server = (local_server){0};
     const char *command[ARGUMENTS_MAX + 1] = {"collided", "serve", "--listen", "127.0.0.1:0"};
     bool wants_http = false;
@@ -56,9 +68,9 @@ bool local_server_start(local_server *server, const char *const *arguments, coll
         wants_http |= strcmp(*arguments, "--http") == 0 || strncmp(*arguments, "--http=", 7) == 0;
         command[count++] = *arguments;
     }
-    char program[PATH_MAX] = {0}, line[256];
+    char line[256];
     int output[2];
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0 || pipe2(output, O_CLOEXEC) != 0)
+    if (pipe2(output, O_CLOEXEC) != 0)
         return remote_error(error, "", "cannot start a server: %s", strerror(errno));
     server->process = spawn(program, command, output[1]);
     close(output[1]);

@@ -13,6 +13,7 @@
 #include "clients/c/packing.h"
 #include "flags/flags.h"
 
+#include <limits.h>
 #include <sys/types.h>
 
 typedef struct {
@@ -49,6 +50,9 @@ typedef struct {
 bool remote_call(collided_client *client, const char *method, const packer *params, remote_reply *reply,
                  collided_error *error);
 
+// The path of the running program; empty if it is unknown.
+bool own_program(char path[PATH_MAX]);
+
 // `collided serve` as a child process, on a free loopback port. It ends when the thread that started it does.
 typedef struct {
     pid_t process;
@@ -59,5 +63,8 @@ typedef struct {
 // For the commands of the `collided` program, which runs itself. `arguments` are further flags for `serve`, ending with
 // NULL, or NULL for none. COLLIDED_* variables are not passed on.
 bool local_server_start(local_server *server, const char *const *arguments, collided_error *error);
+// The same for other programs, given the path of `collided`.
+bool local_server_start_program(local_server *server, const char *program, const char *const *arguments,
+                                collided_error *error);
 // False if the server had died, or did not exit cleanly.
 bool local_server_stop(local_server *server);

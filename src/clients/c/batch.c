@@ -68,21 +68,19 @@ bool collided_batch_ready(collided_batch *batch) {
     return !batch->request || collided_request_ready(batch->request);
 }
 
-// The server counts groups, and the caller counts ops.
+// The server counts groups and their rows, and the caller counts ops.
 static void renumber(const collided_batch *batch, collided_error *error) {
     if (error->op < 0 || (size_t)error->op >= batch_group_count(batch))
         return;
     const group *op = batch_group(batch, (size_t)error->op);
-    error->op = (int64_t)op->first;
+    uint64_t within = object_uint(object_get(object_at(&batch->request->reply.data, 2), "row"));
+    size_t index = op->first + (within < op->count ? within : 0);
     const char *rest = strncmp(error->message, "ops[", 4) == 0 ? strchr(error->message, ']') : NULL;
-    if (!rest)
-        return;
-    collided_error told;
-    if (op->count > 1)
-        collided_fail(&told, error->code, "ops[%zu..%zu%s", op->first, op->first + op->count - 1, rest);
-    else
-        collided_fail(&told, error->code, "ops[%zu%s", op->first, rest);
-    memcpy(error->message, told.message, sizeof told.message);
+    collided_error told = *error;
+    if (rest)
+        collided_fail(&told, error->code, "ops[%zu%s", index, rest);
+    told.op = (int64_t)index;
+    *error = told;
 }
 
 bool collided_batch_wait(collided_batch *batch, collided_error *error) {

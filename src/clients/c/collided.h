@@ -37,7 +37,7 @@ struct msgpack_object; // From <msgpack.h>, which only raw calls and raw ops nee
 typedef struct {
     char code[32];
     char message[472];
-    int64_t op; // The index of the op that failed, or of the first that was packed with it; else -1.
+    int64_t op; // The index of the op that failed; else -1.
 } collided_error;
 
 // Clients

@@ -154,7 +154,7 @@ static bool reroute(collided_client *client, node *from, collided_request *reque
     return false;
 }
 
-// Takes over the message if it is a result. False if the node was dropped.
+// Takes over the message if it settles a request. False if the node was dropped.
 static bool take_message(collided_client *client, node *from, msgpack_unpacked *message) {
     const msgpack_object *parts = &message->data, *failure = object_at(parts, 2);
     uint64_t type = object_uint(object_at(parts, 0)), id = object_uint(object_at(parts, 1));
@@ -174,14 +174,14 @@ static bool take_message(collided_client *client, node *from, msgpack_unpacked *
         collided_error_read(failure, &request->error);
     } else {
         request->error.code[0] = '\0';
-        request->reply = *message;
         request->result = object_at(parts, 3);
-        msgpack_unpacked_init(message);
     }
     if (failed && reroute(client, from, request, failure)) {
         collided_queue_insert(&client->waiting, request);
     } else {
         request->route->detours = 0;
+        request->reply = *message;
+        msgpack_unpacked_init(message);
         settle(request);
     }
     return cut_short ? lose_node(client, from, "the server refused a request before its end") : true;

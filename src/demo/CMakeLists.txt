@@ -1,0 +1,1 @@
+collided_library(demo collided_remote collided_json m)

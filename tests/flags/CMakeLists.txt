@@ -1,0 +1,1 @@
+collided_test(flags collided_flags)

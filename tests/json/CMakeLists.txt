@@ -1,0 +1,1 @@
+collided_test(json collided_json)
