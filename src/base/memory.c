@@ -88,6 +88,16 @@ bool memory_reserve_aligned(void *array, size_t *capacity, size_t needed, size_t
     return reserve(array, capacity, needed, element_size, true);
 }
 
+void memory_trim(void *array, size_t *capacity, size_t most) {
+    if (*capacity <= most)
+        return;
+    void *block, *none = NULL;
+    memcpy(&block, array, sizeof block);
+    memory_free(block);
+    memcpy(array, &none, sizeof none);
+    *capacity = 0;
+}
+
 size_t memory_in_use(void) {
     return atomic_load_explicit(&in_use, memory_order_relaxed);
 }

@@ -16,6 +16,8 @@ void memory_free(void *block);
 bool memory_reserve(void *array, size_t *capacity, size_t needed, size_t element_size);
 // The same for an array that is kept on a 64-byte boundary.
 bool memory_reserve_aligned(void *array, size_t *capacity, size_t needed, size_t element_size);
+// Frees either kind of array if it has room for more than `most` elements.
+void memory_trim(void *array, size_t *capacity, size_t most);
 
 size_t memory_in_use(void);
 // Allocations that would take the total past `bytes` fail. 0 lifts the ceiling.

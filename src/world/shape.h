@@ -79,11 +79,19 @@ static inline bool shape_is_convex(const shape *s) {
 // Makes a shape on the heap, with one reference, from a description whose data it copies; arrays need no alignment.
 // This is where hulls and trees are built, so it needs no world and may be slow. NULL if memory ran out.
 const shape *shape_create(const shape *description, int dim);
+// A shape on the heap that is `s` under a name, with one reference. NULL if memory ran out.
+const shape *shape_named(const shape *s, const char *name, size_t name_size);
 // Both ignore NULL and plain values.
 const shape *shape_retain(const shape *s);
 void shape_release(const shape *s);
+
+static inline bool shape_on_heap(const shape *s) {
+    return atomic_load_explicit(&s->references, memory_order_relaxed) != 0;
+}
 
 bool shape_has_hole(const shape *heightfield, uint32_t cell);
 
 // A convex shape, standing in a frame. It borrows a hull's data.
 void shape_place(const shape *s, const frame *f, convex *out);
+// World bounds that hold any shape that stands in a frame, but for float64 rounding.
+bounds shape_bounds(const shape *s, const frame *f, int dim);

@@ -71,6 +71,8 @@ void world_restore_tick(world *w, int64_t tick);
 
 // Brings the trees up to date with the writes so far. Next to free if there were none. False if memory ran out.
 bool world_settle(world *w);
+// Roughly how many nanoseconds world_settle and world_keep may take next: a small write can bring on a rebuild.
+size_t world_settle_time(const world *w);
 // The world must be settled.
 void world_keep(world *w);
 void world_undo(world *w);

@@ -1,0 +1,66 @@
+// Four floats in a register that every supported processor has: SSE2 or NEON.
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#else
+#error "collided runs on x86-64 and 64-bit Arm"
+#endif
+
+typedef float float4 __attribute__((vector_size(16)));
+typedef int32_t int4 __attribute__((vector_size(16)));
+
+static inline float4 float4_all(float x) {
+    return (float4){x, x, x, x};
+}
+
+static inline float4 float4_load(const void *from) {
+    float4 v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+static inline float4 float4_abs(float4 v) {
+    return (float4)((int4)v & INT32_MAX);
+}
+
+// From `yes` where a comparison was true, else from `no`.
+static inline float4 float4_select(int4 condition, float4 yes, float4 no) {
+    return (float4)((condition & (int4)yes) | (~condition & (int4)no));
+}
+
+#if defined(__x86_64__)
+
+static inline float4 float4_min(float4 a, float4 b) {
+    return _mm_min_ps(a, b);
+}
+
+static inline float4 float4_max(float4 a, float4 b) {
+    return _mm_max_ps(a, b);
+}
+
+// One bit for each true element of a comparison.
+static inline unsigned int4_bits(int4 condition) {
+    return (unsigned)_mm_movemask_ps((float4)condition);
+}
+
+#else
+
+static inline float4 float4_min(float4 a, float4 b) {
+    return vminq_f32(a, b);
+}
+
+static inline float4 float4_max(float4 a, float4 b) {
+    return vmaxq_f32(a, b);
+}
+
+static inline unsigned int4_bits(int4 condition) {
+    return (unsigned)vaddvq_s32(condition & (int4){1, 2, 4, 8});
+}
+
+#endif

@@ -1,0 +1,1 @@
+collided_library(world collided_geom collided_tree)

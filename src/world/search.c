@@ -1,0 +1,235 @@
+#include "world/search.h"
+
+#include "base/memory.h"
+
+enum {
+    // About 40 microseconds.
+    WORK_BETWEEN_CHECKS = 4096,
+    // What a scratch keeps when it is trimmed.
+    USUAL_ROW_HITS = 64,
+    USUAL_HITS = 8192,
+};
+
+query_scratch *query_scratch_create(void) {
+    query_scratch *scratch = memory_aligned(sizeof *scratch);
+    if (!scratch)
+        return NULL;
+    // Most of it is stacks, which are left untouched so that they take no memory until they are used.
+    for (uint32_t i = 0; i < QUERY_ROWS; i++) {
+        scratch->seekers[i].list = (hit_list){0};
+        scratch->seekers[i].walker.number = i;
+    }
+    scratch->answers = (hit_list){0};
+    scratch->order = NULL;
+    scratch->pieces = NULL;
+    scratch->order_capacity = scratch->piece_capacity = 0;
+    scratch->grown = false;
+    return scratch;
+}
+
+static void shrink(query_scratch *scratch, size_t row_hits, size_t hits) {
+    for (size_t i = 0; i < QUERY_ROWS; i++) {
+        hit_list *list = &scratch->seekers[i].list;
+        memory_trim(&list->hits, &list->capacity, row_hits);
+    }
+    memory_trim(&scratch->answers.hits, &scratch->answers.capacity, hits);
+    memory_trim(&scratch->order, &scratch->order_capacity, hits);
+    memory_trim(&scratch->pieces, &scratch->piece_capacity, hits);
+    scratch->grown = false;
+}
+
+void query_scratch_trim(query_scratch *scratch) {
+    if (scratch->grown)
+        shrink(scratch, USUAL_ROW_HITS, USUAL_HITS);
+}
+
+void query_scratch_destroy(query_scratch *scratch) {
+    if (scratch)
+        shrink(scratch, 0, 0);
+    memory_free(scratch);
+}
+
+static bool listed(id_list list, uint64_t id) {
+    size_t low = 0, high = list.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (list.ids[middle] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < list.count && list.ids[low] == id;
+}
+
+static inline bool passes_filters(const query *row, const body *b) {
+    const query_options *options = row->options;
+    if (!(b->layers & row->mask) || b->id == row->ignore || (options->ignore.count && listed(options->ignore, b->id)))
+        return false;
+    if (!row->ignore_owner && !options->ignore_owner.count)
+        return true;
+    return !b->owner || !(b->owner == row->ignore_owner || listed(options->ignore_owner, b->owner));
+}
+
+// A pass takes the rows through one tree, or each through its own commit's.
+typedef struct {
+    enum { PASS_PRESENT, PASS_COMMIT, PASS_RETIRED } kind;
+    const tier *tier;
+    const tree_node *nodes;
+} pass;
+
+// Puts a walker back in the pass's tree, as it sets off or returns from a body's parts.
+static inline void enter_pass(const search *s, const pass *p, seeker *k) {
+    walker *w = &k->walker;
+    k->parted = NULL;
+    k->piece_limit = k->limit;
+    w->probe = k->probe;
+    w->clip = probe_key(s->probe_kind, k->limit);
+    w->mask = p->kind == PASS_RETIRED ? retired_mask(&s->world->history.retired, k->moment.phase) : k->row->mask;
+    w->nodes = p->kind == PASS_COMMIT ? k->moment.commit->tree.nodes : p->nodes;
+}
+
+static inline past_body body_met(const search *s, const pass *p, const seeker *k) {
+    uint32_t item = walker_item(&k->walker);
+    if (p->kind == PASS_COMMIT)
+        return moment_body(&k->moment, item);
+    if (p->kind == PASS_RETIRED) {
+        const retiree *r = s->world->history.retired.items[item].retiree;
+        return (past_body){.state = r->since <= k->moment.phase && k->moment.phase <= r->until ? &r->body : NULL};
+    }
+    const body *b = p->tier->bodies + item;
+    bool absent =
+        (k->row->rewound && p->tier->states[item].since > k->moment.phase) || tier_hides(s->world->top, p->tier, b->id);
+    return (past_body){.state = absent ? NULL : b};
+}
+
+static inline void fetch_item(const pass *p, const seeker *k) {
+    const char *item;
+    size_t size = sizeof(body);
+    if (k->parted) {
+        if (k->parted->type != SHAPE_MESH || walker_returned(&k->walker))
+            return;
+        item = (const char *)(k->parted->index->facets + walker_item(&k->walker));
+        size = sizeof(facet);
+    } else if (p->kind == PASS_PRESENT) {
+        item = (const char *)(p->tier->bodies + walker_item(&k->walker));
+    } else if (p->kind == PASS_COMMIT) {
+        __builtin_prefetch(k->moment.commit->changes + walker_item(&k->walker));
+        item = (const char *)(k->moment.commit->after + walker_item(&k->walker));
+    } else {
+        return;
+    }
+    __builtin_prefetch(item);
+    __builtin_prefetch(item + size - 1);
+}
+
+static inline seeker *seeker_of(walker *w) {
+    return (seeker *)((char *)w - offsetof(seeker, walker));
+}
+
+static inline void visit(search *s, const pass *p, seeker *k) {
+    if (!k->parted) {
+        past_body b = body_met(s, p, k);
+        if (b.state && passes_filters(k->row, b.state))
+            examine_body(s, k, b);
+    } else if (walker_returned(&k->walker)) {
+        enter_pass(s, p, k);
+    } else {
+        examine_part(s, k);
+    }
+    if (!k->finished)
+        walk_resume(&s->scratch->walk, &k->walker);
+}
+
+static bool may_go_on(search *s) {
+    walk *w = &s->scratch->walk;
+    if (s->work + w->steps >= WORK_BETWEEN_CHECKS) {
+        s->work = w->steps = 0;
+        if (s->budget->expired && s->budget->expired(s->budget->context))
+            s->status = QUERY_EXPIRED;
+    }
+    return s->status == QUERY_DONE;
+}
+
+static void run_pass(search *s, size_t row_count, pass p) {
+    walk *w = &s->scratch->walk;
+    if (s->status != QUERY_DONE)
+        return;
+    for (seeker *k = s->scratch->seekers, *end = k + row_count; k < end; k++) {
+        if (k->finished || (p.kind != PASS_PRESENT && !k->row->rewound))
+            continue;
+        enter_pass(s, &p, k);
+        if (k->walker.nodes)
+            walker_begin(w, &k->walker, k->walker.nodes);
+    }
+    walker *items[WALK_MAX_WALKERS];
+    for (size_t count; (count = walk_advance(w, items));) {
+        for (size_t i = 0; i < count; i++)
+            fetch_item(&p, seeker_of(items[i]));
+        for (size_t i = 0; i < count; i++) {
+            visit(s, &p, seeker_of(items[i]));
+            s->work++;
+            if (!may_go_on(s))
+                return;
+        }
+    }
+}
+
+static void run(search *s, const query *rows, size_t count, double margin) {
+    const world *w = s->world;
+    bool rewound = false;
+    for (size_t i = 0; i < count; i++) {
+        seeker *k = s->scratch->seekers + i;
+        const query *row = k->row = rows + i;
+        k->limit = s->kind == QUERY_NEAREST ? row->within : 1;
+        k->wanted = row->options->mode == MODE_ALL ? row->options->limit : row->options->limit > 0;
+        k->finished = !k->wanted && s->kind != QUERY_GATHER;
+        k->list.count = s->scratch->count[i] = 0;
+        seeker_aim(s, k, margin);
+        if (row->rewound) {
+            k->moment = history_moment(&w->history, row->at);
+            rewound = true;
+        }
+    }
+    walk_start(&s->scratch->walk, s->probe_kind, s->dim, w->settings.simd);
+    // Still bodies come first, since walls cut most rays short.
+    for (int home = HOME_STILL; home <= HOME_LIVE; home++)
+        for (const tier *t = w->top; t; t = t->below)
+            if (t->trees[home].count)
+                run_pass(s, count, (pass){PASS_PRESENT, t, t->trees[home].nodes});
+    if (rewound)
+        run_pass(s, count, (pass){.kind = PASS_COMMIT});
+    if (rewound && w->history.retired.first)
+        run_pass(s, count, (pass){.kind = PASS_RETIRED, .nodes = w->history.retired.tree.nodes});
+}
+
+static search search_in(const world *w, query_kind kind, const query_budget *budget, query_scratch *scratch) {
+    return (search){.world = w,
+                    .scratch = scratch,
+                    .budget = budget,
+                    .kind = kind,
+                    .probe_kind = kind == QUERY_NEAREST ? PROBE_DISTANCE : PROBE_PATH,
+                    .dim = w->settings.dim,
+                    .tolerance = w->settings.tolerance};
+}
+
+query_status world_query(const world *w, query_kind kind, const query *rows, size_t count, const query_budget *budget,
+                         query_scratch *scratch, query_answers *out) {
+    if (!memory_reserve(&scratch->answers.hits, &scratch->answers.capacity, QUERY_ROWS, sizeof(hit)))
+        return QUERY_NO_MEMORY;
+    search s = search_in(w, kind, budget, scratch);
+    run(&s, rows, count, 0);
+    if (s.status == QUERY_DONE)
+        hits_finish(&s, count, out);
+    return s.status;
+}
+
+query_status world_gather(const world *w, const query *row, double margin, const query_budget *budget,
+                          query_scratch *scratch, const piece **pieces, size_t *count) {
+    search s = search_in(w, QUERY_GATHER, budget, scratch);
+    scratch->piece_count = 0;
+    run(&s, row, 1, margin);
+    if (s.status == QUERY_DONE)
+        *pieces = pieces_finish(&s);
+    *count = scratch->piece_count;
+    return s.status;
+}
