@@ -68,11 +68,28 @@ static void ties_add(tie_set *set, const tie *next) {
         set->ties[set->count++] = *next;
 }
 
-// Whether sliding along `a` would leave `b` alone.
-static bool clears(mover *m, const tie *a, const tie *b, vec position, vec motion) {
+// Whether sliding along `a` would leave `b` alone. If not, how it meets it.
+static bool clears(mover *m, const tie *a, const tie *b, vec position, vec motion, contact *out) {
     segment slide = {position, vec_add(position, vec_across(motion, a->contact.normal))};
-    contact c;
-    return !sweep_obstacle(m, b->obstacle, &slide, 1, &c);
+    return !sweep_obstacle(m, b->obstacle, &slide, 1, out);
+}
+
+// Corner against corner has several true normals. On the seam of a ramp a box may be given its own bottom's and its
+// own side's, which together stop it. The one that counts shows when it slides along the other tie.
+static void ties_correct(mover *m, tie_set *set, vec position, vec motion) {
+    tie_set corrected = {.first = set->first, .window = set->window};
+    for (int i = 0; i < set->count; i++) {
+        tie next = set->ties[i];
+        for (int j = 0; j < set->count; j++) {
+            contact c;
+            if (j != i && !clears(m, &set->ties[j], &set->ties[i], position, motion, &c) &&
+                c.t * vec_length(motion) <= m->tolerance / 128 && vec_dot(c.normal, motion) < 0 &&
+                vec_dot(c.normal, set->ties[i].contact.normal) < 0.9999)
+                next.contact.normal = c.normal;
+        }
+        ties_add(&corrected, &next);
+    }
+    *set = corrected;
 }
 
 // Puts the most urgent first, and then the nearest: a face is nearer than the rim of its neighbour.
@@ -97,9 +114,10 @@ static void ties_sort(mover *m, tie_set *set, vec position) {
 
 // Whether another tie makes this one moot. Of two that clear each other, the earlier stands.
 static bool is_seam(mover *m, const tie_set *set, int i, vec position, vec motion) {
+    contact c;
     for (int j = 0; j < set->count; j++)
-        if (j != i && clears(m, &set->ties[j], &set->ties[i], position, motion) &&
-            (j < i || !clears(m, &set->ties[i], &set->ties[j], position, motion)))
+        if (j != i && clears(m, &set->ties[j], &set->ties[i], position, motion, &c) &&
+            (j < i || !clears(m, &set->ties[i], &set->ties[j], position, motion, &c)))
             return true;
     return false;
 }
@@ -140,10 +158,12 @@ bool cast_within(mover *m, const segment *path, double window, blockage *out) {
 
     out->t = set.first;
     out->position = position_at(m, path, &set.ties[0], set.first);
+    vec rest = vec_sub(path->to, out->position);
+    if (set.count > 1)
+        ties_correct(m, &set, out->position, rest);
     if (set.count > 1)
         ties_sort(m, &set, out->position);
     out->count = 0;
-    vec rest = vec_sub(path->to, out->position);
     for (int i = 0; i < set.count; i++)
         if (!is_seam(m, &set, i, out->position, rest))
             out->meetings[out->count++] = meeting_with(set.ties[i].obstacle, &set.ties[i].contact);

@@ -130,7 +130,7 @@ static int add_direction(vec *directions, int count, vec direction) {
         if (vec_dot(directions[i], direction) > 1 - 1e-9)
             return count;
     directions[count] = direction;
-    directions[count + 1] = vec_sub(vec_of(0, 0, 0), direction);
+    directions[count + 1] = vec_negate(direction);
     return count + 2;
 }
 
@@ -138,7 +138,7 @@ static int add_direction(vec *directions, int count, vec direction) {
 static int list_directions(mover *m, vec *directions) {
     int count = m->upright ? add_direction(directions, 0, m->up) : 0;
     for (int a = 0; a < m->dim; a++)
-        count = add_direction(directions, count, vec_of(a == 0, a == 1, a == 2));
+        count = add_direction(directions, count, vec_along(a, 1));
     cover(m, &(segment){m->position, m->position});
     for (size_t i = 0; i < m->obstacle_count && count < MAX_DIRECTIONS; i++) {
         const obstacle *o = &m->scratch->obstacles[i];

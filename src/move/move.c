@@ -13,7 +13,8 @@
 
 // The motion still to be made.
 typedef struct {
-    vec goal;
+    vec start, goal; // The start is after any push-out.
+    size_t hits_at_start;
     vec wish;   // The whole motion, as of the last bounce.
     vec intent; // What is left of it, before the touched surfaces have their say.
     vec rest;   // And after.
@@ -108,6 +109,7 @@ static bool try_step(mover *m, journey *j, vec normal) {
     double share = step_up(m, normal, vec_across(j->intent, m->up), j->stride, &landing);
     if (share == 0)
         return false;
+    advance(m, landing.rest);
     spend_share(j, share);
     land(m, j, &landing);
     resume(m, j, &landing);
@@ -187,13 +189,27 @@ static bool was_stopped_by_touch(const mover *m) {
     return false;
 }
 
+// On rough ground a character can step onto a rock, slip off its side and slide back, move after move. One that stood
+// firm, and has only lost ground by walking, stays where it was.
+static void hold_ground(mover *m, const journey *j) {
+    vec start = j->start, level = vec_across(j->wish, m->up);
+    footing ground;
+    if (vec_dot(vec_sub(m->position, start), level) >= 0 || !stands_at(m, start, &ground))
+        return;
+    m->position = start;
+    while (m->hit_count > j->hits_at_start && !vec_equal(m->scratch->hits[m->hit_count - 1].where, start))
+        m->hit_count--;
+}
+
 // Snaps a character down if it should be, and tells what it stands on.
-static void finish_upright(mover *m, journey *j, vec start, move_result *out) {
+static void finish_upright(mover *m, journey *j, move_result *out) {
     bool rising = vec_dot(j->wish, m->up) > 1e-9 * vec_reach(j->wish);
-    bool may_snap = m->request->snap > 0 && !rising && !j->bounced && !was_stopped_by_touch(m);
+    bool walking = !rising && !j->bounced && !was_stopped_by_touch(m);
+    if (walking)
+        hold_ground(m, j);
     footing ground, before;
-    if (!stands_at(m, m->position, &ground) && may_snap && stands_at(m, start, &before)) {
-        ground = find_footing(m, m->position, m->request->snap);
+    if (!stands_at(m, m->position, &ground) && walking && m->request->snap > 0 && stands_at(m, j->start, &before)) {
+        ground = find_snap(m);
         if (ground.walkable) {
             advance(m, ground.rest);
             land(m, j, &ground);
@@ -217,7 +233,10 @@ static void travel(mover *m, move_result *out) {
         return;
 
     vec start = m->position;
-    journey j = {.goal = r->relative ? vec_add(start, motion) : r->goal, .touched_at = start};
+    journey j = {.start = start,
+                 .goal = r->relative ? vec_add(start, motion) : r->goal,
+                 .hits_at_start = m->hit_count,
+                 .touched_at = start};
     j.wish = r->relative ? motion : vec_sub(j.goal, start);
     j.rest = j.intent = without_creep(m, j.wish);
     j.stride = greater(mover_girth(m), vec_length(j.wish) / STRIDES);
@@ -225,7 +244,7 @@ static void travel(mover *m, move_result *out) {
     while (!j.stopped && vec_reach(j.rest) > 0 && m->status == QUERY_DONE)
         run_leg(m, &j);
     if (m->upright)
-        finish_upright(m, &j, start, out);
+        finish_upright(m, &j, out);
 }
 
 query_status move_body(const world *w, const move_request *request, const query_budget *budget, move_scratch *scratch,
@@ -250,8 +269,7 @@ query_status move_body(const world *w, const move_request *request, const query_
     // A tolerance finer than the coordinates can tell would make every contact an overlap.
     m.tolerance = greater(settings->tolerance, 256 * DBL_EPSILON * greater(vec_reach(m.position), 1e-3));
     if (m.upright) {
-        double reach = vec_reach(request->up); // Dividing by it keeps the square of a tiny vector from underflowing.
-        m.up = vec_unit(vec_of(request->up.x / reach, request->up.y / reach, request->up.z / reach));
+        m.up = vec_unit(request->up);
         double steepest = lesser(request->max_slope + SLOPE_ALLOWANCE, M_PI_2 - SLOPE_ALLOWANCE);
         m.least_rise = rotation_from_angle(steepest).w;
     }

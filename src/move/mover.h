@@ -37,10 +37,10 @@ struct move_scratch {
 
 // What lies under a position.
 typedef struct {
-    bool found;     // Something does, within the reach that was asked for.
-    bool walkable;  // A gentle surface, or the edge of a ledge.
-    vec from, rest; // The position asked about, and where the mover would come to rest.
-    vec normal;     // Of the surface stood on, which on an edge is not the contact's.
+    bool found;    // Something does, within the reach that was asked for.
+    bool walkable; // A gentle surface, or the edge of a ledge.
+    vec rest;      // Where the mover would come to rest.
+    vec normal;    // Of the surface stood on, which on an edge is not the contact's.
     meeting meeting;
     surface_kind kind;
 } footing;
@@ -138,8 +138,10 @@ vec without_creep(const mover *m, vec motion);
 surface_kind classify(mover *m, vec position, const contact *c, vec *top);
 // Looks down from a position by up to `reach`.
 footing find_footing(mover *m, vec position, double reach);
+// The ground within `snap` below the mover.
+footing find_snap(mover *m);
 // Whether the mover would stand on walkable ground at this position, and on which.
 bool stands_at(mover *m, vec position, footing *out);
-// Tries to take the mover up onto what blocks it, and on by up to `stride` of the level motion. Gives the share of
-// that motion that it used, which is 0 if the mover stays, and what it stands on then.
+// Looks for a way up onto what blocks the mover, and on by up to `stride` of the level motion. Gives the share of
+// that motion that it takes, or 0 if there is no way.
 double step_up(mover *m, vec wall_normal, vec level, double stride, footing *landing);

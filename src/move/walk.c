@@ -9,6 +9,9 @@
 // A contact that faces up by less than this carries nothing.
 #define LEAST_SUPPORT 0.01
 
+// How far a character may be shifted to get past a riser that leans, as a share of its girth.
+#define LEAN 0.25
+
 static double height_of(const mover *m, vec point) {
     return vec_dot(point, m->up);
 }
@@ -53,7 +56,7 @@ surface_kind classify(mover *m, vec position, const contact *c, vec *top) {
 }
 
 footing find_footing(mover *m, vec position, double reach) {
-    footing f = {.from = position};
+    footing f = {0};
     reach += STANDING_GAP * m->tolerance;
     double length = reach + OVERSHOOT * m->tolerance;
     blockage below;
@@ -65,7 +68,7 @@ footing find_footing(mover *m, vec position, double reach) {
         surface_kind kind = classify(m, below.position, &met->contact, &top);
         bool flatter = height_of(m, met->contact.normal) > height_of(m, f.meeting.contact.normal);
         if (i == 0 || (kind != SURFACE_WALL && (flatter || !f.walkable)))
-            f = (footing){true, kind != SURFACE_WALL, position, below.position, top, *met, kind};
+            f = (footing){true, kind != SURFACE_WALL, below.position, top, *met, kind};
     }
     m->footing = f;
     return f;
@@ -76,6 +79,18 @@ bool stands_at(mover *m, vec position, footing *out) {
     bool known = last->found && vec_reach(vec_sub(last->rest, position)) <= m->tolerance / 128;
     *out = known ? *last : find_footing(m, position, 0);
     return out->walkable;
+}
+
+footing find_snap(mover *m) {
+    footing f = find_footing(m, m->position, m->request->snap);
+    if (!f.found || f.walkable)
+        return f;
+    // The foot has caught on something steep, such as a riser that leans. Try just clear of it.
+    vec outward = vec_unit(vec_across(f.meeting.contact.normal, m->up));
+    vec beside = vec_step(f.rest, outward, mover_girth(m) * LEAN);
+    double left = m->request->snap - height_of(m, vec_sub(m->position, f.rest));
+    blockage wall;
+    return cast(m, f.rest, beside, &wall) ? f : find_footing(m, beside, greater(left, 0));
 }
 
 // Carries a raised mover along a level motion, sliding on what stands beside the stairs. Gives the share used.
@@ -113,6 +128,27 @@ static bool is_too_high(mover *m, vec outward) {
            vec_dot(wall.meetings[0].contact.normal, outward) > 1 - 1e-6;
 }
 
+typedef struct {
+    vec raised, outward;
+    double rise, highest; // How far the mover was raised, and the highest ledge that it may land on.
+} climb;
+
+// Strides on from the raised position and looks down. Gives the share of the motion used: 0 if the wall still blocks.
+static double come_down(mover *m, const climb *c, vec level, footing *landing) {
+    vec over = c->raised;
+    double used = stride_on(m, &over, level);
+    if (vec_dot(vec_sub(over, c->raised), c->outward) > -m->tolerance)
+        return 0;
+    *landing = find_footing(m, over, c->rise);
+    if (!landing->found) // It has cleared a rail.
+        landing->rest = vec_step(over, m->up, -c->rise);
+    return used;
+}
+
+static bool is_good_landing(const mover *m, const climb *c, const footing *landing) {
+    return !landing->found || (landing->walkable && height_of(m, landing->meeting.contact.point) <= c->highest);
+}
+
 double step_up(mover *m, vec wall_normal, vec level, double stride, footing *landing) {
     vec outward = vec_across(wall_normal, m->up), start = m->position;
     if (vec_reach(outward) < LEAST_SUPPORT || vec_dot(outward, level) >= 0)
@@ -135,18 +171,23 @@ double step_up(mover *m, vec wall_normal, vec level, double stride, footing *lan
         raised = ceiling.position;
         rise *= ceiling.t;
     }
-    // Too long a stride comes down on the stair after this one.
-    double share = lesser(1, stride / vec_length(level));
+    climb c = {raised, outward, rise, highest};
+    double length = vec_length(level), share = lesser(1, stride / length);
     for (int attempt = 0; attempt < 4; attempt++) {
-        vec over = raised;
-        double used = share * stride_on(m, &over, vec_scale(level, share));
-        if (used == 0 || vec_dot(vec_sub(over, raised), outward) > -m->tolerance)
+        double used = share * come_down(m, &c, vec_scale(level, share), landing);
+        if (used == 0)
             return 0;
-        *landing = find_footing(m, over, rise);
-        if (!landing->found || (landing->walkable && height_of(m, landing->meeting.contact.point) <= highest)) {
-            advance(m, landing->found ? landing->rest : vec_step(over, m->up, -rise));
+        if (is_good_landing(m, &c, landing))
             return used;
-        }
+        bool too_far = height_of(m, landing->meeting.contact.point) > highest;
+        // Too short a stride comes down on a riser that leans, and would for ever: go a little further than asked.
+        double least = mover_girth(m) * LEAN;
+        if (attempt == 0 && !landing->walkable && length < least &&
+            come_down(m, &c, vec_scale(level, least / length), landing) > 0 && is_good_landing(m, &c, landing))
+            return 1;
+        // Too long a one comes down on the stair after this.
+        if (!too_far && used * length <= least)
+            return 0;
         share = used / 2;
     }
     return 0;
