@@ -1,0 +1,148 @@
+-- Client for collided, the collision query server.
+--
+-- Every function that talks to the server takes a callback last. With one, it returns at once, and a later
+-- `client:update()` calls `callback(value, error)`. Without one, it waits, and returns the value, or nil and the error.
+local Link = require("collided.link")
+local Session = require("collided.session")
+local columns = require("collided.columns")
+local new_batch = require("collided.batch")
+local new_error = require("collided.error")
+
+--- One world. Once it is dropped or replaced, its batches fail with `no_world` or `stale_epoch`.
+---@class collided.World
+---@field name string
+---@field dim integer
+---@field epoch integer
+---@field created boolean False if the world was opened or reused, and so may hold bodies already.
+local World = {}
+World.__index = World
+
+---@return collided.Batch
+function World:batch()
+  return new_batch(self)
+end
+
+---@class collided.Client
+local Client = {}
+Client.__index = Client
+
+local function send(session, method, params, lane, done)
+  local repeatable = method == "hello" or method == "info" or method == "list" or (method == "create" and params.reuse)
+  session:submit({ lane = lane, method = method, params = params, kind = repeatable and "read" or "once" }, done)
+end
+
+local function get_world(session, method, params, callback)
+  local lane = Session.new_lane()
+  return session:run(function(done)
+    send(session, method, params, lane, function(info, failure)
+      if not info then
+        return done(nil, failure)
+      end
+      local world = { name = info.world, dim = info.dim, epoch = info.epoch, created = info.created == true }
+      world._session, world._lane = session, lane
+      done(setmetatable(world, World))
+    end)
+  end, callback)
+end
+
+---@param name string
+---@param settings table dim, tolerance, history, durable, ttl, from, reuse, replace
+---@param callback collided.Callback?
+---@return collided.World?, collided.Error?
+function Client:create(name, settings, callback)
+  local params = columns.prepare(settings, 0)
+  params.world = name
+  return get_world(self._session, "create", params, callback)
+end
+
+--- A world that exists already.
+---@param name string
+---@param callback collided.Callback?
+---@return collided.World?, collided.Error?
+function Client:open(name, callback)
+  return get_world(self._session, "info", { world = name }, callback)
+end
+
+---@param name string
+---@param callback collided.Callback?
+---@return table?, collided.Error?
+function Client:info(name, callback)
+  return self:call("info", { world = name }, callback)
+end
+
+---@param page { after: string?, limit: integer? }?
+---@param callback collided.Callback?
+---@return table?, collided.Error?
+function Client:list(page, callback)
+  return self:call("list", page, callback)
+end
+
+---@param name string
+---@param callback collided.Callback?
+---@return table?, collided.Error?
+function Client:drop(name, callback)
+  return self:call("drop", { world = name }, callback)
+end
+
+--- Any method of the protocol, with its params and result as they are on the wire.
+---@param method string
+---@param params table?
+---@param callback collided.Callback?
+---@return table?, collided.Error?
+function Client:call(method, params, callback)
+  return self._session:run(function(done)
+    send(self._session, method, params or {}, Session.new_lane(), done)
+  end, callback)
+end
+
+--- Sends and receives what it can, and runs the callbacks of what has been answered. Call it every frame.
+---@param wait number? Seconds to wait for something to happen. Default: 0.
+function Client:update(wait)
+  self._session:update(wait or 0)
+end
+
+--- Requests that are still under way fail with `closed`.
+function Client:close()
+  self._session:close()
+end
+
+local function check(addresses, timeout)
+  for _, address in ipairs(addresses) do
+    if not Link.parse_address(address) then
+      return ('address: expected HOST:PORT, got "%s"'):format(tostring(address))
+    end
+  end
+  if #addresses == 0 then
+    return "address: expected at least one"
+  elseif type(timeout) ~= "number" or timeout <= 0 then
+    return "timeout: expected seconds above 0"
+  end
+end
+
+local collided = {}
+
+--- Connects to a server at HOST:PORT, or to the first that answers of a cluster's nodes. With a callback it returns the
+--- client at once, for its `update` to be called.
+---@param address string|string[]|nil Default: 127.0.0.1:7420.
+---@param options { token: string?, timeout: number? }? `timeout` is the seconds that a request may take, with retries.
+---@param callback collided.Callback?
+---@return collided.Client?, collided.Error?
+function collided.connect(address, options, callback)
+  options = options or {}
+  local addresses = type(address) == "table" and columns.prepare(address, 0) or { address or "127.0.0.1:7420" }
+  local timeout = options.timeout or 15
+  local problem = check(addresses, timeout) or (options.tls and "tls: this client does not speak TLS")
+  if problem then
+    return nil, new_error("bad_request", problem)
+  end
+  local session = Session.new(addresses, options.token, timeout)
+  local client = setmetatable({ _session = session }, Client)
+  local connected, refusal = session:run(function(done)
+    session:open(function(_, failure)
+      done(not failure and client or nil, failure)
+    end)
+  end, callback)
+  return callback and client or connected, refusal
+end
+
+return collided

@@ -1,0 +1,162 @@
+import { prepare } from "./columns";
+import { CollidedError, errorOf, type Failure } from "./error";
+import { pack, split } from "./packing";
+import type { Request } from "./session";
+import type * as T from "./types";
+
+const READS = new Set<unknown>(["ray", "sweep", "overlap", "nearest", "get", "scan", "shapes"]);
+
+type Empty = Record<string, never>;
+type Page<After> = { after?: After; limit?: number };
+
+/** What `add` and the ops' methods return: the place where the op's result will be. */
+export interface Handle<Result> {
+  /** Throws until the batch is answered, and if the batch or this query failed. */
+  readonly result: Result;
+}
+
+interface Answer {
+  results?: T.Fields[];
+  error?: unknown;
+}
+
+class Slot<Result> implements Handle<Result> {
+  constructor(
+    private readonly answer: Answer,
+    private readonly index: number,
+  ) {}
+
+  get result(): Result {
+    const { results, error } = this.answer;
+    if (!results) throw error ?? new Error("the batch has no answer yet: await its send() first");
+    const result = results[this.index];
+    if (result.error) throw errorOf(result.error as Failure);
+    return result as Result;
+  }
+}
+
+/** A tick's writes and queries. They run in the order added, and apply whole or not at all. */
+export class Batch {
+  private readonly ops: T.Fields[] = [];
+  private readonly answer: Answer = {};
+  private writes = false;
+  private sent = false;
+
+  /** @internal */
+  constructor(
+    private readonly world: { name: string; dim: number; epoch: number },
+    private readonly deliver: (request: Request) => Promise<T.Fields>,
+  ) {}
+
+  /** Adds any op of the protocol. Its arrays are copied, and may be reused at once. */
+  add(op: { op: string; [key: string]: unknown }): Handle<T.Fields> {
+    return this.push(op.op, op);
+  }
+
+  define(op: { name: string; shape: T.Shape }): Handle<Empty> {
+    return this.push("define", op);
+  }
+
+  undefine(op: { name: string }): Handle<Empty> {
+    return this.push("undefine", op);
+  }
+
+  put(op: T.PutOp | T.Rows<T.PutOp>): Handle<Empty> {
+    return this.push("put", op);
+  }
+
+  set(op: T.SetOp | T.Rows<T.SetOp>): Handle<T.Missing> {
+    return this.push("set", op);
+  }
+
+  remove(op: { body: number } | T.Rows<{ body: number }>): Handle<T.Missing> {
+    return this.push("remove", op);
+  }
+
+  move(op: T.Rows<T.MoveOp>): Handle<T.MovedColumns>;
+  move(op: T.MoveOp): Handle<T.Moved>;
+  move(op: object): Handle<unknown> {
+    return this.push("move", op);
+  }
+
+  commit(op: { tick: number }): Handle<Empty> {
+    return this.push("commit", op);
+  }
+
+  ray(op: T.Rows<T.RayOp>): Handle<T.Columns<T.RayHit>>;
+  ray(op: T.RayOp): Handle<T.Hits<T.RayHit>>;
+  ray(op: object): Handle<unknown> {
+    return this.push("ray", op);
+  }
+
+  sweep(op: T.Rows<T.SweepOp>): Handle<T.Columns<T.SweepHit>>;
+  sweep(op: T.SweepOp): Handle<T.Hits<T.SweepHit>>;
+  sweep(op: object): Handle<unknown> {
+    return this.push("sweep", op);
+  }
+
+  overlap(op: T.Rows<T.OverlapOp>): Handle<T.Columns<T.OverlapHit>>;
+  overlap(op: T.OverlapOp): Handle<T.Hits<T.OverlapHit>>;
+  overlap(op: object): Handle<unknown> {
+    return this.push("overlap", op);
+  }
+
+  nearest(op: T.Rows<T.NearestOp>): Handle<T.Columns<T.NearestHit>>;
+  nearest(op: T.NearestOp): Handle<T.Hits<T.NearestHit>>;
+  nearest(op: object): Handle<unknown> {
+    return this.push("nearest", op);
+  }
+
+  get(op: { body: number | T.Numbers; at?: number }): Handle<{ bodies: T.Body[]; at?: number }> {
+    return this.push("get", op);
+  }
+
+  scan(op: Page<number> = {}): Handle<{ bodies: T.Body[]; more: boolean }> {
+    return this.push("scan", op);
+  }
+
+  shapes(op: Page<string> = {}): Handle<{ shapes: { name: string; shape: T.Shape }[]; more: boolean }> {
+    return this.push("shapes", op);
+  }
+
+  /** Resolves to one result per op. Several batches may be under way at once; they take effect in the order sent. */
+  async send(): Promise<T.Fields[]> {
+    this.expectUnsent();
+    this.sent = true;
+    const { name, dim, epoch } = this.world;
+    const runs = pack(this.ops, dim);
+    try {
+      const reply = await this.deliver({
+        method: "batch",
+        params: { world: name, epoch, ops: runs.map((run) => run.wire) },
+        kind: this.writes ? "write" : "read",
+        plain: runs.length < this.ops.length ? this.ops : undefined,
+      });
+      this.answer.results = split(runs, reply.results as T.Fields[], dim);
+      return this.answer.results;
+    } catch (error) {
+      this.answer.error = error;
+      throw error;
+    }
+  }
+
+  private expectUnsent(): void {
+    if (this.sent) throw new Error("the batch has been sent: start another with world.batch()");
+  }
+
+  private push<Result>(name: string, op: object): Handle<Result> {
+    this.expectUnsent();
+    const index = this.ops.length;
+    const fields = op as T.Fields;
+    try {
+      const prepared = prepare(fields, this.world.dim, typeof fields.count === "number" ? fields.count : undefined);
+      prepared.op = name;
+      this.ops.push(prepared);
+    } catch (error) {
+      if (error instanceof CollidedError) throw new CollidedError(error.code, `ops[${index}].${error.message}`, index);
+      throw error;
+    }
+    this.writes ||= !READS.has(name) && !(name === "move" && fields.dry === true);
+    return new Slot(this.answer, index);
+  }
+}

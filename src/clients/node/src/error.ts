@@ -1,0 +1,48 @@
+/** The server's codes, then the client's own. A later server may add more. */
+export type ErrorCode =
+  | "bad_request"
+  | "unknown_method"
+  | "unauthorized"
+  | "no_world"
+  | "exists"
+  | "no_shape"
+  | "no_history"
+  | "stale_tick"
+  | "stale_epoch"
+  | "stale_revision"
+  | "too_large"
+  | "timeout"
+  | "no_memory"
+  | "storage"
+  | "moved"
+  | "unavailable"
+  | "unreachable"
+  | "no_reply"
+  | "reply_lost"
+  | "closed"
+  | (string & {});
+
+/** An error as the server sends it. */
+export interface Failure {
+  code: ErrorCode;
+  message: string;
+  op?: number;
+  address?: string;
+}
+
+export class CollidedError extends Error {
+  override readonly name = "CollidedError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    /** The index of the op at fault, in the order added. */
+    readonly op?: number,
+  ) {
+    super(message);
+  }
+}
+
+export function errorOf(failure: Failure): CollidedError {
+  return new CollidedError(failure.code, failure.message, failure.op);
+}

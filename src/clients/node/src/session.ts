@@ -1,0 +1,194 @@
+// Gets a request to the node that holds its world, in order and at most once.
+//
+// A batch that writes carries the world's revision, so of all its copies only one can apply. For that revision to be
+// known, and for a resend not to overtake anything, a write has its world's lane to itself; queries share it.
+import { setTimeout as sleep } from "node:timers/promises";
+import { CollidedError, errorOf } from "./error";
+import { Link, type Options, type Outcome, parseAddress } from "./link";
+import type { Fields } from "./types";
+
+const HELLO_TIME = 2000;
+const LONGEST_PAUSE = 500;
+
+export interface Request {
+  method: string;
+  params: Fields;
+  /** read: may run twice. write: a batch to guard by revision. once: must not be resent if it may have run. */
+  kind: "read" | "write" | "once";
+  /** The ops unpacked. A refused batch is sent again as these, so that the error names the caller's op. */
+  plain?: Fields[];
+}
+
+/** What the client knows of one world, and the order of the requests to it. */
+export class Lane {
+  address?: string;
+  revision = 0;
+  /** Others write here too, so a guarded write would mostly be refused. */
+  contended = false;
+  private running = 0;
+  private writing = false;
+  private readonly queue: { writes: boolean; start: () => void }[] = [];
+
+  /** Returns a promise if the request has to wait its turn. */
+  enter(writes: boolean): Promise<void> | undefined {
+    if (this.queue.length === 0 && this.admit(writes)) return undefined;
+    return new Promise((start) => this.queue.push({ writes, start }));
+  }
+
+  leave(): void {
+    this.running--;
+    while (this.queue.length > 0 && this.admit(this.queue[0].writes)) this.queue.shift()?.start();
+  }
+
+  private admit(writes: boolean): boolean {
+    if (this.running > 0 && (writes || this.writing)) return false;
+    this.running++;
+    this.writing = writes;
+    return true;
+  }
+}
+
+/** One request's tries. */
+class Attempts {
+  /** What to report if time runs out. */
+  failure?: CollidedError;
+  setbacks = 0;
+  private guarded: boolean;
+  /** An earlier copy may have run. */
+  private doubt = false;
+
+  constructor(
+    private readonly request: Request,
+    private readonly lane: Lane,
+  ) {
+    this.guarded = request.kind === "write" && !lane.contended;
+  }
+
+  params(): Fields {
+    return this.guarded ? { ...this.request.params, revision: this.lane.revision } : this.request.params;
+  }
+
+  /** Returns if the request is to be sent again, else throws its error. */
+  judge({ error, lost, sent }: Outcome): void {
+    const { request, lane } = this;
+    const repeatable = this.guarded || request.kind === "read";
+    if (!error) {
+      this.doubt ||= sent === true;
+      this.setBack(new CollidedError(this.doubt ? "no_reply" : "unreachable", `${lost}`), repeatable || !sent);
+    } else if (error.code === "moved" && error.address) {
+      lane.address = error.address;
+      this.setBack(new CollidedError(this.doubt ? "no_reply" : "unreachable", error.message), true);
+    } else if (error.code === "unavailable") {
+      this.doubt = true;
+      this.setBack(errorOf(error), repeatable || request.method === "create" || request.method === "drop");
+    } else if (error.code === "stale_revision" && this.guarded) {
+      this.guarded = false;
+      if (!this.doubt) return; // Another writer came first, and this batch has not run.
+      lane.revision++;
+      throw new CollidedError(
+        "reply_lost",
+        "the reply was lost; the batch was applied, unless another write came first",
+      );
+    } else if (error.op !== undefined && request.plain) {
+      request.params = { ...request.params, ops: request.plain };
+      request.plain = undefined;
+    } else {
+      throw errorOf(error);
+    }
+  }
+
+  private setBack(failure: CollidedError, retry: boolean): void {
+    if (!retry) throw failure;
+    this.failure = failure;
+    this.setbacks++;
+  }
+}
+
+export class Session {
+  private readonly links = new Map<string, Link>();
+  private readonly timeout: number;
+  private current = 0;
+  private closed = false;
+
+  constructor(
+    private readonly addresses: readonly string[],
+    private readonly options: Options,
+  ) {
+    this.timeout = Math.min(options.timeout ?? 15_000, 2 ** 31 - 1);
+    if (!(this.timeout > 0)) throw new CollidedError("bad_request", "timeout: expected milliseconds above 0");
+    if (addresses.length === 0) throw new CollidedError("bad_request", "address: expected at least one");
+    addresses.forEach(parseAddress);
+  }
+
+  /** Tries each address once. */
+  async open(): Promise<void> {
+    const reasons: string[] = [];
+    for (const address of this.addresses) {
+      const { error, lost } = await this.exchange(address, "hello", { token: this.options.token }, this.timeout);
+      if (error) throw errorOf(error);
+      if (!lost) return;
+      reasons.push(lost);
+      this.avoid(address);
+    }
+    throw new CollidedError("unreachable", reasons.join("; "));
+  }
+
+  async send(request: Request, lane: Lane): Promise<Fields> {
+    const deadline = performance.now() + this.timeout;
+    const turn = lane.enter(request.kind !== "read");
+    if (turn) await turn;
+    try {
+      const result = await this.deliver(request, lane, deadline);
+      if (typeof result.revision === "number") {
+        if (request.kind === "write") lane.contended = result.revision > lane.revision + 1;
+        lane.revision = result.revision;
+      }
+      return result;
+    } finally {
+      lane.leave();
+    }
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const link of this.links.values()) link.end("closed");
+  }
+
+  private async deliver(request: Request, lane: Lane, deadline: number): Promise<Fields> {
+    const attempts = new Attempts(request, lane);
+    while (!this.closed) {
+      const left = deadline - performance.now();
+      if (left <= 0) throw attempts.failure ?? new CollidedError("unreachable", "timed out behind earlier requests");
+      lane.address ??= this.addresses[this.current];
+      const address = lane.address;
+      const outcome = await this.exchange(address, request.method, attempts.params(), left);
+      if (outcome.result) return outcome.result;
+      if (this.closed) break;
+      if (outcome.lost || outcome.error?.code === "unavailable") {
+        this.avoid(address);
+        if (lane.address === address) lane.address = undefined;
+      }
+      attempts.judge(outcome);
+      if (attempts.setbacks > 1) {
+        await sleep(Math.max(0, Math.min(2.5 * 2 ** attempts.setbacks, LONGEST_PAUSE, deadline - performance.now())));
+      }
+    }
+    throw new CollidedError("closed", "the client is closed");
+  }
+
+  private exchange(address: string, method: string, params: Fields, left: number): Promise<Outcome> {
+    // A silent node is given up early only if there is another one to ask.
+    const alone = this.addresses.length === 1 && address === this.addresses[0];
+    let link = this.links.get(address);
+    if (!link || link.ended) {
+      for (const [known, { ended }] of this.links) if (ended) this.links.delete(known);
+      link = new Link(address, this.options, alone ? this.timeout : HELLO_TIME);
+      this.links.set(address, link);
+    }
+    return link.request(method, params, Math.ceil(alone ? left : Math.min(left, this.timeout / 3)));
+  }
+
+  private avoid(address: string): void {
+    if (this.addresses[this.current] === address) this.current = (this.current + 1) % this.addresses.length;
+  }
+}

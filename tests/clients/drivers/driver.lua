@@ -1,0 +1,73 @@
+-- Runs the commands of harness.py on the Lua client. Batches go the way of a game loop, with callbacks and `update`.
+local collided = require("collided")
+local msgpack = require("MessagePack")
+
+local commands, worlds, client = {}, {}, nil
+
+local function answer(value, failure)
+  return failure and { error = { code = failure.code, message = failure.message, op = failure.op } } or value
+end
+
+local function keep(world, failure)
+  if world then
+    worlds[world.name] = world
+  end
+  return answer(world and { dim = world.dim, epoch = world.epoch, created = world.created }, failure)
+end
+
+function commands.close()
+  return client and client:close() or {}
+end
+
+function commands.connect(addresses, options)
+  commands.close()
+  local failure
+  client, failure = collided.connect(addresses, options)
+  return answer({}, failure)
+end
+
+for name, finish in pairs({ create = keep, open = keep, info = answer, list = answer, drop = answer, call = answer }) do
+  commands[name] = function(...)
+    return finish(client[name](client, ...))
+  end
+end
+
+local function start(name, ops, done)
+  local batch, handles = worlds[name]:batch(), {}
+  for i, op in ipairs(ops) do
+    handles[i] = batch[op.op](batch, op)
+  end
+  batch:send(function(_, failure)
+    local results = {}
+    for i, handle in ipairs(handles) do
+      results[i] = answer(handle.result, handle.error)
+    end
+    done(answer({ results = results }, failure))
+  end)
+end
+
+function commands.send(...)
+  local answers, left = {}, select("#", ...)
+  for i, batch in ipairs({ ... }) do
+    local function done(value)
+      answers[i], left = value, left - 1
+    end
+    local started, failure = pcall(start, batch[1], batch[2], done)
+    if not started then
+      done(answer(nil, assert(type(failure) == "table" and failure, failure)))
+    end
+  end
+  while left > 0 do
+    client:update(1)
+  end
+  return answers
+end
+
+local function read()
+  return io.read(1)
+end
+
+for _, command in msgpack.unpacker(read) do
+  io.write(msgpack.pack(commands[command[1]]((table.unpack or unpack)(command, 2))))
+  io.flush()
+end
