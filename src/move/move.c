@@ -10,6 +10,7 @@
 #define STRIDES 64
 #define MAX_STRIDES (8 * STRIDES)
 #define SLOPE_ALLOWANCE 0.001
+#define KEPT_ELEMENTS 4096
 
 // The motion still to be made.
 typedef struct {
@@ -43,6 +44,22 @@ void move_scratch_destroy(move_scratch *scratch) {
     memory_free(scratch->meetings);
     memory_free(scratch->hits);
     memory_free(scratch);
+}
+
+static void trim(void *array, size_t *capacity) {
+    if (*capacity <= KEPT_ELEMENTS)
+        return;
+    void **block = array;
+    memory_free(*block);
+    *block = NULL;
+    *capacity = 0;
+}
+
+void move_scratch_trim(move_scratch *scratch) {
+    query_scratch_trim(scratch->query);
+    trim(&scratch->obstacles, &scratch->obstacle_capacity);
+    trim(&scratch->meetings, &scratch->meeting_capacity);
+    trim(&scratch->hits, &scratch->hit_capacity);
 }
 
 // Forgets the surfaces that the mover has left behind. A surface may go on as another piece, so this feels for each.

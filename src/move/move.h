@@ -42,6 +42,8 @@ typedef struct {
 typedef struct move_scratch move_scratch;
 move_scratch *move_scratch_create(void);
 void move_scratch_destroy(move_scratch *scratch);
+// Gives back what an unusually large move made it take.
+void move_scratch_trim(move_scratch *scratch);
 
 query_status move_body(const world *w, const move_request *request, const query_budget *budget, move_scratch *scratch,
                        move_result *out);

@@ -87,6 +87,8 @@ static inline meeting meeting_with(const obstacle *o, const contact *c) {
 bool outline_mover(mover *m, const body_spec *spec);
 // Half the extent's shortest side.
 double mover_girth(const mover *m);
+// How far beyond its outline a character feels for the top of a ledge.
+double mover_feeler(const mover *m);
 
 // nearby.c
 

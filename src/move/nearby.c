@@ -92,7 +92,8 @@ void cover(mover *m, const segment *path) {
     const piece *pieces;
     size_t count;
     move_scratch *s = m->scratch;
-    m->status = world_gather(m->world, &row, m->tolerance, &budget, s->query, &pieces, &count);
+    double beyond = m->upright ? 2 * mover_feeler(m) : m->tolerance;
+    m->status = world_gather(m->world, &row, beyond, &budget, s->query, &pieces, &count);
     if (m->status != QUERY_DONE || count == 0)
         return;
     if (memory_reserve(&s->obstacles, &s->obstacle_capacity, count, sizeof *s->obstacles))

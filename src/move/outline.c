@@ -85,3 +85,7 @@ double mover_girth(const mover *m) {
     vec size = vec_sub(m->extent.high, m->extent.low);
     return lesser(lesser(size.x, size.y), m->dim == 3 ? size.z : size.x) / 2;
 }
+
+double mover_feeler(const mover *m) {
+    return greater(mover_girth(m) / 64, 8 * m->tolerance);
+}

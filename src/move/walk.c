@@ -18,12 +18,14 @@ static double height_of(const mover *m, vec point) {
 
 // A rounded foot meets the rim of a ledge with a steep normal, as it meets a steep slope. To tell them apart, a small
 // ball is let down just behind the contact: on a slope it lands on something steep, above the contact.
-static bool is_ledge(mover *m, const contact *c, vec *top) {
-    double behind = greater(mover_girth(m) / 64, 8 * m->tolerance), radius = behind / 4;
+static bool is_ledge(mover *m, vec position, const contact *c, vec *top) {
+    double behind = mover_feeler(m), radius = behind / 4;
     vec outward = vec_across(c->normal, m->up);
     double steepness = vec_length(outward) / height_of(m, c->normal);
     vec end = vec_step(vec_step(c->point, vec_unit(outward), -behind), m->up, radius);
-    segment drop = {vec_step(end, m->up, lesser(2 * behind * (steepness + 1), mover_girth(m))), end};
+    double height = lesser(2 * behind * (steepness + 1), mover_girth(m));
+    segment drop = {vec_step(end, m->up, height), end};
+    cover(m, &(segment){vec_step(position, m->up, height), position});
     convex ball;
     convex_sphere(&ball, radius, &(frame){.scale = 1});
 
@@ -52,7 +54,7 @@ surface_kind classify(mover *m, vec position, const contact *c, vec *top) {
     double highest = 2 * greater(m->request->step, m->request->snap);
     if (rise < LEAST_SUPPORT || above_sole <= 4 * m->tolerance || above_sole > highest)
         return SURFACE_WALL;
-    return is_ledge(m, c, top) ? SURFACE_EDGE : SURFACE_WALL;
+    return is_ledge(m, position, c, top) ? SURFACE_EDGE : SURFACE_WALL;
 }
 
 footing find_footing(mover *m, vec position, double reach) {
