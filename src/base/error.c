@@ -24,7 +24,7 @@ bool fail(failure *f, error_code code, const char *format, ...) {
     while (!text_is_utf8(message))
         f->message[--message.size] = '\0';
     f->code = code;
-    f->op = -1;
+    f->op = f->row = -1;
     f->address[0] = '\0';
     return false;
 }

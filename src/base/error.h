@@ -28,6 +28,7 @@ typedef enum {
 typedef struct {
     error_code code;
     long op;           // The index of the failing op, or -1.
+    long row;          // The row of that op, or -1.
     char message[512]; // UTF-8. Pass users' text through quote().
     char address[272]; // Where the world is, for ERROR_MOVED; else empty.
 } failure;
@@ -35,6 +36,6 @@ typedef struct {
 // As the protocol spells it.
 const char *error_name(error_code code);
 
-// Fills in the failure, with no op or address, and returns false.
+// Fills in the failure, with no op, row or address, and returns false.
 __attribute__((format(printf, 3, 4))) bool fail(failure *f, error_code code, const char *format, ...);
 bool fail_no_memory(failure *f);

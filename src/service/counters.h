@@ -50,3 +50,4 @@ typedef struct {
 void counters_add(counters *c, size_t slot, uint64_t amount);
 void counters_add_request(counters *c, method m, int64_t nanoseconds);
 void counters_read(counters *c, counts *out);
+size_t counters_open_connections(counters *c);

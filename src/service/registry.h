@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "service/lock.h"
+#include "service/pool.h"
 #include "wire/record.h"
 #include "world/world.h"
 
@@ -35,6 +36,7 @@ typedef struct world_entry {
     pthread_mutex_t info_mutex;
     _Atomic int64_t last_used; // By clock_now, for the ttl.
     atomic_size_t references;
+    task disposal;
 
     // The keeper's, and destroyed with the entry.
     void *keeping;

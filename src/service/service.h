@@ -17,8 +17,7 @@
 typedef struct {
     service_limits limits;
     simd_level simd;
-    const char *simd_label; // What `hello` calls it; NULL for simd_name.
-    int threads;            // How many ways a large query is split: 1 to MOST_THREADS.
+    int threads; // How many ways a large query is split: 1 to MOST_THREADS.
 } service_settings;
 
 typedef struct {
@@ -56,3 +55,5 @@ bool service_call(service *s, session *client, const char *message, size_t size,
 void service_expire(service *s);
 // Frees a buffer, on a worker if it is so large that freeing takes time.
 void service_discard(service *s, buffer *b);
+// Gives back a reference to a world. If it is the last, a worker destroys the world.
+void service_release(service *s, world_entry *entry);

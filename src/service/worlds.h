@@ -22,6 +22,9 @@ bool worlds_create(service *s, const create_params *params, world_info *out, boo
 // With `only_if_expired`, a world that has been used within its ttl stays.
 bool worlds_drop(service *s, text name, bool only_if_expired, failure *why);
 
+// Drops every world whose ttl has run out.
+void worlds_expire(service *s);
+
 bool fail_no_world(failure *why, const char *key, text name);
 // The result of `info`. The caller adds `extra_keys` more.
 void pack_info(buffer *out, const world_info *info, size_t extra_keys);

@@ -1,7 +1,6 @@
 #include "wire/column.h"
 
 #include <float.h>
-#include <inttypes.h>
 
 static inline double load_number(const char *at, uint32_t width) {
     if (width == sizeof(float)) {
@@ -57,6 +56,14 @@ static column take_bin(const record *r, wire_key key, long rows, int components,
     return (column){bin.data ? bin.data : "", width * (uint32_t)components, width};
 }
 
+static column fail_row(const record *r, wire_key key, size_t row, const char *expected, double got) {
+    if (decoder_ok(r->decoder)) {
+        record_fail(r, key, "expected %s, got %.16g in row %zu", expected, got, row);
+        r->decoder->failure->row = (long)row;
+    }
+    return (column){0};
+}
+
 static column constant(const record *r, const void *value, size_t size, uint32_t width) {
     char *kept = decoder_alloc(r->decoder, 1, size);
     if (kept)
@@ -91,11 +98,8 @@ static column take_numbers(const record *r, wire_key key, long rows, int compone
         return c;
     for (size_t i = 0; i < count; i++) {
         double number = load_number(c.data + i * c.width, c.width);
-        if (!number_in_range(r->decoder, number, range)) {
-            record_fail(r, key, "expected %s, got %.16g in row %zu", range_words(r->decoder, range).string, number,
-                        i / (size_t)components);
-            return (column){0};
-        }
+        if (!number_in_range(r->decoder, number, range))
+            return fail_row(r, key, i / (size_t)components, range_words(r->decoder, range).string, number);
     }
     return c;
 }
@@ -145,10 +149,8 @@ column read_rotation_column(const record *r, wire_key key, long rows) {
     for (long row = 0; quaternions && c.data && row < rows; row++) {
         const char *at = c.data + row * c.stride;
         bool plainly_fine = fabs(load_number(at + 3 * c.width, c.width)) > 1e-9;
-        if (!plainly_fine && !load_quaternion(at, c.width, &turn)) {
-            record_fail(r, key, "expected a quaternion [x, y, z, w], got one of length 0 in row %ld", row);
-            return (column){0};
-        }
+        if (!plainly_fine && !load_quaternion(at, c.width, &turn))
+            return fail_row(r, key, (size_t)row, "a quaternion with a length above 0", 0);
     }
     return c;
 }
@@ -177,9 +179,8 @@ column read_id_column(const record *r, wire_key key, long rows, int64_t least) {
     size_t row = 0;
     for (; ids_in_range(&c, 1, (uint64_t)least); row++)
         c.data += c.stride;
-    record_fail(r, key, "expected a whole number from %" PRId64 " to %" PRId64 ", got %" PRIu64 " in row %zu", least,
-                MOST_WHOLE, load_whole(c.data, c.width), row);
-    return (column){0};
+    return fail_row(r, key, row, least ? "an id from 1 to 2^53 - 1" : "an id from 0 to 2^53 - 1",
+                    (double)load_whole(c.data, c.width));
 }
 
 column read_bits_column(const record *r, wire_key key, long rows) {

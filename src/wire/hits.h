@@ -35,8 +35,8 @@ static inline size_t hit_field_count(const hit_format *format) {
     return (size_t)__builtin_popcount(format->fields);
 }
 
-// A list of maps.
-void pack_hits(buffer *out, const hit_format *format, const void *hits, size_t count);
+// A list of maps. It gives up, and returns false, once the buffer holds more than `most_size`.
+bool pack_hits(buffer *out, const hit_format *format, const void *hits, size_t count, size_t most_size);
 
 // Bytes that one hit takes in all its columns together.
 size_t hit_row_size(const hit_format *format);

@@ -83,7 +83,7 @@ typedef struct {
     size_t count, rows;
     shape_source *to_build; // Those that need building, through `next`.
     bool writes;
-    bool grows; // It may make the world take more memory.
+    bool grows; // It adds bodies or shapes.
 } op_list;
 
 static inline bool op_is_query(const op *o) {

@@ -19,7 +19,7 @@ void pack_rotation(buffer *out, rotation r, int dim) {
 }
 
 void pack_failure(buffer *out, const failure *f) {
-    pack_map(out, 2u + (f->op >= 0) + (f->address[0] != '\0'));
+    pack_map(out, 2u + (f->op >= 0) + (f->row >= 0) + (f->address[0] != '\0'));
     pack_string(out, "code");
     pack_string(out, error_name(f->code));
     pack_string(out, "message");
@@ -27,6 +27,10 @@ void pack_failure(buffer *out, const failure *f) {
     if (f->op >= 0) {
         pack_string(out, "op");
         pack_signed(out, f->op);
+    }
+    if (f->row >= 0) {
+        pack_string(out, "row");
+        pack_signed(out, f->row);
     }
     if (f->address[0]) {
         pack_string(out, "address");

@@ -72,5 +72,5 @@ static inline size_t pack_blank_bin(buffer *out, size_t size) {
 
 void pack_vector(buffer *out, vec v, int dim);
 void pack_rotation(buffer *out, rotation r, int dim);
-// {code, message, op?, address?}
+// {code, message, op?, row?, address?}
 void pack_failure(buffer *out, const failure *f);

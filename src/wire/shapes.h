@@ -6,14 +6,16 @@
 
 typedef struct shape_source {
     text name;                   // A named shape. If its data is set, nothing else is.
-    shape description;           // A box, sphere or capsule as its first row has it. It points into the message.
-    column half, radius, a, b;   // Their keys for each row.
+    shape description;           // It points into the message. If it `varies`, only its type is set.
+    column half, radius, a, b;   // Of a box, sphere or capsule.
     bool varies;                 // One of those is a bin.
     struct shape_source **parts; // A compound's.
     bool borrows;                // One of those is named, so it can only be built beside its world.
     const shape *built;          // On the heap, once shape_source_build has run.
     struct shape_source *next;   // For the caller.
 } shape_source;
+
+const char *shape_type_name(shape_type type);
 
 // NULL for an absent key or after a failure.
 shape_source *read_shape(const record *r, wire_key key, long rows, bool convex_only);
