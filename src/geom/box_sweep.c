@@ -2,89 +2,119 @@
 #include "geom/closed.h"
 #include "geom/gjk.h"
 
-enum { MOST_AXES = 15 };
-
-// A side of a slab that the ray is heading in through.
+// Two slabs, each by the side that the ray heads in through.
 typedef struct {
-    vec normal;
-    double depth, closing; // At the start, and per unit of t.
-} side;
+    vec_lanes normal;
+    lanes depth, closing; // At the start, and per unit of t.
+} slab_lanes;
 
 typedef struct {
-    vec start, motion;
-    double tolerance, limit;
-    double enter, exit;           // When it touches.
-    double deep_enter, deep_exit; // When it is deeper than the tolerance.
-    int count, face_count,
-        entered; // Faces come first. `entered` is the side touched, else the shallowest at the start.
-    side sides[MOST_AXES];
+    const difference *pair;
+    vec start, motion; // Of the box's centre.
+    double tolerance;
+    lanes enter, exit, deep_enter, deep_exit; // When it touches, and when it is deeper than the tolerance.
+    lanes sunk;                               // The least, over the slabs, of the most that it gets into one.
+    int rows, face_rows;                      // The axes of faces come before those of two edges.
+    slab_lanes slabs[8];
 } clip;
 
-// The difference reaches from `low` to `high` along a unit axis. False if this axis alone makes it a miss.
-static inline bool clip_slab(clip *c, vec axis, double low, double high) {
-    double at = vec_dot(c->start, axis), speed = vec_dot(c->motion, axis), closing = fabs(speed);
-    double near = speed > 0 ? at - low : high - at, far = high - low - near;
-    if (far <= c->tolerance || near + closing <= c->tolerance || near + closing * c->limit < 0)
-        return false;
-    double pace = 1 / (closing + 1e-200);
-    c->exit = lesser(c->exit, far * pace);
-    c->deep_enter = greater(c->deep_enter, (c->tolerance - near) * pace);
-    c->deep_exit = lesser(c->deep_exit, (far - c->tolerance) * pace);
-    if (c->entered < 0 || -near * pace > c->enter || (c->enter == 0 && near < c->sides[c->entered].depth)) {
-        c->enter = greater(0, -near * pace);
-        c->entered = c->count;
-    }
-    c->sides[c->count++] = (side){speed > 0 ? vec_negate(axis) : axis, near, closing};
-    return true;
+static inline lanes box_reach(vec half, const basis *axes, const vec_lanes *along) {
+    if (!axes)
+        return lanes_abs(along->x) * half.x + lanes_abs(along->y) * half.y + lanes_abs(along->z) * half.z;
+    return lanes_abs(lanes_dot(along, axes->axis[0])) * half.x + lanes_abs(lanes_dot(along, axes->axis[1])) * half.y +
+           lanes_abs(lanes_dot(along, axes->axis[2])) * half.z;
 }
 
-static bool clip_along(clip *c, const difference *d, vec axis) {
-    const core *box = &d->shape, *target = &d->target;
-    double middle = -vec_dot(box->frame.position, axis);
-    double reach = vec_dot(box->half, vec_abs(frame_unturn(&box->frame, axis))), low = 0, high = 0;
+// The axes are of length 1.
+static void clip_along(clip *c, vec_lanes axis) {
+    const core *box = &c->pair->shape, *target = &c->pair->target;
+    lanes speed = lanes_dot(&axis, c->motion), closing = lanes_abs(speed), low = lanes_of(0), high = low;
+    axis = lanes_scale(axis, lanes_select(speed > 0, lanes_of(-1), lanes_of(1)));
+    lanes reach = box_reach(box->half, box->frame.turned ? &box->frame.axes : NULL, &axis);
     if (target->corner_count == 0)
-        reach += vec_dot(target->half, vec_abs(axis));
+        reach += box_reach(target->half, NULL, &axis);
     for (int i = 1; i < target->corner_count; i++) {
-        low = lesser(low, vec_dot(target->corner[i], axis));
-        high = greater(high, vec_dot(target->corner[i], axis));
+        low = lanes_min(low, lanes_dot(&axis, target->corner[i]));
+        high = lanes_max(high, lanes_dot(&axis, target->corner[i]));
     }
-    return clip_slab(c, axis, middle + low - reach, middle + high + reach);
+    lanes at = lanes_dot(&axis, c->start), near = high + reach - at, far = at + reach - low;
+    lanes pace = 1 / (closing + 1e-200);
+    c->enter = lanes_max(c->enter, -near * pace);
+    c->exit = lanes_min(c->exit, far * pace);
+    c->deep_enter = lanes_max(c->deep_enter, (c->tolerance - near) * pace);
+    c->deep_exit = lanes_min(c->deep_exit, (far - c->tolerance) * pace);
+    c->sunk = lanes_min(c->sunk, lanes_min(far, near + closing));
+    c->slabs[c->rows++] = (slab_lanes){axis, near, closing};
 }
 
-static bool clip_all(clip *c, const difference *d) {
-    const core *box = &d->shape, *target = &d->target;
-    bool facet = target->corner_count > 0, aligned = !facet && !box->frame.turned;
-    vec normal, axes[3];
-    if (facet && core_flat_normal(target, d->dim, &normal) && !clip_along(c, d, normal))
-        return false;
-    for (int i = 0; i < (d->dim == 2 ? 2 : 3); i++) {
-        axes[i] = box->frame.turned ? box->frame.axes.axis[i] : vec_along(i, 1);
-        if ((!facet && !clip_along(c, d, vec_along(i, 1))) || (!aligned && !clip_along(c, d, axes[i])))
-            return false;
-    }
-    c->face_count = c->count;
-    for (int i = 0; i < 3 && d->dim == 3 && !aligned; i++) {
-        vec edge = facet ? vec_sub(target->corner[(i + 1) % 3], target->corner[i]) : vec_along(i, 1);
+static inline bool misses(const clip *c) {
+    return lanes_greatest(c->enter) > lanes_least(c->exit) || lanes_least(c->sunk) <= c->tolerance;
+}
+
+static void clip_faces(clip *c, vec front) {
+    const difference *d = c->pair;
+    static const basis unturned = {{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}};
+    const vec *own = d->shape.frame.turned ? d->shape.frame.axes.axis : unturned.axis, *fixed = unturned.axis;
+    bool facet = d->target.corner_count > 0, turned_boxes = !facet && d->shape.frame.turned;
+    if (turned_boxes)
+        clip_along(c, side_by_side(fixed[0], fixed[1]));
+    if (facet || d->dim == 3)
+        clip_along(c, side_by_side(facet ? front : fixed[2], d->dim == 3 ? own[2] : front));
+    clip_along(c, side_by_side(own[0], own[1]));
+    c->face_rows = c->rows;
+}
+
+static void clip_edges(clip *c) {
+    const core *box = &c->pair->shape, *target = &c->pair->target;
+    vec axes[10];
+    int count = 0;
+    for (int i = 0; i < 3; i++) {
+        vec edge = target->corner_count ? vec_sub(target->corner[(i + 1) % 3], target->corner[i]) : vec_along(i, 1);
         for (int k = 0; k < 3; k++) {
-            normal = vec_cross(edge, axes[k]);
-            if (vec_reach(normal) > 0 && !clip_along(c, d, vec_unit(normal)))
-                return false;
+            axes[count] = vec_cross(edge, box->frame.turned ? box->frame.axes.axis[k] : vec_along(k, 1));
+            count += vec_reach(axes[count]) > 1e-100;
         }
     }
-    return true;
+    for (int i = 0; i < count; i += 2) {
+        vec_lanes two = side_by_side(axes[i], axes[i + (i + 1 < count)]);
+        clip_along(c, lanes_scale(two, 1 / lanes_sqrt(two.x * two.x + two.y * two.y + two.z * two.z)));
+    }
+}
+
+// The slab that it is least deep in at t: the one that it touches.
+static size_t shallowest(const clip *c, double t, double *depth) {
+    ranking gaps = ranking_start();
+    for (const slab_lanes *s = c->slabs; s < c->slabs + c->rows; s++)
+        ranking_add(&gaps, -(s->depth + s->closing * t));
+    *depth = -ranking_value(&gaps);
+    return ranking_place(&gaps);
 }
 
 // The rule of smooth_seam, on depths that are known already.
-static vec seam_normal(const clip *c) {
-    const side *best = &c->sides[c->entered];
-    double closing = best->closing + 1e-9 * vec_reach(c->motion);
-    for (const side *s = c->sides; s < c->sides + c->face_count; s++) {
-        if (s->closing < closing && s->depth + s->closing * c->enter <= c->tolerance) {
-            best = s;
-            closing = s->closing;
-        }
-    }
-    return best->normal;
+static size_t past_seam(const clip *c, double t, size_t touched) {
+    ranking flattest = ranking_start();
+    for (const slab_lanes *s = c->slabs; s < c->slabs + c->face_rows; s++)
+        ranking_add(&flattest,
+                    lanes_select(s->depth + s->closing * t <= c->tolerance, -s->closing, lanes_of(-INFINITY)));
+    double closing = c->slabs[touched / 2].closing[touched % 2] + 1e-9 * vec_reach(c->motion);
+    return -ranking_value(&flattest) < closing ? ranking_place(&flattest) : touched;
+}
+
+// A point where the two touch, with the shape at `position`.
+static vec touching_point(const difference *d, vec position, vec normal) {
+    const core *box = &d->shape;
+    if (d->target.corner_count == 0 && !box->frame.turned)
+        return vec_max(vec_min(vec_add(position, box->frame.position), d->target.half), vec_negate(d->target.half));
+    // Most often a corner of one meets a face of the other.
+    vec corner = core_support(&d->target, normal);
+    vec within = frame_unturn(&box->frame, vec_sub(corner, vec_add(position, box->frame.position)));
+    if (vec_reach(vec_max(vec_sub(vec_abs(within), box->half), vec_of(0, 0, 0))) <= difference_rounding(d, position))
+        return corner;
+    simplex s;
+    touch nearest;
+    simplex_init(&s, d, normal);
+    gjk_cast(d, position, vec_of(0, 0, 0), INFINITY, 0, &s, &nearest);
+    return nearest.point;
 }
 
 verdict sweep_box(const convex *box, const segment *path, const convex *target, double tolerance, double limit, int dim,
@@ -92,32 +122,33 @@ verdict sweep_box(const convex *box, const segment *path, const convex *target, 
     difference d;
     difference_init(&d, box, target, dim);
     clip c;
-    c.start = difference_local(&d, path->from);
+    c.pair = &d;
+    vec start = difference_local(&d, path->from), front = vec_of(0, 0, 0);
+    c.start = vec_add(start, d.shape.frame.position);
     c.motion = difference_unturn(&d, vec_sub(path->to, path->from));
-    c.tolerance = greater(tolerance, 4 * difference_rounding(&d, c.start));
-    c.limit = limit;
-    c.enter = c.deep_enter = 0;
-    c.exit = c.deep_exit = 1;
-    c.count = 0;
-    c.entered = -1;
-    if (lesser(lesser(box->half.x, box->half.y), dim == 3 ? box->half.z : INFINITY) <= 2 * c.tolerance)
+    c.tolerance = greater(tolerance, 4 * difference_rounding(&d, start));
+    c.enter = c.deep_enter = lanes_of(0);
+    c.exit = lanes_of(limit);
+    c.deep_exit = lanes_of(1);
+    c.sunk = lanes_of(INFINITY);
+    c.rows = 0;
+    bool facet = target->kind == CONVEX_FACET;
+    if (lesser(lesser(box->half.x, box->half.y), dim == 3 ? box->half.z : INFINITY) <= 2 * c.tolerance ||
+        (facet && !core_flat_normal(&d.target, dim, &front)))
         return SWEEP_UNSURE;
-    if (!clip_all(&c, &d) || c.enter > c.exit)
+    clip_faces(&c, front);
+    if (dim == 3 && (facet || d.shape.frame.turned) && !misses(&c))
+        clip_edges(&c);
+    if (misses(&c))
         return SWEEP_MISS;
-    if (c.deep_enter >= c.deep_exit || c.sides[c.entered].depth > c.tolerance)
-        return SWEEP_UNSURE;
 
-    touch found = {.t = c.enter, .normal = seam_normal(&c)};
-    const side *touched = &c.sides[c.entered];
-    vec at = vec_step(vec_step(c.start, c.motion, c.enter), touched->normal, greater(touched->depth, 0));
-    if (target->kind == CONVEX_BOX && !d.shape.frame.turned) {
-        found.point = vec_max(vec_min(vec_add(at, d.shape.frame.position), target->half), vec_negate(target->half));
-    } else {
-        simplex s;
-        touch nearest;
-        gjk_cast(&d, at, vec_of(0, 0, 0), INFINITY, 0, &s, &nearest);
-        found.point = nearest.point;
-    }
+    double t = greater(lanes_greatest(c.enter), 0), depth;
+    size_t touched = shallowest(&c, t, &depth), face = past_seam(&c, t, touched);
+    if (lanes_greatest(c.deep_enter) >= lanes_least(c.deep_exit) || depth > c.tolerance)
+        return SWEEP_UNSURE;
+    vec normal = lanes_vec(&c.slabs[touched / 2].normal, touched % 2);
+    vec position = vec_step(vec_step(start, c.motion, t), normal, depth);
+    touch found = {t, 0, lanes_vec(&c.slabs[face / 2].normal, face % 2), touching_point(&d, position, normal)};
     difference_report(&d, &found, out);
     return SWEEP_HIT;
 }

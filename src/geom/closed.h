@@ -10,7 +10,9 @@ typedef enum { SWEEP_MISS, SWEEP_HIT, SWEEP_UNSURE } verdict;
 // The arguments are those of sweep_convex. A round shape is a sphere or capsule, and a round target may also be a
 // facet in 2D. For all but the last, the two radii add up to more than twice the tolerance.
 verdict sweep_round_box(const convex *shape, const segment *path, const convex *box, double tolerance, double limit,
-                        int dim, contact *out);
+                        int dim, head_start *lead, contact *out);
+verdict sweep_round_hull(const convex *shape, const segment *path, const convex *target, double tolerance, double limit,
+                         head_start *lead, contact *out);
 verdict sweep_round_round(const convex *shape, const segment *path, const convex *target, double tolerance,
                           double limit, int dim, contact *out);
 verdict sweep_round_triangle(const convex *shape, const segment *path, const convex *triangle, double tolerance,

@@ -15,10 +15,10 @@ static bounds box_bounds(const convex *box) {
 static bounds hull_bounds(const hull *h, const frame *f) {
     if (!f->turned)
         return frame_bounds(f, h->extent);
-    vec first = frame_to_world(f, h->points[0]);
+    vec first = frame_to_world(f, hull_point(h, 0));
     bounds all = {first, first};
     for (size_t i = 1; i < h->point_count; i++) {
-        vec point = frame_to_world(f, h->points[i]);
+        vec point = frame_to_world(f, hull_point(h, i));
         all = bounds_union(all, (bounds){point, point});
     }
     return all;

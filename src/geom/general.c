@@ -12,28 +12,51 @@ typedef struct {
     double tolerance, rounding;
 } sweep;
 
-// If false, `escape` is a direction in which the whole path comes clear. It is set only where the radius is small.
-static bool sinks(const sweep *s, const touch *first, vec *escape) {
+// The usual proof of a hit between polytopes: just past the touch, the ray is deeper than the tolerance in the pyramid
+// that the face it met forms with the far side of the difference.
+static bool sinks_in_pyramid(const sweep *s, const touch *first, const simplex *met) {
     const difference *d = &s->pair;
-    simplex found;
-    touch deep;
-    *escape = first->normal;
-    if (vec_dot(first->normal, s->motion) >= 0 ||
-        difference_depth_along(d, vec_add(s->start, s->motion), first->normal) <= s->tolerance)
+    double t = first->t - 1.5 * s->tolerance / vec_dot(first->normal, s->motion);
+    if (met->count != d->dim || t > 1)
         return false;
-    if (d->radius > s->tolerance)
-        return passes_within(vec_scale(first->normal, first->distance), s->motion, 1 - first->t,
-                             d->radius - s->tolerance) ||
-               gjk_cast(d, s->start, s->motion, d->radius - s->tolerance, 1, &found, &deep) != CAST_MISS;
+    vec point = vec_step(s->start, s->motion, t), corner[4];
+    for (int i = 0; i < d->dim; i++)
+        corner[i] = vec_sub(met->corner[i].at, point);
+    corner[d->dim] = vec_sub(difference_support(d, vec_negate(first->normal)).at, point);
+    bool deep = true;
+    for (int i = 0, count = d->dim + 1; i < count; i++) {
+        vec base = corner[(i + 1) % count], side = vec_sub(corner[(i + 2) % count], base);
+        vec normal = d->dim == 2 ? vec_right(side) : vec_cross(side, vec_sub(corner[(i + 3) % 4], base));
+        double depth = -vec_dot(base, normal), height = vec_dot(vec_sub(corner[i], base), normal);
+        deep &= (depth * height > 0) & (depth * depth > s->tolerance * s->tolerance * vec_dot(normal, normal));
+    }
+    return deep;
+}
+
+// If false, `escape` is a direction in which the whole path comes clear. It is set only where the radius is small.
+static bool sinks(const sweep *s, const touch *first, simplex *met, vec *escape) {
+    const difference *d = &s->pair;
+    touch deep;
+    double shallow = d->radius - s->tolerance;
+    *escape = first->normal;
+    if (vec_dot(first->normal, s->motion) >= 0)
+        return false;
+    if (shallow > 0 ? passes_within(vec_scale(first->normal, first->distance), s->motion, 1 - first->t, shallow)
+                    : sinks_in_pyramid(s, first, met))
+        return true;
+    if (difference_depth_along(d, vec_add(s->start, s->motion), first->normal) <= s->tolerance)
+        return false;
+    if (shallow > 0)
+        return gjk_cast(d, s->start, s->motion, shallow, 1, met, &deep) != CAST_MISS;
     difference swept = *d;
     swept.trail = s->motion;
     swept.size += vec_reach(s->motion);
-    gjk_cast(&swept, s->start, vec_of(0, 0, 0), INFINITY, 0, &found, &deep);
+    gjk_distance(&swept, s->start, met, &deep);
     if (deep.distance > 16 * difference_rounding(&swept, s->start)) {
         *escape = deep.normal;
         return false;
     }
-    return epa_depth(&swept, s->start, &found, s->tolerance - d->radius, escape) > s->tolerance - d->radius;
+    return epa_depth(&swept, s->start, met, -shallow, escape) > -shallow;
 }
 
 static double width_along(const difference *d, vec direction) {
@@ -74,8 +97,8 @@ static void keep_side(const sweep *s, touch *first) {
         first->t = greater(0, first->t - 4 * s->rounding / closing);
 }
 
-bool sweep_general(const convex *shape, const segment *path, const convex *target, double tolerance, double limit,
-                   int dim, contact *out) {
+bool sweep_general_from(const convex *shape, const segment *path, const convex *target, double tolerance, double limit,
+                        int dim, const head_start *lead, contact *out) {
     sweep s;
     difference *d = &s.pair;
     difference_init(d, shape, target, dim);
@@ -86,10 +109,13 @@ bool sweep_general(const convex *shape, const segment *path, const convex *targe
 
     simplex found;
     touch first;
-    cast_result result = gjk_cast(d, s.start, s.motion, d->radius, padded_limit(limit), &found, &first);
+    vec ahead = vec_step(s.start, s.motion, lead->t);
+    simplex_init(&found, d, lead->t > 0 ? lead->direction : s.start);
+    cast_result result = gjk_cast(d, ahead, s.motion, d->radius, padded_limit(limit) - lead->t, &found, &first);
     if (result == CAST_MISS)
         return false;
-    if (result == CAST_WITHIN) {
+    first.t = lesser(first.t + lead->t, 1);
+    if (result == CAST_WITHIN && lead->t == 0) {
         if (first.distance <= 16 * difference_rounding(d, s.start))
             gjk_separation(d, s.start, &first);
         if (d->radius - first.distance > s.tolerance) {
@@ -100,7 +126,7 @@ bool sweep_general(const convex *shape, const segment *path, const convex *targe
         }
     }
     vec escape;
-    if (sinks(&s, &first, &escape)) {
+    if (sinks(&s, &first, &found, &escape)) {
         vec touched = first.normal;
         smooth_seam(d, vec_step(s.start, s.motion, first.t), s.motion, s.tolerance, &first);
         first.point = vec_step(first.point, vec_sub(touched, first.normal), d->target_radius);
@@ -110,6 +136,11 @@ bool sweep_general(const convex *shape, const segment *path, const convex *targe
     keep_side(&s, &first);
     difference_report(d, &first, out);
     return true;
+}
+
+bool sweep_general(const convex *shape, const segment *path, const convex *target, double tolerance, double limit,
+                   int dim, contact *out) {
+    return sweep_general_from(shape, path, target, tolerance, limit, dim, &(head_start){0}, out);
 }
 
 double separation_general(const convex *shape, vec position, const convex *target, int dim, contact *out) {

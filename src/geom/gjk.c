@@ -134,8 +134,7 @@ cast_result gjk_cast(const difference *d, vec start, vec motion, double reach, d
     vec point = start, normal = vec_of(0, 0, 0), last_plane = normal;
     double t = 0, distance = 0, least = INFINITY;
     bool advanced = false;
-    s->count = 1;
-    s->corner[0] = difference_support(d, start);
+
     for (int step = 0, stalls = 0;; step++) {
         vec offset = simplex_reduce(s, point);
         double rounding = difference_rounding(d, point);
@@ -145,7 +144,7 @@ cast_result gjk_cast(const difference *d, vec start, vec motion, double reach, d
             break;
         }
         normal = vec_divide(offset, distance);
-        vertex next = difference_support(d, normal);
+        vertex next = difference_support(d, offset);
         double clear = vec_dot(vec_sub(point, next.at), normal);
         stalls += distance >= least;
         least = lesser(least, distance);
@@ -178,13 +177,13 @@ cast_result gjk_cast(const difference *d, vec start, vec motion, double reach, d
 
 void gjk_separation(const difference *d, vec point, touch *out) {
     simplex s;
-    vec still = vec_of(0, 0, 0), normal;
-    gjk_cast(d, point, still, INFINITY, 0, &s, out);
+    vec normal;
+    gjk_distance(d, point, &s, out);
     if (out->distance > 16 * difference_rounding(d, point))
         return;
     double depth = epa_depth(d, point, &s, NAN, &normal);
     if (depth > 0)
-        gjk_cast(d, vec_step(point, normal, depth), still, INFINITY, 0, &s, out);
+        gjk_distance(d, vec_step(point, normal, depth), &s, out);
     out->distance = 0 - depth;
     out->normal = normal;
 }

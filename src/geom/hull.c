@@ -14,17 +14,21 @@
 #define SMALLEST 1e-60
 
 hull *hull_assemble(const vec *points, size_t point_count, const plane *planes, size_t plane_count) {
-    hull *h = memory_alloc(sizeof *h + plane_count * sizeof *planes + point_count * sizeof *points);
+    size_t point_rows = (point_count + 1) / 2, plane_rows = (plane_count + 1) / 2;
+    hull *h = memory_alloc(sizeof *h + plane_rows * sizeof *h->planes + point_rows * sizeof *h->points);
     if (!h)
         return NULL;
-    plane *own_planes = (plane *)(h + 1);
-    vec *own_points = (vec *)(own_planes + plane_count);
+    plane_lanes *own_planes = (plane_lanes *)(h + 1);
+    vec_lanes *own_points = (vec_lanes *)(own_planes + plane_rows);
     *h = (hull){point_count, plane_count, own_points, own_planes, {points[0], points[0]}, false};
-    for (size_t i = 0; i < plane_count; i++)
-        own_planes[i] = planes[i];
-    for (size_t i = 0; i < point_count; i++) {
-        own_points[i] = points[i];
-        h->extent = bounds_union(h->extent, (bounds){points[i], points[i]});
+    for (size_t i = 0; i < plane_count; i += 2) {
+        plane a = planes[i], b = planes[i + (i + 1 < plane_count)];
+        own_planes[i / 2] = (plane_lanes){side_by_side(a.normal, b.normal), {a.offset, b.offset}};
+    }
+    for (size_t i = 0; i < point_count; i += 2) {
+        vec a = points[i], b = points[i + (i + 1 < point_count)];
+        own_points[i / 2] = side_by_side(a, b);
+        h->extent = bounds_union(h->extent, (bounds){vec_min(a, b), vec_max(a, b)});
     }
     return h;
 }

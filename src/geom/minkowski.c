@@ -69,9 +69,9 @@ bool core_flat_normal(const core *c, int dim, vec *normal) {
         *normal = dim == 2 ? vec_right(vec_sub(c->corner[1], c->corner[0]))
                            : triangle_normal(c->corner[0], c->corner[1], c->corner[2]);
     } else if (c->hull && c->hull->flat) {
-        *normal = frame_turn(&c->frame, c->hull->planes[0].normal);
+        *normal = frame_turn(&c->frame, hull_normal(c->hull, 0));
     } else if (c->hull && dim == 2 && c->hull->point_count == 2) {
-        *normal = frame_turn(&c->frame, vec_right(vec_sub(c->hull->points[1], c->hull->points[0])));
+        *normal = frame_turn(&c->frame, vec_right(vec_sub(hull_point(c->hull, 1), hull_point(c->hull, 0))));
     } else if (!c->hull && c->corner_count == 0) {
         for (int i = 0; i < dim; i++)
             if (c->half.axis[i] == 0)

@@ -62,24 +62,23 @@ static inline double difference_rounding(const difference *d, vec point) {
     return 1e-15 * (d->size + vec_reach(point)) + 1e-100;
 }
 
-static inline vec farthest_of(const vec *points, size_t count, vec direction) {
-    size_t best = 0;
-    double most = vec_dot(points[0], direction);
-    for (size_t i = 1; i < count; i++) {
-        double along = vec_dot(points[i], direction);
-        best = along > most ? i : best;
-        most = greater(along, most);
-    }
-    return points[best];
+static inline vec farthest_corner(const core *c, vec direction) {
+    if (c->corner_count == 1)
+        return c->corner[0];
+    double first = vec_dot(c->corner[0], direction), second = vec_dot(c->corner[1], direction);
+    int best = second > first;
+    if (c->corner_count == 3)
+        best += (2 - best) * (vec_dot(c->corner[2], direction) > greater(first, second));
+    return c->corner[best];
 }
 
 // The corner that lies farthest in a direction.
-static inline vec core_support(const core *c, vec direction) {
+ALWAYS_INLINE vec core_support(const core *c, vec direction) {
     if (c->corner_count > 0)
-        return farthest_of(c->corner, (size_t)c->corner_count, direction);
+        return farthest_corner(c, direction);
     vec local = frame_unturn(&c->frame, direction);
     vec corner = c->hull
-                     ? vec_scale(farthest_of(c->hull->points, c->hull->point_count, local), c->frame.scale)
+                     ? vec_scale(hull_support(c->hull, local), c->frame.scale)
                      : vec_of(copysign(c->half.x, local.x), copysign(c->half.y, local.y), copysign(c->half.z, local.z));
     return vec_add(c->frame.position, frame_turn(&c->frame, corner));
 }

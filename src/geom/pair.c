@@ -4,14 +4,16 @@
 #include "geom/closed.h"
 
 static inline verdict sweep_closed(const convex *shape, const segment *path, const convex *target, double tolerance,
-                                   double limit, int dim, contact *out) {
+                                   double limit, int dim, head_start *lead, contact *out) {
     if (shape->kind == CONVEX_BOX && (target->kind == CONVEX_BOX || target->kind == CONVEX_FACET))
         return sweep_box(shape, path, target, tolerance, limit, dim, out);
-    if ((shape->kind != CONVEX_SPHERE && shape->kind != CONVEX_CAPSULE) || target->kind == CONVEX_HULL ||
+    if ((shape->kind != CONVEX_SPHERE && shape->kind != CONVEX_CAPSULE) ||
         shape->radius + target->radius <= 2 * tolerance)
         return SWEEP_UNSURE;
     if (target->kind == CONVEX_BOX)
-        return sweep_round_box(shape, path, target, tolerance, limit, dim, out);
+        return sweep_round_box(shape, path, target, tolerance, limit, dim, lead, out);
+    if (target->kind == CONVEX_HULL)
+        return sweep_round_hull(shape, path, target, tolerance, limit, lead, out);
     if (target->kind == CONVEX_FACET && dim == 3)
         return sweep_round_triangle(shape, path, target, tolerance, limit, out);
     return sweep_round_round(shape, path, target, tolerance, limit, dim, out);
@@ -19,8 +21,10 @@ static inline verdict sweep_closed(const convex *shape, const segment *path, con
 
 bool sweep_convex(const convex *shape, const segment *path, const convex *target, double tolerance, double limit,
                   int dim, contact *out) {
-    verdict v = sweep_closed(shape, path, target, tolerance, padded_limit(limit), dim, out);
-    return v == SWEEP_UNSURE ? sweep_general(shape, path, target, tolerance, limit, dim, out) : v == SWEEP_HIT;
+    head_start lead = {0};
+    verdict v = sweep_closed(shape, path, target, tolerance, padded_limit(limit), dim, &lead, out);
+    return v == SWEEP_UNSURE ? sweep_general_from(shape, path, target, tolerance, limit, dim, &lead, out)
+                             : v == SWEEP_HIT;
 }
 
 static double separation(const convex *shape, vec position, const convex *target, double enough, int dim,

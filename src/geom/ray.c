@@ -76,12 +76,6 @@ bool ray_box(const segment *path, const bounds *box, const ray_rules *rules, dou
                     : clip_box(&path->from, &motion, box, rules, limit, 3, out);
 }
 
-static void turn_hit(const segment *path, const frame *f, ray_hit *hit) {
-    hit->point = vec_lerp(path->from, path->to, hit->t);
-    hit->normal = frame_turn(f, hit->normal);
-    hit->exit_normal = frame_turn(f, hit->exit_normal);
-}
-
 static bool ray_placed_box(const segment *path, const convex *box, const ray_rules *rules, double limit, int dim,
                            ray_hit *out) {
     const frame *f = &box->frame;
@@ -95,7 +89,9 @@ static bool ray_placed_box(const segment *path, const convex *box, const ray_rul
     if (!(dim == 2 ? clip_box(&from, &motion, &local, rules, limit, 2, out)
                    : clip_box(&from, &motion, &local, rules, limit, 3, out)))
         return false;
-    turn_hit(path, f, out);
+    out->point = vec_lerp(path->from, path->to, out->t);
+    out->normal = vec_add(vec_of(0, 0, 0), basis_apply(&f->axes, out->normal));
+    out->exit_normal = vec_add(vec_of(0, 0, 0), basis_apply(&f->axes, out->exit_normal));
     return true;
 }
 
@@ -135,33 +131,56 @@ static vec round_normal(vec offset, vec otherwise) {
     return vec_unit(vec_reach(offset) > 0 ? offset : otherwise);
 }
 
+// Where the line enters a capsule, and where its reverse does. `along` is the start's place on the axis, and `inverse`
+// is 1 over the axis's square.
+static inline bool cross_capsule(vec start, vec motion, vec axis, double along, double inverse, double radius,
+                                 entry ends[2]) {
+    double speed = vec_dot(motion, axis) * inverse, place[2] = {-copysign(2, speed), copysign(2, speed)};
+    vec across = vec_step(motion, axis, -speed);
+    if (vec_dot(across, across) > 1e-30 * vec_dot(motion, motion)) {
+        if (!cross_ball(vec_step(start, axis, -along), across, radius, ends))
+            return false;
+        place[0] = along + speed * ends[0].t;
+        place[1] = along + speed * ends[1].t;
+    }
+    for (int i = 0; i < 2; i++) {
+        entry cap[2];
+        if (fabs(place[i] - 0.5) <= 0.5)
+            continue;
+        if (cross_ball(vec_step(start, axis, -(place[i] > 0)), motion, radius, cap))
+            ends[i] = cap[i];
+        else if (i == 0)
+            return false;
+        else
+            ends[1] = ends[0];
+    }
+    return true;
+}
+
 static bool ray_capsule(const segment *path, vec a, vec b, double radius, const ray_rules *rules, double limit, int dim,
                         ray_hit *out) {
     vec start = vec_sub(path->from, a), motion = vec_sub(path->to, path->from), axis = vec_sub(b, a);
-    bool moves = vec_dot(motion, motion) > 1e-280;
+    bool moves = vec_dot(motion, motion) > 1e-250;
     if (radius == 0 && dim == 2 && moves)
         return ray_wall(path, a, b, rules, limit, out);
-    entry in = {.t = -INFINITY}, back = {.t = -INFINITY};
-    if (moves && (!enter_capsule(start, motion, axis, radius, &in) || in.t > 2))
+    double square = vec_dot(axis, axis), inverse = square > 1e-200 ? 1 / square : 0;
+    double along = vec_dot(start, axis) * inverse;
+    entry ends[2] = {{.t = -INFINITY}, {.t = INFINITY}};
+    if (moves && !cross_capsule(start, motion, axis, along, inverse, radius, ends))
         return false;
-    if (moves && !enter_capsule(start, vec_negate(motion), axis, radius, &back))
-        back = (entry){-in.t, in.offset};
-    span s = {in.t, greater(-back.t, in.t), false, false};
+    span s = {greater(ends[0].t, 0), greater(ends[0].t, ends[1].t), false, false};
 
     // Which side of the surface the ray starts on is decided there, not by the rounding of the roots.
-    vec offset = offset_from_segment(start, axis);
+    vec offset = vec_step(start, axis, -clamped(along, 0, 1));
     double excess = vec_dot(offset, offset) - radius * radius, outward = vec_dot(offset, motion);
     if (excess > 0 && outward >= 0)
         return false;
-    if (excess > 0 || (excess == 0 && outward < 0)) {
-        s.enter = excess > 0 ? greater(s.enter, 0) : 0;
-    } else {
-        s.enter = -INFINITY;
+    if (excess <= 0) {
+        s.enter = excess == 0 && outward < 0 ? 0 : -INFINITY;
         s.exit = greater(s.exit, 1e-300);
         s.leaves = outward > 0 && radius - vec_length(offset) <= rules->tolerance;
-        s.skims = excess == 0;
     }
-    if (!rules->graze && !s.skims) {
+    if (!rules->graze) {
         vec middle = offset_from_segment(vec_step(start, motion, (greater(s.enter, 0) + lesser(s.exit, 1)) / 2), axis);
         s.skims = vec_dot(middle, middle) >= radius * radius;
     }
@@ -169,47 +188,44 @@ static bool ray_capsule(const segment *path, vec a, vec b, double radius, const 
         return false;
     out->point = vec_step(path->from, motion, out->t);
     if (!out->inside)
-        out->normal = round_normal(in.offset, vec_negate(motion));
+        out->normal = round_normal(ends[0].offset, vec_negate(motion));
     if (s.exit < 1)
-        out->exit_normal = round_normal(back.offset, motion);
+        out->exit_normal = round_normal(ends[1].offset, motion);
     return true;
+}
+
+// Fills in the two flags of a span, which few rays need.
+static void examine_planes(const hull *h, double scale, vec from, vec motion, double tolerance, span *s) {
+    lane_mask skims = {0, 0}, leaves = {0, 0};
+    for (size_t i = 0; 2 * i < h->plane_count; i++) {
+        lanes depth = plane_depths(&h->planes[i], scale, from), outward = lanes_dot(&h->planes[i].normal, motion);
+        skims |= (outward == 0) & (depth == 0);
+        leaves |= (outward > 0) & (depth <= tolerance);
+    }
+    s->skims = h->flat || skims[0] || skims[1];
+    s->leaves = leaves[0] || leaves[1];
 }
 
 static bool ray_hull(const segment *path, const hull *h, const frame *f, const ray_rules *rules, double limit, int dim,
                      ray_hit *out) {
     if (h->plane_count == 0)
-        return ray_capsule(path, frame_to_world(f, h->points[0]), frame_to_world(f, h->points[h->point_count - 1]), 0,
-                           rules, limit, dim, out);
+        return ray_capsule(path, frame_to_world(f, hull_point(h, 0)), frame_to_world(f, hull_point(h, 1)), 0, rules,
+                           limit, dim, out);
     vec from = frame_unturn(f, vec_sub(path->from, f->position));
     vec motion = frame_unturn(f, vec_sub(path->to, path->from));
-    span s = {-INFINITY, INFINITY, h->flat, false};
-    size_t in = 0, away = 0;
-    for (size_t i = 0; i < h->plane_count; i++) {
-        const plane *p = &h->planes[i];
-        double depth = p->offset * f->scale - vec_dot(p->normal, from), outward = vec_dot(p->normal, motion);
-        if (outward == 0) {
-            if (depth < 0)
-                return false;
-            s.skims |= depth == 0;
-            continue;
-        }
-        double t = depth / outward;
-        if (outward < 0 && t > s.enter) {
-            s.enter = t;
-            in = i;
-        } else if (outward > 0 && t < s.exit) {
-            s.exit = t;
-            away = i;
-        }
-        s.leaves |= outward > 0 && depth <= rules->tolerance;
-    }
+    plane_clip clip = plane_clip_start();
+    for (size_t i = 0; 2 * i < h->plane_count; i++)
+        plane_clip_add(&clip, plane_depths(&h->planes[i], f->scale, from), lanes_dot(&h->planes[i].normal, motion));
+    span s = {ranking_value(&clip.enter), -ranking_value(&clip.exit), false, false};
+    if (s.enter < 0 || !rules->graze)
+        examine_planes(h, f->scale, from, motion, rules->tolerance, &s);
     if (!accept(s, rules, limit, out))
         return false;
+    out->point = vec_lerp(path->from, path->to, out->t);
     if (!out->inside)
-        out->normal = h->planes[in].normal;
+        out->normal = frame_turn(f, hull_normal(h, ranking_place(&clip.enter)));
     if (s.exit < 1)
-        out->exit_normal = h->planes[away].normal;
-    turn_hit(path, f, out);
+        out->exit_normal = frame_turn(f, hull_normal(h, ranking_place(&clip.exit)));
     return true;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
 } entry;
 
 // The line is start + motion * t, for any t, and the ball is at the origin. The motion is not zero.
-static inline bool enter_ball(vec start, vec motion, double radius, entry *out) {
+static inline bool cross_ball(vec start, vec motion, double radius, entry ends[2]) {
     // Measured from the nearest approach, since the textbook quadratic loses a small ball that is far away.
     double inverse = 1 / vec_dot(motion, motion), t = -vec_dot(start, motion) * inverse;
     vec nearest = vec_step(start, motion, t);
@@ -17,7 +17,16 @@ static inline bool enter_ball(vec start, vec motion, double radius, entry *out) 
     if (!(room >= 0))
         return false;
     double half = sqrt(room * inverse);
-    *out = (entry){t - half, vec_step(nearest, motion, -half)};
+    ends[0] = (entry){t - half, vec_step(nearest, motion, -half)};
+    ends[1] = (entry){t + half, vec_step(nearest, motion, half)};
+    return true;
+}
+
+static inline bool enter_ball(vec start, vec motion, double radius, entry *out) {
+    entry ends[2];
+    if (!cross_ball(start, motion, radius, ends))
+        return false;
+    *out = ends[0];
     return true;
 }
 
@@ -50,6 +59,8 @@ static inline vec offset_from_segment(vec point, vec axis) {
 
 // Whether a point that stands at `offset` from the origin, heading towards it, comes within `reach` in the time given.
 static inline bool passes_within(vec offset, vec motion, double time, double reach) {
-    vec nearest = vec_step(offset, motion, lesser(-vec_dot(offset, motion) / vec_dot(motion, motion), time));
-    return vec_dot(nearest, nearest) < reach * reach;
+    double closing = -vec_dot(offset, motion), square = vec_dot(motion, motion);
+    double excess = vec_dot(offset, offset) - reach * reach;
+    double run = lesser(closing, time * square); // The time of the nearest approach, times the square.
+    return excess * square < run * (2 * closing - run);
 }

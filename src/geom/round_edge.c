@@ -7,6 +7,7 @@ typedef struct {
     double radius;
     bool has_axis;
     double from, to; // The times between which a touch is possible. `to` falls with each one found.
+    double limit;    // It only ever makes the whole a miss: which features are tried must not depend on it.
     bool found, unsure;
     vec offset, point; // The touch: from the target's core to the shape's, and on the target's.
 } search;
@@ -101,7 +102,8 @@ static inline bool search_init(search *s, const convex *shape, const segment *pa
     s->radius = shape->radius + target->radius;
     s->has_axis = vec_reach(s->axis) > 0;
     s->from = 0;
-    s->to = limit;
+    s->to = 1;
+    s->limit = limit;
     s->found = s->unsure = false;
     return vec_reach(s->motion) > 1e-100;
 }
@@ -143,7 +145,14 @@ verdict sweep_round_round(const convex *shape, const segment *path, const convex
         for (int i = 0; s.has_axis && i <= has_edge; i++)
             try_corner(&s, vec_scale(edge, i));
     }
-    return conclude(&s, target, face, tolerance, out);
+    verdict v = conclude(&s, target, face, tolerance, out);
+    if (v == SWEEP_HIT && dim == 2 && s.has_axis) {
+        // In 2D the shape's side is a face too.
+        double slant = fabs(vec_dot(out->normal, vec_unit(s.axis)));
+        if (slant > 1e-10 && s.radius * slant * slant <= 4 * tolerance)
+            return SWEEP_UNSURE;
+    }
+    return v;
 }
 
 typedef struct {
@@ -169,7 +178,7 @@ static void try_rim(search *s, const triangle_frame *f) {
     for (int i = 0; i < 3; i++) {
         double start = vec_dot(vec_sub(s->start, f->corner[i]), f->beyond[i]), axis = vec_dot(s->axis, f->beyond[i]);
         double speed = vec_dot(s->motion, f->beyond[i]), first = speed * s->from, last = speed * s->to;
-        double clear = start + lesser(axis, 0) + lesser(first, last);
+        double clear = start + lesser(axis, 0) + lesser(first, speed * lesser(s->to, s->limit));
         if (clear * fabs(clear) > s->radius * s->radius * vec_dot(f->edge[i], f->edge[i]))
             return;
         // Only an edge that some of the axis gets beyond can be touched.
@@ -206,7 +215,7 @@ verdict sweep_round_triangle(const convex *shape, const segment *path, const con
         return SWEEP_MISS;
     double pace = 1 / (fabs(closing) + 1e-200), inverse = 1 / area;
     s.from = greater(0, (low - s.radius * area) * pace);
-    s.to = lesser(limit, (s.radius * area + (closing > 0 ? high : -low)) * pace + 1e-9);
+    s.to = lesser(1, (s.radius * area + (closing > 0 ? high : -low)) * pace + 1e-9);
 
     normal = vec_scale(normal, inverse);
     triangle_frame f = {.corner = {vec_of(0, 0, 0), b, c}, .edge = {b, vec_sub(c, b), vec_negate(c)}};

@@ -10,10 +10,9 @@ typedef struct {
 
 static inline void consider(search *s, vec normal) {
     double closing = -vec_dot(normal, s->motion);
-    if (closing <= 0 || closing >= s->closing)
-        return;
     // The radius alone puts the shape this deep behind a face that is tilted from the touch.
-    if (s->pair->radius * (1 - vec_dot(normal, s->touched)) > 2 * s->tolerance)
+    double least = s->pair->radius * (1 - vec_dot(normal, s->touched));
+    if (least > 2 * s->tolerance || closing <= 0 || closing >= s->closing)
         return;
     if (difference_depth_along(s->pair, s->position, normal) <= s->tolerance) {
         s->normal = normal;
@@ -22,7 +21,7 @@ static inline void consider(search *s, vec normal) {
 }
 
 static inline void consider_both_sides(search *s, vec normal) {
-    consider(s, vec_dot(normal, s->motion) < 0 ? normal : vec_negate(normal));
+    consider(s, vec_scale(normal, -copysign(1, vec_dot(normal, s->motion))));
 }
 
 // `point` is where the core is touched. `sign` is -1 for the shape, whose faces look the other way.
@@ -30,10 +29,13 @@ static void consider_faces(search *s, const core *c, vec point, double sign) {
     vec normal;
     if (c->hull && c->hull->plane_count > 0) {
         vec local = frame_unturn(&c->frame, vec_sub(point, c->frame.position));
-        for (size_t i = 0; i < c->hull->plane_count; i++) {
-            const plane *p = &c->hull->planes[i];
-            if (p->offset * c->frame.scale - vec_dot(p->normal, local) <= 3 * s->tolerance)
-                consider(s, vec_scale(frame_turn(&c->frame, p->normal), sign));
+        for (size_t i = 0; 2 * i < c->hull->plane_count; i++) {
+            lanes depth = plane_depths(&c->hull->planes[i], c->frame.scale, local);
+            if (lanes_least(depth) > 3 * s->tolerance)
+                continue;
+            for (size_t lane = 0; lane < 2; lane++)
+                if (depth[lane] <= 3 * s->tolerance)
+                    consider(s, vec_scale(frame_turn(&c->frame, hull_normal(c->hull, 2 * i + lane)), sign));
         }
     } else if (!c->hull && c->corner_count == 0) {
         for (int i = 0; i < s->pair->dim; i++)

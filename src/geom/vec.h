@@ -19,13 +19,23 @@ typedef struct {
     vec low, high;
 } bounds;
 
-// Unlike fmin and fmax, these compile to one instruction.
+// Unlike fmin and fmax, these are one instruction. It is spelled out for SSE2, where gcc would often branch instead.
 static inline double lesser(double a, double b) {
+#if defined(__SSE2_MATH__) && !defined(__AVX__) && !defined(__clang__)
+    __asm__("minsd %1, %0" : "+x"(a) : "xm"(b));
+    return a;
+#else
     return a < b ? a : b;
+#endif
 }
 
 static inline double greater(double a, double b) {
+#if defined(__SSE2_MATH__) && !defined(__AVX__) && !defined(__clang__)
+    __asm__("maxsd %1, %0" : "+x"(a) : "xm"(b));
+    return a;
+#else
     return a > b ? a : b;
+#endif
 }
 
 static inline vec vec_of(double x, double y, double z) {
@@ -117,7 +127,7 @@ static inline vec vec_along(int axis, double length) {
 // The axis of the largest component by magnitude, the lowest among equals.
 static inline int vec_major_axis(vec a) {
     a = vec_abs(a);
-    return a.x >= a.y && a.x >= a.z ? 0 : a.y >= a.z ? 1 : 2;
+    return (a.x < greater(a.y, a.z)) * (1 + (a.y < a.z));
 }
 
 // In 2D: turned a quarter clockwise, which takes a segment's direction to its front.

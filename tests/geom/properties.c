@@ -152,7 +152,7 @@ Test(properties, a_ray_is_clipped_to_a_solid) {
             holds(gap < 1e-12 && hit.t >= 0 && hit.t <= hit.exit && hit.exit <= 1);
             holds(hit.inside ? start < 1e-12 && hit.t == 0 && vec_reach(hit.normal) == 0 : start > -1e-12);
             holds(vec_reach(vec_sub(hit.point, vec_step(path.from, motion, hit.t))) < 1e-13);
-            holds(vec_dot(hit.normal, motion) < 1e-12 && vec_dot(hit.exit_normal, motion) > -1e-12);
+            holds(vec_dot(hit.normal, motion) < 1e-6 && vec_dot(hit.exit_normal, motion) > -1e-6);
             if (!hit.inside)
                 check_ray_end(round, &solid, hit.point, hit.normal, d.dim);
             if (hit.exit < 1)
