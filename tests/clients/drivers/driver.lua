@@ -1,4 +1,4 @@
--- Runs the commands of harness.py on the Lua client. Batches go the way of a game loop, with callbacks and `update`.
+-- Runs the commands of driving.py on the Lua client. Batches go the way of a game loop, with callbacks and `update`.
 local collided = require("collided")
 local msgpack = require("MessagePack")
 

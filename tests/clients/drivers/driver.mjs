@@ -1,4 +1,4 @@
-// Runs the commands of harness.py on the Node client.
+// Runs the commands of driving.py on the Node client.
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 

@@ -1,4 +1,4 @@
-"""Runs the commands of harness.py on the Python client: driver.py blocking|asyncio|bare, which is without numpy."""
+"""Runs the commands of driving.py on the Python client: driver.py blocking|asyncio|bare, which is without numpy."""
 
 import asyncio
 import inspect

@@ -131,7 +131,8 @@ def _copy(key: str, value: Any, dim: int) -> Any:
     if type(value) is tuple or type(value) is list:
         return [item if type(item) in SCALARS else _copy(key, item, dim) for item in value]
     if hasattr(value, "tolist"):
-        return value.tolist()
+        extended = hasattr(value, "dtype") and value.dtype == "g"  # Python has no such number.
+        return (value.astype("d") if extended else value).tolist()
     if isinstance(value, Mapping):
         return prepare(value, dim)
     if value is None or isinstance(value, (str, float)):
@@ -144,7 +145,7 @@ def _copy(key: str, value: Any, dim: int) -> Any:
 
 
 def _is_list(value: Any) -> bool:
-    return hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0 and not isinstance(value, str)
+    return hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0 and not isinstance(value, (str, int))
 
 
 def prepare(fields: Mapping[str, Any], dim: int, count: int | None = None) -> Fields:

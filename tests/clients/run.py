@@ -1,0 +1,42 @@
+"""run.py [DRIVER...]: runs the same tests on each client, side by side. SEEDS=N tries more random batches."""
+
+import io
+import subprocess
+import sys
+import tempfile
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from batches import Batches
+from faults import Faults
+from driving import DRIVERS, Driver, serve
+
+CERTIFICATE = (
+    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=localhost"
+    " -addext subjectAltName=DNS:localhost -keyout key.pem -out certificate.pem"
+)
+
+
+def run(name: str, **shared: object) -> bool:
+    driver, report = Driver(name), io.StringIO()
+    with driver.process:
+        case = type(name, (Batches, Faults), {"driver": driver, **shared})
+        result = unittest.TextTestRunner(report).run(unittest.TestLoader().loadTestsFromTestCase(case))
+    print(f"{name}: {report.getvalue()}")
+    return result.wasSuccessful() and driver.process.returncode == 0
+
+
+def main(names: list[str]) -> bool:
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(names)) as pool:
+        folder = Path(scratch)
+        subprocess.run(CERTIFICATE.split(), cwd=folder, check=True, capture_output=True)
+        (folder / "token").write_text("open sesame\n")
+        strict = ["--token-file", str(folder / "token"), "--max-message", "65536"]
+        with serve() as server, serve(*strict) as strict_server:
+            return all(list(pool.map(partial(run, server=server, strict_server=strict_server, folder=folder), names)))
+
+
+if __name__ == "__main__":
+    sys.exit(not main(sys.argv[1:] or list(DRIVERS)))

@@ -1,0 +1,44 @@
+"""Runs each language's own tests, and the example game."""
+
+import re
+import subprocess
+import sys
+import unittest
+
+from driving import CLIENTS, ENVIRONMENT, HERE, LUAS, serve
+
+
+class Languages(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.server = cls.enterClassContext(serve())
+
+    def run_program(self, *command: object) -> str:
+        environment = {**ENVIRONMENT, "COLLIDED_SERVER": self.server}
+        done = subprocess.run(command, cwd=HERE, env=environment, capture_output=True, text=True, timeout=120)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        return done.stdout
+
+    def test_node(self) -> None:
+        self.run_program("node", "node/client.test.mjs")
+
+    def test_python(self) -> None:
+        self.run_program(sys.executable, "python/test_client.py")
+
+    def test_lua(self) -> None:
+        for lua in LUAS:
+            with self.subTest(lua):
+                self.run_program(lua, "lua/client_test.lua")
+
+    def test_rewind_makes_lagged_bots_hit(self) -> None:
+        table = self.run_program("node", CLIENTS / "node/example/arena.mjs", self.server, "15")
+        lags, shots, rewound, present = zip(*(map(int, re.findall(r"\d+", row)) for row in table.splitlines()[1:]))
+        self.assertEqual((lags[0], lags[-1]), (0, 200))
+        self.assertGreater(min(shots), 50)
+        self.assertEqual(set(rewound), {100})
+        self.assertEqual(present[0], 100)
+        self.assertLess(present[-1], 60)
+
+
+if __name__ == "__main__":
+    unittest.main()
