@@ -1,0 +1,1 @@
+collided_test(tree collided_tree)

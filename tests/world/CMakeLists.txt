@@ -1,0 +1,1 @@
+collided_test(world collided_world)
