@@ -133,6 +133,9 @@ static void prepare_process(service_settings *settings) {
 #ifdef M_ARENA_MAX
     // Each of glibc's arenas reserves 64 MiB of address space, and keeps what was freed in it from the others.
     mallopt(M_ARENA_MAX, settings->threads + 2);
+    // Large blocks are mapped, so that a loop grows one without copying it, and freeing one gives the memory back.
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
 #endif
     fit_descriptors(settings);
     memory_set_limit(settings->limits.memory_bytes);

@@ -11,7 +11,8 @@
 
 #define TURN CLOCK_MILLISECOND
 
-enum { LEAST_READ = 8 << 10, MOST_READ = 1 << 20 };
+// One system call goes on for as long as the peer keeps up, so its size is what bounds the other clients' wait.
+enum { LEAST_READ = 8 << 10, MOST_AT_ONCE = 256 << 10 };
 // Replies are gathered up to this size before they are sent. With as much waiting behind a send, no message is taken.
 enum { GATHERED_BYTES = 64 << 10 };
 enum { LINGER_MS = 2000, KEEPALIVE_PROBES = 3 };
@@ -87,13 +88,29 @@ static void stop_replying(connection *c) {
     buffer_clear(&c->exchange->output);
 }
 
+static void send_piece(connection *c);
+
 static void on_written(uv_write_t *write, int status) {
     connection *c = write->handle->data;
+    exchange *e = c->exchange;
     c->writing = false;
-    buffer_clear(&c->exchange->sending);
     if (status != 0)
         stop_replying(c);
+    else if (e->sent < e->sending.size && c->state < CONNECTION_CLOSING)
+        send_piece(c);
+    if (!c->writing)
+        buffer_clear(&e->sending);
     advance(c);
+}
+
+static void send_piece(connection *c) {
+    exchange *e = c->exchange;
+    size_t left = e->sending.size - e->sent;
+    uv_buf_t bytes = {.base = e->sending.data + e->sent, .len = left < MOST_AT_ONCE ? left : MOST_AT_ONCE};
+    e->sent += bytes.len;
+    c->writing = uv_write(&e->write, stream_of(c), &bytes, 1, on_written) == 0;
+    if (!c->writing)
+        stop_replying(c);
 }
 
 static void flush(connection *c) {
@@ -101,19 +118,14 @@ static void flush(connection *c) {
     if (!e || c->writing || !e->output.size || c->state >= CONNECTION_CLOSING)
         return;
     count(c, COUNTER(bytes_sent), e->output.size);
-    uv_buf_t rest = {.base = e->output.data, .len = e->output.size};
-    int sent = uv_try_write(stream_of(c), &rest, 1);
+    uv_buf_t all = {.base = e->output.data, .len = e->output.size};
+    int sent = all.len <= MOST_AT_ONCE ? uv_try_write(stream_of(c), &all, 1) : 0;
+    e->sent = sent > 0 ? (size_t)sent : 0;
     if (sent < 0 && sent != UV_EAGAIN) {
         stop_replying(c);
-        return;
-    }
-    rest.base += sent > 0 ? sent : 0;
-    rest.len -= sent > 0 ? (size_t)sent : 0;
-    if (rest.len) {
+    } else if (e->sent < all.len) {
         buffer_swap(&e->output, &e->sending);
-        c->writing = uv_write(&e->write, stream_of(c), &rest, 1, on_written) == 0;
-        if (!c->writing)
-            stop_replying(c);
+        send_piece(c);
     }
     buffer_clear(&e->output);
 }
@@ -265,7 +277,7 @@ static void on_allocate(uv_handle_t *socket, size_t suggested, uv_buf_t *out) {
     if (!buffer_reserve(&e->input, LEAST_READ) && e->input.size == e->input.capacity)
         return;
     size_t room = e->input.capacity - e->input.size,
-           most = c->loop->stopping && c->owed < MOST_READ ? c->owed : MOST_READ;
+           most = c->loop->stopping && c->owed < MOST_AT_ONCE ? c->owed : MOST_AT_ONCE;
     *out = (uv_buf_t){.base = e->input.data + e->input.size, .len = room < most ? room : most};
 }
 

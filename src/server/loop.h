@@ -18,6 +18,7 @@ typedef struct {
     size_t consumed; // Of the input.
     buffer output;   // Replies that wait for `sending` to be done.
     buffer sending;
+    size_t sent; // Of that, handed to libuv.
     uv_write_t write;
 } exchange;
 
