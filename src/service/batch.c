@@ -53,11 +53,19 @@ static bool keep(batch *b) {
     keeper *k = entry->info.durable ? b->service->keeper : NULL;
     if (k && !k->save(k, entry, b->failure))
         return false;
+    if (entry->tap)
+        entry->tap->keeping(entry->tap, b->world);
     world_keep(b->world);
     entry_publish(entry, revision);
     if (k && k->kept)
         k->kept(k, entry);
     return true;
+}
+
+static void undo(batch *b) {
+    world_undo(b->world);
+    if (b->entry->tap)
+        b->entry->tap->writes++;
 }
 
 static step_outcome run(request *r) {
@@ -73,7 +81,7 @@ static step_outcome run(request *r) {
     if (status == RUN_ON && keep(b))
         count_rows(b);
     else if (b->ops.writes)
-        world_undo(b->world);
+        undo(b);
     return end_locked(r);
 }
 

@@ -1,7 +1,7 @@
 #include "service/counters.h"
 
 const text method_names[METHODS] = {TEXT("batch"), TEXT("hello"), TEXT("create"), TEXT("info"),
-                                    TEXT("list"),  TEXT("drop"),  TEXT("other")};
+                                    TEXT("list"),  TEXT("drop"),  TEXT("status"), TEXT("other")};
 
 const int64_t latency_bounds_ns[LATENCY_BUCKETS - 1] = {
     10000,   25000,    50000,    100000,   250000,    500000,    1000000,   2500000,

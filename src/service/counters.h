@@ -13,6 +13,7 @@ typedef enum {
     METHOD_INFO,
     METHOD_LIST,
     METHOD_DROP,
+    METHOD_STATUS,
     METHOD_OTHER, // Unknown, or not readable.
     METHODS
 } method;
@@ -32,6 +33,7 @@ typedef struct {
     uint64_t errors[ERROR_CODES]; // Refused requests, and ops whose result is an error.
     uint64_t connections_opened, connections_closed, connections_refused;
     uint64_t bytes_received, bytes_sent;
+    uint64_t disk_commits, disk_commit_ns, disk_bytes, disk_failures;
 } counts;
 
 enum { COUNTER_SHARDS = 16, COUNTER_SLOTS = sizeof(counts) / sizeof(uint64_t) };

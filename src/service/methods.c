@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "service/status.h"
 #include "service/worlds.h"
 
 enum { PROTOCOL_VERSION = 1, DEFAULT_PAGE = 1000, SHORT_PAGE = 2000 };
@@ -172,6 +173,11 @@ static step_outcome drop(request *r) {
     return STEP_DONE;
 }
 
+static step_outcome status(request *r) {
+    pack_status(&r->reply, r->service);
+    return STEP_DONE;
+}
+
 #define KEYS(...) ((const wire_key[]){__VA_ARGS__, KEY_NONE})
 
 static const struct {
@@ -189,6 +195,7 @@ static const struct {
     [METHOD_INFO] = {info, LANE_CALLER, ACCESS_READ, 1, KEYS(KEY_WORLD)},
     [METHOD_LIST] = {list, LANE_CALLER, ACCESS_READ, 0, KEYS(KEY_AFTER, KEY_LIMIT)},
     [METHOD_DROP] = {drop, LANE_WAITERS, ACCESS_WRITE, 1, KEYS(KEY_WORLD)},
+    [METHOD_STATUS] = {status, LANE_WORKERS, ACCESS_READ, 0, KEYS(KEY_NONE)},
 };
 
 static bool may_call(request *r) {
@@ -222,7 +229,7 @@ step_outcome method_start(request *r, text name, const msgpack_object *params) {
     if (r->method == METHOD_OTHER) {
         if (!r->notification)
             fail(&r->failure, ERROR_UNKNOWN_METHOD,
-                 "method: expected one of hello, create, info, list, drop, batch, got %s", quote(name).string);
+                 "method: expected one of hello, create, info, list, drop, batch, status, got %s", quote(name).string);
         return STEP_DONE;
     }
     if (!may_call(r) || !read_params(r, params))

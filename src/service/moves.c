@@ -53,6 +53,8 @@ static run_status move_row(batch *b, size_t row, move_result *result) {
     if (result->state == MOVER_NOT_CONVEX)
         return batch_refuse(b, b->op, ERROR_BAD_REQUEST,
                             ".body: expected one with a convex shape, but %" PRIu64 " has none", request.body);
+    if (b->entry->tap)
+        b->entry->tap->moved(b->entry->tap, b->world, &request, result);
     if (result->state == MOVER_MOVED)
         return store_position(b, &request, result);
     *result = (move_result){.state = MOVER_MISSING, .position = vec_of(NAN, NAN, NAN)};

@@ -77,6 +77,16 @@ static query_status ask(batch *b, workspace *space, query *rows, size_t count, b
     return world_query(b->world, (query_kind)b->op->kind, rows, count, &budget, space->queries, out);
 }
 
+// Shows the world's tap some answered rows of `b->op`, from its row `first` on.
+static void tell_tap(batch *b, const shape *same, size_t first, const query *rows, size_t count,
+                     query_answers answers) {
+    double asked[QUERY_ROWS];
+    if (rows->rewound)
+        fetch_numbers(&b->op->query.at, (row_span){first, count, sizeof *asked}, 0, asked);
+    tapped_queries told = {(query_kind)b->op->kind, b->op->rows, same, count, rows, asked, answers};
+    b->entry->tap->queried(b->entry->tap, b->world, &told);
+}
+
 static hit_format format_of(const batch *b, const op *o) {
     return (hit_format){&query_layouts[o->kind], o->query.filter.fields, b->dim};
 }
@@ -140,6 +150,9 @@ static run_status answer_plain(batch *b, workspace *space) {
         return RUN_PAUSED;
     for (size_t i = 0; i < count; i++) {
         b->op = i ? b->op->next : b->op;
+        if (status == QUERY_DONE && b->entry->tap)
+            tell_tap(b, query_shape(b, b->op), 0, &space->rows[i], 1,
+                     (query_answers){answers.hits, answers.first + i, answers.count + i});
         if (status == QUERY_DONE)
             pack_plain(b, &space->rows[i], answers.hits + answers.first[i], answers.count[i]);
         else
@@ -199,6 +212,8 @@ static query_status answer_rows(column_job *job, workspace *space, buffer *spill
             together = 1;
             continue;
         }
+        if (status == QUERY_DONE && b->entry->tap)
+            tell_tap(b, job->shape, *first, rows, together, answers);
         if (status == QUERY_DONE)
             status = store_answers(b, spill, *first, rows, together, &answers);
         if (status != QUERY_DONE)

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "service/lock.h"
 #include "service/pool.h"
+#include "service/tap.h"
 #include "wire/record.h"
 #include "world/world.h"
 
@@ -29,7 +30,8 @@ typedef struct world_entry {
     world_lock lock;
     // Under the lock.
     world *world;
-    bool gone; // Dropped or replaced: look the name up again.
+    world_tap *tap; // NULL while nobody watches.
+    bool gone;      // Dropped or replaced: look the name up again.
 
     // The settings in it never change. Read the rest under the lock, or without waiting through entry_info.
     world_info info;

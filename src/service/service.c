@@ -2,6 +2,7 @@
 
 #include <semaphore.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "service/request.h"
 #include "service/worlds.h"
@@ -19,6 +20,7 @@ service *service_create(const service_settings *settings) {
     if (!s)
         return NULL;
     s->settings = *settings;
+    s->started = clock_now();
     s->expiry.run = expire;
     pthread_mutex_init(&s->tokens.mutex, NULL);
     s->worlds = registry_create();

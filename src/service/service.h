@@ -26,6 +26,7 @@ typedef struct {
     keeper *keeper; // Set before the first request. Without one, `durable` is refused.
     access_tokens tokens;
     counters counters;
+    int64_t started;   // By clock_now.
     atomic_bool ready; // It is serving, and not about to stop.
     pool *workers;     // For long computation. They never wait for a lock or a disk.
     pool *waiters;     // For work that blocks.
