@@ -10,11 +10,12 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "flags/flags.h"
+#include "http/http.h"
 #include "server/server.h"
 #include "wire/frame.h"
 
 typedef struct {
-    const char *listen, *token_file, *read_token_file;
+    const char *listen, *http, *token_file, *read_token_file;
     bool insecure;
     service_settings service;
     server_settings server;
@@ -23,7 +24,8 @@ typedef struct {
 typedef struct {
     serve_options options;
     service *service;
-    listener listener;
+    listener listener, http_listener;
+    http_server *http;
 } serving;
 
 static int count_cores(void) {
@@ -60,6 +62,8 @@ static void read_options(int argc, char **argv, serve_options *o) {
     int64_t threads = 0, keepalive = 60;
     const flag flags[] = {
         {"listen", "HOST:PORT", "Where to accept connections. Port 0 picks a free one.", .text = &o->listen},
+        {"http", "HOST:PORT", "Also serve the viewer, metrics, health checks and JSON gateway there.",
+         .text = &o->http},
         {"threads", "N", "Event loops, and the ways a large query is split. By default one per core.",
          .integer = &threads, .max = MOST_THREADS},
         {"simd", "NAME", "The instruction set. All give the same answers.", .text = &simd,
@@ -149,6 +153,12 @@ static void announce(void *context) {
     if (!self->listener.loopback && !self->options.token_file)
         log_warning("there is no token: whoever reaches this address can read and change every world");
     printf("listening on %s\n", self->listener.address);
+    if (self->http) {
+        if (!self->http_listener.loopback && !self->options.token_file)
+            log_warning("there is no token: whoever reaches the HTTP address can read and change every world");
+        http_open(self->http);
+        printf("http on %s\n", self->http_listener.address);
+    }
     fflush(stdout);
 }
 
@@ -167,9 +177,19 @@ static void reload(void *context) {
         log_error("keeping the old tokens: %s", why.message);
 }
 
+static bool start_http(serving *self, failure *why) {
+    const serve_options *o = &self->options;
+    if (!listener_open(&self->http_listener, o->http, o->token_file || o->insecure, why))
+        return false;
+    self->http = http_start(self->service, self->http_listener.descriptor, o->http, self->http_listener.loopback);
+    return self->http || fail(why, ERROR_UNAVAILABLE, "cannot serve HTTP: too little memory, or too few threads");
+}
+
 static bool serve(serving *self, failure *why) {
     serve_options *o = &self->options;
     if (!load_tokens(self, why) || !listener_open(&self->listener, o->listen, o->token_file || o->insecure, why))
+        return false;
+    if (o->http && !start_http(self, why))
         return false;
     o->server.context = self;
     o->server.ready = announce;
@@ -186,6 +206,7 @@ int serve_main(int argc, char **argv) {
         return command_fail("serve", "cannot start: too little memory, or too few threads");
     failure why;
     bool served = serve(&self, &why);
+    http_stop(self.http);
     service_destroy(self.service);
     if (!served)
         return command_fail("serve", "%s%s", why.message,

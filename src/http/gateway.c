@@ -1,0 +1,58 @@
+// POST /v1/METHOD: JSON is turned into the message that a TCP client would send, and the reply back into JSON.
+#include "http/exchange.h"
+#include "wire/pack.h"
+#include "json/json.h"
+
+// Parsed JSON takes some 40 times the room of its text, so the values are counted first. Returns false if there
+// are too many, or they are nested too deeply. Text that is not JSON is left for the parser to describe.
+static bool within_limits(exchange *x) {
+    const service_limits *limits = &x->service->settings.limits;
+    size_t values = 0, depth = 2; // The message and its list of params.
+    bool in_string = false;
+    for (size_t i = 0; i < x->body.size; i++) {
+        char c = x->body.data[i];
+        if (c == '"')
+            in_string = !in_string;
+        if (in_string) {
+            i += c == '\\';
+            continue;
+        }
+        values += c == ',' || c == ':' || c == ']' || c == '}';
+        depth += c == '[' || c == '{';
+        depth -= depth && (c == ']' || c == '}');
+        // An empty list counts double here, and {"$bin": ...} adds a level: the service makes the exact check.
+        if (values > 2 * limits->values)
+            return answer_error(x, 0, ERROR_TOO_LARGE, "the message holds more than %zu values", limits->values);
+        if (depth > limits->depth + 1)
+            return answer_error(x, 0, ERROR_TOO_LARGE, "the message is nested deeper than %zu", limits->depth);
+    }
+    return true;
+}
+
+static bool pack_request(exchange *x, buffer *message) {
+    char error[JSON_ERROR_MAX];
+    pack_array(message, 4);
+    pack_whole(message, 0);
+    pack_whole(message, 1);
+    pack_string(message, x->name);
+    pack_array(message, x->body.size > 0);
+    if (x->body.size && !json_to_msgpack(x->body.data, x->body.size, PACKER(message), error)) {
+        // The parser quotes the input, and may cut a character in half.
+        for (char *c = error; *c; c++)
+            *c = *c >= ' ' && *c <= '~' ? *c : '?';
+        return answer_error(x, 0, ERROR_BAD_REQUEST, "the body is not JSON: %s", error);
+    }
+    x->answer.failed = message->failed;
+    return !message->failed;
+}
+
+void route_gateway(exchange *x) {
+    buffer message = {0}, reply = {0};
+    if (within_limits(x) && pack_request(x, &message)) {
+        buffer_free(&x->body);
+        reply.failed = !service_call(x->service, &x->client, message.data, message.size, &reply);
+        answer_reply(x, &reply);
+    }
+    buffer_free(&message);
+    buffer_free(&reply);
+}
