@@ -1,11 +1,14 @@
 #include "demo/demo.h"
 #include "cli/commands.h"
+#include "demo/match.h"
 #include "remote/remote.h"
 
 int demo_main(int argc, char **argv) {
     const char *level = NULL, *colors = "auto", *simd = "auto";
+    bool view = false;
     const flag flags[] = {
         {NULL, "LEVEL", "Any file that import reads. Default: a small generated arena.", .text = &level},
+        {"view", NULL, "Run a match instead, until interrupted, and print where to watch it.", .on = &view},
         {"color", "WHEN", "Whether to draw in colour or in letters.", .text = &colors, .choices = "auto|always|never"},
         {"simd", "NAME", "The server's instruction set.", .text = &simd, .choices = "auto|baseline|avx2|avx512"},
         {0},
@@ -19,9 +22,12 @@ int demo_main(int argc, char **argv) {
 
     local_server server;
     collided_error error;
-    if (!local_server_start(&server, (const char *[]){"--simd", simd, NULL}, &error))
+    if (!local_server_start(&server, (const char *[]){"--simd", simd, view ? "--http=127.0.0.1:0" : NULL, NULL},
+                            &error))
         return remote_fail("demo", &error);
-    int status = demo_run(server.address, level, colors, &error) ? EXIT_SUCCESS : remote_fail("demo", &error);
+    bool done = view ? match_run(server.address, server.http_address, level, &error)
+                     : demo_run(server.address, level, colors, &error);
+    int status = done ? EXIT_SUCCESS : remote_fail("demo", &error);
     if (!local_server_stop(&server) && status == EXIT_SUCCESS)
         status = command_fail("demo", "the server did not stop cleanly");
     return status;
