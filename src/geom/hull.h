@@ -1,4 +1,4 @@
-// The inside of a hull, for this folder alone.
+// The inside of a hull, for this folder and for drawing one.
 #pragma once
 
 #include "geom/convex.h"

@@ -61,8 +61,8 @@ static void set_thin_hull(body_record *r, const hull *h) {
     if (h->plane_count)
         return;
     r->type = SHAPE_CAPSULE;
-    narrow(r->a, h->points[0]);
-    narrow(r->b, h->points[h->point_count - 1]);
+    narrow(r->a, hull_point(h, 0));
+    narrow(r->b, hull_point(h, h->point_count - 1));
 }
 
 static body_record record_of(catalog *c, const shape *s, pose p) {

@@ -22,23 +22,24 @@ static void put_index(buffer *out, uint32_t index) {
     buffer_append(out, &index, sizeof index);
 }
 
-static void write_face(const hull *h, plane face, buffer *out) {
+static void write_face(const hull *h, vec normal, buffer *out) {
+    double offset = vec_dot(normal, hull_support(h, normal));
     face_corner corners[MOST_CORNERS];
     double slack = 1e-9 * greater(vec_reach(h->extent.low), vec_reach(h->extent.high));
     uint32_t count = 0;
     vec sum = {0};
     for (uint32_t i = 0; i < h->point_count; i++) {
-        if (vec_dot(face.normal, h->points[i]) < face.offset - slack)
+        if (vec_dot(normal, hull_point(h, i)) < offset - slack)
             continue;
         corners[count++].index = i;
-        sum = vec_add(sum, h->points[i]);
+        sum = vec_add(sum, hull_point(h, i));
     }
     if (count < 3)
         return;
-    vec centre = vec_scale(sum, 1.0 / count), along = vec_sub(h->points[corners[0].index], centre);
+    vec centre = vec_scale(sum, 1.0 / count), along = vec_sub(hull_point(h, corners[0].index), centre);
     for (uint32_t i = 0; i < count; i++) {
-        vec offset = vec_sub(h->points[corners[i].index], centre);
-        corners[i].angle = atan2(vec_dot(offset, vec_cross(face.normal, along)), vec_dot(offset, along));
+        vec spoke = vec_sub(hull_point(h, corners[i].index), centre);
+        corners[i].angle = atan2(vec_dot(spoke, vec_cross(normal, along)), vec_dot(spoke, along));
     }
     qsort(corners, count, sizeof *corners, compare_angles);
     put_index(out, count);
@@ -50,13 +51,13 @@ static void write_small_hull(const hull *h, int dim, buffer *out) {
     size_t block = block_open(out);
     for (size_t i = 0; i < h->point_count; i++)
         for (int axis = 0; axis < dim; axis++)
-            buffer_append(out, &(float){(float)h->points[i].axis[axis]}, sizeof(float));
+            buffer_append(out, &(float){(float)hull_point(h, i).axis[axis]}, sizeof(float));
     block_close(out, block);
     block = block_open(out);
     if (dim == 2)
-        write_face(h, (plane){vec_of(0, 0, 1), 0}, out);
+        write_face(h, vec_of(0, 0, 1), out);
     for (size_t i = 0; dim == 3 && i < h->plane_count; i++)
-        write_face(h, h->planes[i], out);
+        write_face(h, hull_normal(h, i), out);
     block_close(out, block);
 }
 
@@ -67,7 +68,7 @@ void write_faces(const hull *h, int dim, buffer *out) {
     }
     vec sample[MOST_CORNERS];
     for (size_t i = 0; i < MOST_CORNERS; i++)
-        sample[i] = h->points[i * h->point_count / MOST_CORNERS];
+        sample[i] = hull_point(h, i * h->point_count / MOST_CORNERS);
     hull *smaller = hull_create(sample, MOST_CORNERS, dim);
     if (smaller)
         write_small_hull(smaller, dim, out);
