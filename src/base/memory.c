@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
 
 static atomic_size_t in_use, limit;
 static atomic_long countdown;
@@ -37,7 +40,13 @@ void *memory_zeroed(size_t count, size_t size) {
 
 void *memory_aligned(size_t size) {
     void *block;
-    return allowed(size) && posix_memalign(&block, 64, size ? size : 1) == 0 ? counted(block) : NULL;
+    if (!allowed(size) || posix_memalign(&block, 64, size ? size : 1) != 0)
+        return NULL;
+    // Trees and bodies are read at random, so with small pages nearly every read would also miss the TLB.
+    size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    if (size >= lead + HUGE_PAGE)
+        madvise((char *)block + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return counted(block);
 }
 
 void *memory_resize(void *block, size_t size) {

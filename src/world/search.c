@@ -102,7 +102,8 @@ static inline past_body body_met(const search *s, const pass *p, const seeker *k
     return (past_body){.state = absent ? NULL : b};
 }
 
-static inline void fetch_item(const pass *p, const seeker *k) {
+// Always inlined, or gcc takes it for a function without effect and drops the call.
+static inline __attribute__((always_inline)) void fetch_item(const pass *p, const seeker *k) {
     const char *item;
     size_t size = sizeof(body);
     if (k->parted) {
