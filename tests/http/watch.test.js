@@ -178,7 +178,7 @@ test("a rewound shot is explained at its own time, and a clamped one says so", a
   }
   const shot = { op: "ray", from: [0, 0], to: [20, 0] };
   const late = await sampled(feed, { ...shot, at: 3.5 });
-  assert.deepEqual([verdict(late), caveats(late)], ["hit 2, missed 1 by 0.5", []]);
+  assert.deepEqual([verdict(late), caveats(late)], ["missed 1 by 0.5, hit 2", []]);
   assert.deepEqual([late.findings[1].body.position, late.findings[1].since?.position].map(String), [
     "5,1.5,0",
     "5,3,0",

@@ -24,6 +24,7 @@ async function post(path, params) {
   // A header holds bytes, one to a character.
   if (token) headers.set("Authorization", `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}`);
   const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(params) });
+  if (response.status === 401 && token !== sessionStorage.getItem(TOKEN)) return post(path, params);
   if (!response.ok) throw new Refusal(await response.json());
   return response;
 }

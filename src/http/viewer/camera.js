@@ -1,6 +1,6 @@
 // A camera that looks at a target: from straight above in 2D, and from an orbit in 3D.
 
-import { add, clamp, cross, dot, length, lerp, scale, step, subtract } from "./vector.js";
+import { add, clamp, cornersOf, cross, dot, lerp, scale, step, subtract } from "./vector.js";
 
 /** @import { Vector } from "./vector.js" */
 
@@ -119,13 +119,16 @@ export class Camera {
     this.distance = distance;
   }
 
-  /** @type {(bounds: {low: Vector, high: Vector}) => void} */
-  frame({ low, high }) {
-    const size = subtract(high, low);
-    const aspect = this.width / this.height;
-    const span = (/** @type {Vector} */ axis) => axis.reduce((sum, value, i) => sum + Math.abs(value) * size[i], 0);
-    this.target = lerp(low, high, 0.5);
-    this.distance = (Math.max(span(this.right) / aspect, span(this.up)) * 0.56) / SPREAD || 10;
-    if (this.dim === 3) this.distance = Math.max(this.distance, length(size) * 0.7);
+  /** @type {(bounds: {low: Vector, high: Vector}) => void} Comes as close as it can with all of them in view. */
+  frame(bounds) {
+    const { right, up, back } = this;
+    const corners = cornersOf(bounds);
+    this.target = lerp(bounds.low, bounds.high, 0.5);
+    const needed = corners.map((corner) => {
+      const offset = subtract(corner, this.target);
+      const aside = Math.max(Math.abs(dot(offset, right)) / (this.width / this.height), Math.abs(dot(offset, up)));
+      return (aside * (this.dim === 2 ? 1.12 : 1)) / SPREAD + (this.dim === 3 ? dot(offset, back) : 0);
+    });
+    this.distance = Math.max(...needed) || 10;
   }
 }

@@ -88,13 +88,20 @@ export class Feed {
     const layFindings = () => query?.exact && query.findings.forEach(({ record }) => this.timeline.lay(record));
     this.timeline.show(time);
     layFindings();
-    if (!(time >= (this.latest?.oldest ?? NaN)) || (query && Number.isNaN(query.at))) return false;
+    // The latest frame may hold writes that no commit has, and a query without `at` saw those too.
+    const committed = query ? !Number.isNaN(query.at) : time < this.timeline.latest;
+    if (!committed || !(time >= (this.latest?.oldest ?? NaN))) return false;
     const packet = await view("past", { ...this.cursor, at: time });
     if (turn !== this.showing || !this.learn(packet) || !(time >= packet.oldest)) return false;
     this.timeline.lift();
     this.timeline.lay(packet.records);
     layFindings();
     return true;
+  }
+
+  showLatest() {
+    this.showing++;
+    this.timeline.lift();
   }
 
   /** @param {Packet} packet Takes in its shapes. False if it is of another session. */

@@ -3,7 +3,7 @@
 import { button, element, facts, swatch } from "./dom.js";
 import { MARK_COLOURS, layerColour } from "./palette.js";
 import { TYPE, lowestLayer } from "./records.js";
-import { length } from "./vector.js";
+import { length, subtract } from "./vector.js";
 import * as words from "./words.js";
 
 /** @import { Finding, Hit, Query, Shape } from "./packet.js" */
@@ -65,11 +65,17 @@ function describeHit(hit, { kind }, dim) {
 export function describeQuery(query, shapes, dim, onFinding) {
   const { kind, shape } = query;
   const travels = kind !== "overlap" && kind !== "nearest";
+  const cause = words.causeOfMiss(query);
+  const rank = (/** @type {Finding} */ finding) => (finding === cause ? -1 : Number(finding.own));
   const findings = query.findings
-    .toSorted((a, b) => Number(a.own) - Number(b.own))
+    .toSorted((a, b) => rank(a) - rank(b))
     .map((finding) => {
       const { body } = finding;
       const hit = query.hits.find((candidate) => candidate.body === body.id);
+      const moved =
+        finding.since && (finding === cause || finding.reason === "hit")
+          ? length(subtract(finding.since.position, body.position))
+          : 0;
       const name = shapes[body.shape]?.name || words.shapeName(body, dim);
       return button(
         "finding",
@@ -79,6 +85,7 @@ export function describeQuery(query, shapes, dim, onFinding) {
         hit && finding.reason === "hit"
           ? describeHit(hit, query, dim)
           : element("p", "", words.reasonFor(finding, query)),
+        moved ? element("p", "quiet", `By the time of the query it had moved ${words.number(moved, 3)} (dashed).`) : "",
       );
     });
   const unexplained = query.hits.filter((hit) => !query.findings.some(({ body }) => body.id === hit.body));

@@ -2,25 +2,31 @@
 
 import { button, byId, element, setPressed, swatch } from "./dom.js";
 import { layerColour } from "./palette.js";
-import { colourOf, isClamped, number, verdict } from "./words.js";
+import { causeOfMiss, colourOf, isClamped, number, verdict } from "./words.js";
 
 /** @import { Logged } from "./feed.js" */
 /** @import { Query } from "./packet.js" */
 
 const MOST_ROWS = 120;
 
-/** @type {Record<string, (query: Query) => boolean>} */
+/** @typedef {(query: Query) => boolean} Test */
+
+/** @type {(list: Test, stage?: Test) => {list: Test, stage: Test}} */
+const showing = (list, stage = list) => ({ list, stage });
+
 const FILTERS = {
-  all: () => true,
-  rewound: ({ at }) => !Number.isNaN(at),
-  misses: ({ kind, hitCount }) => kind !== "move" && !hitCount,
-  rays: ({ kind }) => kind === "ray",
-  sweeps: ({ kind }) => kind === "sweep",
-  moves: ({ kind }) => kind === "move",
+  // Moves come every tick, and would bury the rest of the list.
+  queries: showing(
+    ({ kind }) => kind !== "move",
+    () => true,
+  ),
+  rewound: showing(({ at }) => !Number.isNaN(at)),
+  misses: showing((query) => query.kind !== "move" && (!query.hitCount || causeOfMiss(query) !== undefined)),
+  moves: showing(({ kind }) => kind === "move"),
 };
 
 export class QueryList {
-  filter = FILTERS.all;
+  filter = FILTERS.queries;
 
   /** @param {{onPick: (query: Logged) => void, onHover: (query: Logged | null) => void, onFilter: () => void}} events */
   constructor(events) {
@@ -57,6 +63,7 @@ export class QueryList {
         element("span", "quiet", number(query.time)),
       );
       row.addEventListener("pointerenter", () => this.events.onHover(query));
+      row.title = verdict(query);
       setPressed(row, query === picked);
       return row;
     });

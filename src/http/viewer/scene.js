@@ -3,25 +3,14 @@
 import { FIELD, RECORD_WORDS, Records, TYPE, lowestLayer, toWorld } from "./records.js";
 import { tessellate } from "./shapes.js";
 import { Texels } from "./texels.js";
+import { cornersOf, include, noBounds, scale } from "./vector.js";
 
 /** @import { Shape } from "./packet.js" */
 /** @import { Body } from "./records.js" */
-/** @import { Vector } from "./vector.js" */
-/** @typedef {{low: Vector, high: Vector}} Bounds */
+/** @import { Bounds, Vector } from "./vector.js" */
 
 /** Triangles in a cluster. Every shape is cut into clusters, so that two draw calls serve any number of shapes. */
 export const CLUSTER = { large: 128, small: 4 };
-
-/** @returns {Bounds} */
-const noBounds = () => ({ low: [Infinity, Infinity, Infinity], high: [-Infinity, -Infinity, -Infinity] });
-
-/** @type {(bounds: Bounds, point: number[], margin: number) => void} */
-function include({ low, high }, point, margin) {
-  for (let axis = 0; axis < 3; axis++) {
-    low[axis] = Math.min(low[axis], point[axis] - margin);
-    high[axis] = Math.max(high[axis], point[axis] + margin);
-  }
-}
 
 export class Scene {
   /** @type {Map<number, number>} */
@@ -120,6 +109,8 @@ export class Scene {
     const source = this.records.floats;
     const size = source[start + FIELD.scale];
     const layers = this.records.word(slot, FIELD.layers);
+    const type = this.records.word(slot, FIELD.type);
+    const surface = type === TYPE.mesh || type === TYPE.heightfield;
     const at = this.bodies.touch(slot * 4, 4);
     const { floats, words } = this.bodies;
     this.origin ??= this.records.body(slot).position;
@@ -130,8 +121,8 @@ export class Scene {
     }
     for (let i = 0; i < 4; i++) floats[at + 4 + i] = source[start + FIELD.rotation + i];
     words[at + 3] = layers;
-    floats[at + 11] = this.records.word(slot, FIELD.type) > TYPE.capsule ? size : source[start + FIELD.radius] * size;
-    words[at + 15] = lowestLayer(layers) | ((this.marks.get(this.records.id(slot)) ?? 0) << 8);
+    floats[at + 11] = type > TYPE.capsule ? size : source[start + FIELD.radius] * size;
+    words[at + 15] = lowestLayer(layers) | (Number(surface) << 7) | ((this.marks.get(this.records.id(slot)) ?? 0) << 8);
   }
 
   /** @param {Map<number, number>} marks */
@@ -184,11 +175,8 @@ export class Scene {
         for (const end of [body.a, body.b]) include(bounds, toWorld(body, end), body.radius * body.scale);
         continue;
       }
-      const { low, high } =
-        body.type === TYPE.box ? { low: body.a.map((x) => -x), high: body.a } : this.meshes[body.shape].bounds;
-      for (let i = 0; i < 8 && low[0] <= high[0]; i++) {
-        include(bounds, toWorld(body, [(i & 1 ? high : low)[0], (i & 2 ? high : low)[1], (i & 4 ? high : low)[2]]), 0);
-      }
+      const own = body.type === TYPE.box ? { low: scale(body.a, -1), high: body.a } : this.meshes[body.shape].bounds;
+      if (own.low[0] <= own.high[0]) for (const corner of cornersOf(own)) include(bounds, toWorld(body, corner), 0);
     }
     return bounds.low[0] <= bounds.high[0] ? bounds : null;
   }

@@ -48,13 +48,17 @@ void main() {
   bool hidden = head.w != 0u && (head.w & ~hiddenLayers) == 0u && mark == 0u;
   float least = DIM == 3 ? pixel * length(centre) : pixel;
   slot = piece.x;
-  colour = layerColours[tail.w & 255u];
-  colour = mark == 0u ? mix(colour, vec3(0.27, 0.31, 0.39), dimming) : mix(colour, markColours[mark], mark == 1u ? 0.6 : 0.9);
+  colour = layerColours[tail.w & 127u];
+  // A surface may be the whole level, so it is only tinted.
+  float tint = (mark == 1u ? 0.6 : 0.9) * (DIM == 3 && (tail.w & 128u) != 0u ? 0.25 : 1.0);
+  if (mark == 0u || tint < 0.5) colour = mix(colour, vec3(0.27, 0.31, 0.39), dimming);
+  if (mark != 0u) colour = mix(colour, markColours[mark], tint);
   a = b = local = vec3(0);
   radius = 0.0;
 #if defined(BOX)
   a = max(size.xyz, 0.6 * least);
   local = cubeCorner(index) * a;
+  b[(index / 6 + 2) % 3] = 1.0; // The face's axis.
   place = centre + turn(rotation, local);
 #elif defined(ROUND)
   a = centre + turn(rotation, size.xyz);
@@ -71,6 +75,7 @@ void main() {
     place = centre + turn(rotation, corner.xyz * size.w);
     local = vec3((ivec3(corner.w) >> ivec3(0, 1, 2)) & 1) * 9.0;
     local[index % 3] += 1.0;
+    radius = float(corner.w >= 8.0); // Of a solid.
   #else
     place = centre + turn(rotation, vec3(corner.xy * size.w + corner.zw * pixel * 0.9, 0));
     radius = length(corner.zw);
@@ -131,7 +136,7 @@ float stroke(float pixels) {
 float gridLines(vec3 point, vec3 normal) {
   vec3 cell = (point + gridOffset) / gridStep, width = fwidth(cell) + 1e-9;
   vec3 pixels = abs(fract(cell + 0.5) - 0.5) / width + step(0.8, abs(normal)) * 9.0;
-  return stroke(least(pixels)) * (1.0 - smoothstep(0.03, 0.2, max(width.x, max(width.y, width.z))));
+  return stroke(least(pixels) + 0.4) * (1.0 - smoothstep(0.03, 0.2, max(width.x, max(width.y, width.z))));
 }
 
 vec4 shade(inout vec3 point) {
@@ -149,14 +154,18 @@ vec4 shade(inout vec3 point) {
     vec3 normal = normalize(cross(dFdx(point), dFdy(point)));
     vec3 width = fwidth(local) + 1e-12;
     #ifdef BOX
-      vec3 pixels = (a - abs(local)) / width + step(width, a * 1e-5) * 9.0;
-      edge = stroke(least(pixels)) * smoothstep(1.0, 6.0, least(a / width));
+      edge = stroke(least((a - abs(local)) / width + b * 1e9) + 0.3) * smoothstep(1.0, 6.0, least(a / width + b * 1e9));
     #else
-      edge = 0.45 * stroke(least(abs(local) / width)) * smoothstep(2.0, 14.0, least(1.0 / width));
+      edge = mix(0.3, 1.0, radius) * stroke(least(abs(local) / width) + 0.5) * smoothstep(2.0, 14.0, least(1.0 / width));
     #endif
-    edge = max(edge, 0.16 * gridLines(point, normal));
+    edge = max(edge, 0.1 * gridLines(point, normal));
   #endif
   float lit = 0.36 + 0.14 * dot(normal, up) + 0.36 * max(dot(normal, light), 0.0) - 0.12 * dot(normal, normalize(point));
+  #ifdef ROUND
+    lit *= 1.2;
+  #elif defined(FACETS)
+    lit *= mix(0.78, 1.0, radius); // Surfaces are mostly floors, from which the solids should stand out.
+  #endif
   vec3 surface = mix(colour * lit, min(colour * 1.25, 1.0), edge * 0.8);
   return vec4(mix(surface, background, 0.85 * (1.0 - exp(-pow(length(point) * haze, 2.0)))), 1);
 }

@@ -1,7 +1,7 @@
 // Turns hulls, meshes, heightfields and compounds into triangles, and convex shapes into outlines.
 
 import { TYPE, toWorld } from "./records.js";
-import { across, add, dot, length, scale, step, subtract, unit } from "./vector.js";
+import { across, add, cornersOf, dot, length, scale, step, subtract, unit } from "./vector.js";
 
 /** @import { Shape } from "./packet.js" */
 /** @import { Body } from "./records.js" */
@@ -16,9 +16,6 @@ const BOX_FACES = [
   [0, 2, 3, 1],
   [4, 5, 7, 6],
 ];
-
-/** @type {(half: Vector, index: number) => Vector} */
-const boxCorner = ([x, y, z], index) => [index & 1 ? x : -x, index & 2 ? y : -y, index & 4 ? z : -z];
 
 /** @type {(shape: Shape, index: number, dim: number) => Vector} */
 const vertex = ({ vertices }, index, dim) => [
@@ -92,7 +89,8 @@ function roundFaces(body) {
  */
 function convexFaces(body, hull, dim) {
   if (body.type === TYPE.box) {
-    return (dim === 3 ? BOX_FACES : [BOX_FACES[5]]).map((face) => face.map((i) => boxCorner(body.a, i)));
+    const corners = cornersOf({ low: scale(body.a, -1), high: body.a });
+    return (dim === 3 ? BOX_FACES : [BOX_FACES[5]]).map((face) => face.map((i) => corners[i]));
   }
   if (body.type <= TYPE.capsule) return dim === 3 ? roundFaces(body) : [rim(body, across(axisOf(body))[0])];
   return hull && body.type === TYPE.hull ? [...hullFaces(hull, dim)] : [];
@@ -133,16 +131,18 @@ function faces(shape, shapes, dim) {
 }
 
 /**
- * Calls `emit` with each corner of a shape's triangles. In 3D, bit i of `w` hides the edge across from corner i.
+ * Calls `emit` with each corner of a shape's triangles. In 3D, bit i of `w` hides the edge across from corner i,
+ * and 8 marks a solid.
  * In 2D a line is two triangles of no width, whose corners are pushed apart on the screen along (z, w).
  * @type {(shape: Shape, shapes: Shape[], dim: number, emit: (x: number, y: number, z: number, w: number) => void) => void}
  */
 export function tessellate(shape, shapes, dim, emit) {
+  const solid = dim === 3 && (shape.type === TYPE.hull || shape.type === TYPE.compound) ? 8 : 0;
   const diagonals = shape.type === TYPE.heightfield;
   for (const face of faces(shape, shapes, dim)) {
     for (let i = 1; i + 1 < face.length; i++) {
       const inner = dim === 2 || diagonals ? 0 : (i + 2 < face.length ? 2 : 0) | (i > 1 ? 4 : 0);
-      for (const corner of [face[0], face[i], face[i + 1]]) emit(...corner, inner);
+      for (const corner of [face[0], face[i], face[i + 1]]) emit(...corner, inner | solid);
     }
     for (let i = face.length === 2 ? 1 : 0; dim === 2 && i < face.length; i++) {
       const [a, b] = [face[i], face[(i + 1) % face.length]];

@@ -36,3 +36,20 @@ export function across(direction) {
   const first = unit(cross(direction, Math.abs(direction[2]) < 0.9 ? [0, 0, 1] : [1, 0, 0]));
   return [first, cross(direction, first)];
 }
+
+/** @typedef {{low: Vector, high: Vector}} Bounds */
+
+/** @returns {Bounds} */
+export const noBounds = () => ({ low: [Infinity, Infinity, Infinity], high: [-Infinity, -Infinity, -Infinity] });
+
+/** @type {(bounds: Bounds, point: number[], margin: number) => void} */
+export function include({ low, high }, point, margin) {
+  for (let axis = 0; axis < 3; axis++) {
+    low[axis] = Math.min(low[axis], point[axis] - margin);
+    high[axis] = Math.max(high[axis], point[axis] + margin);
+  }
+}
+
+/** @type {(bounds: Bounds) => Vector[]} Bit i of a corner's index picks the high side of axis i. */
+export const cornersOf = ({ low, high }) =>
+  Array.from({ length: 8 }, (_, i) => [(i & 1 ? high : low)[0], (i & 2 ? high : low)[1], (i & 4 ? high : low)[2]]);

@@ -4,11 +4,11 @@ import { Camera } from "./camera.js";
 import { byId, find, setPressed } from "./dom.js";
 import { describeBody, describeQuery } from "./inspector.js";
 import { QueryList, renderLayers } from "./lists.js";
-import { Overlay, travelled } from "./overlay.js";
+import { Overlay } from "./overlay.js";
 import { COLOUR, MARK } from "./palette.js";
 import { Probe } from "./probe.js";
 import { Renderer } from "./renderer.js";
-import { clamp, length, subtract } from "./vector.js";
+import { clamp, include, length, noBounds, subtract } from "./vector.js";
 import { counted, markOf, nearMiss, number } from "./words.js";
 
 /** @import { Feed, Logged } from "./feed.js" */
@@ -81,8 +81,7 @@ export class Viewer {
 
   goLive() {
     this.time = this.query = null;
-    if (this.feed) this.feed.showing++;
-    this.feed?.timeline.lift();
+    this.feed?.showLatest();
     this.runProbe();
     this.refresh();
   }
@@ -172,15 +171,14 @@ export class Viewer {
     this.redraw();
   }
 
-  /** @param {Query} query */
+  /** @param {Query} query Its start and the bodies that it met; the rest of a long ray would only push them away. */
   frameQuery(query) {
-    const way = travelled(query);
-    const points = [...way, ...this.shownFindings(query).map(({ point }) => point)];
-    const margin = this.camera.reach / 60;
-    /** @type {(pick: (...values: number[]) => number, by: number) => Vector} */
-    const corner = (pick, by) =>
-      /** @type {Vector} */ ([0, 1, 2].map((i) => (i < this.camera.dim ? pick(...points.map((p) => p[i])) + by : 0)));
-    this.camera.frame({ low: corner(Math.min, -margin), high: corner(Math.max, margin) });
+    const met = [...query.hits, ...this.shownFindings(query)].map(({ point }) => point);
+    const bounds = noBounds();
+    for (const point of [query.from, ...(met.length ? met : [query.to])])
+      include(bounds, point, this.camera.reach / 30);
+    if (this.camera.dim === 2) bounds.low[2] = bounds.high[2] = 0;
+    this.camera.frame(bounds);
     this.redraw();
   }
 
@@ -205,8 +203,13 @@ export class Viewer {
     const now = feed.timeline.clockAt(this.time ?? Infinity);
     /** @type {(query: Logged) => number} */
     const age = ({ clock, at }) => (now - clock) / (Number.isNaN(at) ? LINGER.plain : LINGER.rewound);
-    const queries = feed.recent((query) => age(query) >= 0 && age(query) < 1 && this.list.filter(query));
-    return queries.slice(0, MOST_ON_STAGE).map((query) => ({ query, opacity: 1 - age(query) }));
+    const queries = feed.recent((query) => age(query) >= 0 && age(query) < 1 && this.list.filter.stage(query));
+    // Of each mover, only the latest move.
+    const movers = new Set();
+    const shown = queries.filter(
+      ({ kind, shape }) => kind !== "move" || (!movers.has(shape?.id) && movers.add(shape?.id)),
+    );
+    return shown.slice(0, MOST_ON_STAGE).map((query) => ({ query, opacity: 1 - age(query) }));
   }
 
   redraw() {
@@ -272,7 +275,7 @@ export class Viewer {
     if (!this.query || time === null) this.listedUntil = time ?? Infinity;
     const until = this.listedUntil ?? Infinity;
     this.listedAt = performance.now();
-    this.list.render(feed?.recent((query) => query.time <= until && this.list.filter(query)) ?? [], this.query);
+    this.list.render(feed?.recent((query) => query.time <= until && this.list.filter.list(query)) ?? [], this.query);
     const total = counted(rows, "query", "queries");
     byId("sampled").textContent = sampled < rows ? `a sample of ${total}` : total;
   }
@@ -310,7 +313,9 @@ export class Viewer {
     setPressed(byId("pause"), time !== null);
     byId("pause").textContent = time === null ? "Pause" : "Go live";
     byId("time").textContent = feed?.latest ? `${feed.hasTicks ? "tick" : "revision"} ${number(time ?? latest)}` : "";
-    byId("source").textContent = time === null ? "live" : this.exact ? "from the server's history" : "as recorded here";
+    const recorded =
+      feed && time !== null && time < feed.timeline.earliest ? "the nearest on record" : "as recorded here";
+    byId("source").textContent = time === null ? "live" : this.exact ? "from the server's history" : recorded;
     byId("source").className = time === null ? "live" : "quiet";
   }
 }

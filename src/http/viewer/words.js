@@ -35,12 +35,25 @@ export function shapeName({ type }, dim) {
 export const isHidden = ({ reason, own }) =>
   !own && ["mask", "ignore", "ignore_owner", "inside", "graze"].includes(reason);
 
+/** @type {(query: Query) => boolean} */
+const hitSomebody = ({ findings }) => findings.some(({ reason, body }) => reason === "hit" && body.owner);
+
 /** @type {(query: Query) => Finding | undefined} The near miss that matters: for a shot, that of somebody's body. */
-export function nearMiss({ findings, at, hitCount }) {
+export function nearMiss(query) {
+  const { findings, at, hitCount } = query;
   const near = findings.filter(({ reason }) => reason === "near");
   const owned = near.find(({ body }) => body.owner);
-  if (hitCount) return findings.some(({ reason, body }) => reason === "hit" && body.owner) ? undefined : owned;
+  if (hitCount) return hitSomebody(query) ? undefined : owned;
   return (!Number.isNaN(at) && owned) || near[0];
+}
+
+/** @type {(query: Query) => Finding | undefined} A shot that hits the wall behind its target has missed too. */
+export function causeOfMiss(query) {
+  if (hitSomebody(query)) return undefined;
+  const [hidden, near] = [query.findings.filter(isHidden), nearMiss(query)];
+  // A shot often crosses its own shooter, who was somewhere else at the time that it is rewound to.
+  const telling = hidden.find(({ reason }) => reason !== "ignore_owner" || !near?.body.owner);
+  return telling ?? near;
 }
 
 /** @type {(query: Query) => boolean} */
@@ -55,8 +68,9 @@ export function markOf({ reason, own }) {
 /** @type {(query: Query) => string} */
 export function colourOf(query) {
   if (query.kind === "move") return COLOUR.move;
-  if (query.hitCount) return COLOUR.hit;
-  return query.findings.some(isHidden) ? COLOUR.hidden : COLOUR.miss;
+  const cause = causeOfMiss(query);
+  if (cause && isHidden(cause)) return COLOUR.hidden;
+  return query.hitCount && !cause ? COLOUR.hit : COLOUR.miss;
 }
 
 /** @type {(finding: Finding) => string} A few words for a label. */
@@ -68,14 +82,14 @@ export function tag({ reason, gap }) {
 
 /** @type {(query: Query) => string} */
 export function verdict(query) {
-  const { hits, hitCount, findings } = query;
+  const { hits, hitCount } = query;
   if (query.kind === "move") {
     return `body ${query.shape?.id}${hitCount ? `, ${hits.map((hit) => hit.response).join(", ")}` : ""}`;
   }
   const parts = hitCount ? [`hit ${hits[0].body}${hitCount > 1 ? ` and ${hitCount - 1} more` : ""}`] : [];
-  const cause = findings.find(isHidden) ?? nearMiss(query);
-  if (cause?.reason === "near" && cause.gap > 0) parts.push(`missed ${cause.body.id} by ${number(cause.gap, 3)}`);
-  else if (cause) parts.push(`${cause.body.id} ${tag(cause)}`);
+  const cause = causeOfMiss(query);
+  if (cause?.reason === "near" && cause.gap > 0) parts.unshift(`missed ${cause.body.id} by ${number(cause.gap, 3)}`);
+  else if (cause) parts.unshift(`${cause.body.id} ${tag(cause)}`);
   return parts.join(", ") || "missed";
 }
 
