@@ -153,6 +153,8 @@ cast_result gjk_cast(const difference *d, vec start, vec motion, double reach, d
         if (step == MOST_STEPS || (settled && gap <= rounding + 1e-14 * lesser(reach, distance)))
             break;
         if (gap > rounding) {
+            // From far away it stops short, or the rounding of one long step could carry it through something thin.
+            gap -= vec_reach(point) > 16 * (d->size + reach) ? rounding : 0;
             double closing = -vec_dot(normal, motion), before = t;
             if (closing <= 0 || (t += gap / closing) > limit)
                 return CAST_MISS;

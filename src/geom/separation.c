@@ -1,5 +1,6 @@
 // Closed forms for the gap between two pieces that stand still.
 #include "geom/closed.h"
+#include "geom/hull.h"
 
 // Against a box, for a shape that only makes it longer and rounder: `arm` is its reach along each of the box's axes.
 static double from_box(vec middle, vec arm, double radius, const convex *box, int dim, contact *out) {
@@ -51,12 +52,30 @@ static double from_round(vec centre, double radius, const convex *target, contac
     return distance - radius - target->radius;
 }
 
+// A sphere whose centre is inside a hull leaves by the nearest face, however many there are.
+static double from_hull(vec centre, double radius, const convex *target, double enough, contact *out) {
+    const hull *h = target->hull;
+    const frame *f = &target->frame;
+    vec local = frame_unturn(f, centre);
+    ranking heights = ranking_start();
+    for (size_t i = 0; 2 * i < h->plane_count; i++)
+        ranking_add(&heights, -plane_depths(&h->planes[i], f->scale, local));
+    double height = ranking_value(&heights);
+    if (h->plane_count == 0 || height > 0)
+        return height - radius > enough ? height - radius : NAN;
+    vec normal = frame_turn(f, hull_normal(h, ranking_place(&heights)));
+    *out = (contact){.point = vec_add(f->position, vec_step(centre, normal, -height)), .normal = normal};
+    return height - radius;
+}
+
 double separation_closed(const convex *shape, vec position, const convex *target, double enough, int dim,
                          contact *out) {
     const frame *f = &target->frame;
     if (shape->kind == CONVEX_BOX && target->kind == CONVEX_BOX && !shape->frame.turned && !f->turned)
         return from_box(vec_add(vec_sub(position, f->position), shape->frame.position), shape->half, 0, target, dim,
                         out);
+    if (shape->kind == CONVEX_SPHERE && target->kind == CONVEX_HULL)
+        return from_hull(vec_add(vec_sub(position, f->position), shape->corner[0]), shape->radius, target, enough, out);
     if ((shape->kind != CONVEX_SPHERE && shape->kind != CONVEX_CAPSULE) || target->kind == CONVEX_HULL)
         return NAN;
     vec axis = round_axis(shape);
