@@ -64,7 +64,7 @@ static void match_case(char *path, char *name) {
     closedir(listing);
 }
 
-char *file_resolve(const char *referrer, const char *reference) {
+char *file_read_reference(level *l, const char *referrer, const char *reference, blob *out) {
     const char *slash = strrchr(referrer, '/');
     int folder = slash && reference[0] != '/' ? (int)(slash + 1 - referrer) : 0;
     char *path = heap_print("%.*s%s", folder, referrer, reference);
@@ -79,7 +79,10 @@ char *file_resolve(const char *referrer, const char *reference) {
         name[length] = '/';
         name += length + 1;
     }
-    return path;
+    if (file_read(l, path, referrer, out))
+        return path;
+    free(path);
+    return NULL;
 }
 
 bool file_as_text(level *l, const char *path, blob *file) {

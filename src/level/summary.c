@@ -45,8 +45,8 @@ static json_t *vector_json(vec v, int dim) {
 
 static json_t *source_json(const level *l, size_t index) {
     const level_source *source = &l->bodies[index].source;
-    json_t *json = json_pack("{sIss*ss*}", "body", (json_int_t)(LEVEL_FIRST_BODY + index), "layer", source->layer,
-                             "name", source->name);
+    json_t *json = json_pack("{sIss*ss*}", "body", LEVEL_FIRST_BODY + (json_int_t)index, "layer", source->layer, "name",
+                             source->name);
     if (source->object)
         json_object_set_new(json, "object", json_integer(source->object));
     if (source->width)

@@ -10,9 +10,18 @@
 #include <assimp/cimport.h>
 #include <assimp/scene.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+// Assimp leaks when it rejects a file.
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define IGNORE_LEAKS(ignore) ((ignore) ? __lsan_disable() : __lsan_enable())
+#else
+#define IGNORE_LEAKS(ignore)
+#endif
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
 enum { CRASH_SIGNALS = sizeof crash_signals / sizeof *crash_signals };
@@ -37,8 +46,22 @@ static void cap_memory(size_t file_size, struct rlimit *before) {
     (void)file_size;
 }
 
+static char complaint[256];
+
+// Assimp drops an FBX object that it cannot read, or of a kind that it does not know, and says so only in its log.
+static void on_log(const char *message, char *context) {
+    level *l = (level *)context;
+    const char *cause = strstr(message, "FBX-");
+    if (!cause)
+        cause = strstr(message, "bad_alloc");
+    if (cause && strncmp(message, "Error", 5) == 0)
+        (void)snprintf(complaint, sizeof complaint, "%.*s", (int)strcspn(cause, "\n"), cause);
+    else if (strstr(message, "ignoring unrecognized geometry"))
+        level_warn(l, "a geometry that is not made of polygons, such as NURBS, is left out");
+}
+
 // Some damaged files crash Assimp. The server has not been touched yet, so it is enough to say why we stop.
-static const struct aiScene *import_guarded(const level *l, blob file, const char *format) {
+static const struct aiScene *import_guarded(level *l, blob file, const char *format) {
     static char spare_stack[1 << 16];
     stack_t stack = {.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, stack_before;
     struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK}, before[CRASH_SIGNALS];
@@ -57,8 +80,13 @@ static const struct aiScene *import_guarded(const level *l, blob file, const cha
         aiSetImportPropertyInteger(settings, unwanted[i], 0);
     aiSetImportPropertyInteger(settings, "IMPORT_NO_SKELETON_MESHES", 1);
     aiSetImportPropertyInteger(settings, "AI_CONFIG_IMPORT_FBX_IGNORE_UP_DIRECTION", 1);
+    complaint[0] = '\0';
+    IGNORE_LEAKS(true);
+    aiAttachLogStream(&(struct aiLogStream){on_log, (char *)l});
     const struct aiScene *source =
         aiImportFileFromMemoryWithProperties(file.data, (unsigned)file.size, 0, format, settings);
+    aiDetachAllLogStreams();
+    IGNORE_LEAKS(false);
     aiReleasePropertyStore(settings);
 
     setrlimit(RLIMIT_DATA, &memory_before);
@@ -170,12 +198,15 @@ bool assimp_read(level *l, blob file, const char *format) {
     if (file.size > 1 << 22)
         progress_show("reading", 0, 0);
     const struct aiScene *source = import_guarded(l, file, format);
-    if (!source) {
-        const char *cause = aiGetErrorString();
+    if (!source || *complaint) {
+        const char *cause = source ? complaint : aiGetErrorString();
+        aiReleaseImport(source);
         if (strstr(cause, "bad_alloc"))
             cause = "it unpacks to more than the limit of 2 GiB and 32 times its size";
         else if (strstr(cause, "No suitable reader"))
             cause = "its content is of another kind";
+        else if (strstr(cause, "block offset is out of range"))
+            cause = "it is cut short, or is a binary FBX written by Assimp, which Assimp cannot read; export glTF";
         return level_fail(l, "%s: cannot be read as .%s: %s", l->path, format, cause);
     }
     converter c = {.scene.level = l, .source = source, .meshes = json_object()};

@@ -168,7 +168,7 @@ static void expand_instances(gltf *g, size_t index, json_t *node, const json_t *
         for (size_t i = 0; values && i < count && !l->failed; i++) {
             if (i == instances) {
                 json_array_append_new(json_object_get(node, "children"),
-                                      json_integer((json_int_t)(first + instances++)));
+                                      json_integer((json_int_t)first + (json_int_t)instances++));
                 json_array_append_new(nodes, json_pack("{sOsO}", "name", json_object_get(node, "name"), "mesh",
                                                        json_object_get(node, "mesh")));
             }

@@ -68,8 +68,8 @@ static bool load_uri(gltf *g, size_t index, const char *uri, blob *out) {
         *end++ = escaped ? (char)strtol((char[]){c[1], c[2], '\0'}, NULL, 16) : *c;
         c += escaped ? 2 : 0;
     }
-    char *path = file_resolve(l->path, name);
-    bool read = file_read(l, path, l->path, out);
+    char *path = file_read_reference(l, l->path, name, out);
+    bool read = path != NULL;
     free(path);
     free(name);
     return read;
@@ -102,10 +102,10 @@ bool gltf_join_buffers(gltf *g, blob chunk) {
     for (size_t i = 0; i < json_array_size(views) && !l->failed; i++) {
         json_t *view = json_array_get(views, i);
         const json_t *buffer = gltf_entry(g, "buffers", json_object_get(view, "buffer"));
-        size_t offset = size_at(view, "byteOffset");
+        size_t offset = size_at(view, "byteOffset"), joined = size_at(buffer, "byteOffset") + offset;
         if (offset + size_at(view, "byteLength") > size_at(buffer, "byteLength"))
             return level_fail(l, "%s: bufferViews[%zu] reaches past the end of its buffer", l->path, i);
-        json_object_set_new(view, "byteOffset", json_integer((json_int_t)(size_at(buffer, "byteOffset") + offset)));
+        json_object_set_new(view, "byteOffset", json_integer((json_int_t)joined));
         json_object_set_new(view, "buffer", json_integer(0));
     }
     return !l->failed;

@@ -65,6 +65,21 @@ static bool read_declaration(ply_reader *r, char *const words[5]) {
     return true;
 }
 
+// Assimp loses its place in binary elements that it does not know.
+static bool is_kept(const element *e) {
+    return strcmp(e->name, "vertex") == 0 || strcmp(e->name, "face") == 0;
+}
+
+static void copy_declaration(ply_reader *r, char *const words[5]) {
+    if (r->element_count > 0 && !is_kept(&r->elements[r->element_count - 1]))
+        return;
+    for (int i = 0; i < 5 && words[i]; i++)
+        (void)fprintf(r->plain, "%s%c", words[i], i < 4 && words[i + 1] ? ' ' : '\n');
+    // It would also take a first byte of data that is a line feed for part of the header, so rows begin with another.
+    if (r->binary && strcmp(words[0], "element") == 0)
+        (void)fputs("property uchar guard\n", r->plain);
+}
+
 static bool read_header(ply_reader *r) {
     level *l = r->level;
     (void)fputs("ply\n", r->plain);
@@ -84,8 +99,7 @@ static bool read_header(ply_reader *r) {
             return level_fail(l, "%s:%zu: not a valid %s", l->path, r->line, keyword);
         if (strcmp(words[1], "tristrips") == 0)
             return level_fail(l, "%s:%zu: tristrips are not supported; export faces", l->path, r->line);
-        for (int i = 0; i < 5 && words[i]; i++)
-            (void)fprintf(r->plain, "%s%c", words[i], i < 4 && words[i + 1] ? ' ' : '\n');
+        copy_declaration(r, words);
     }
     return level_fail(l, "%s: not a PLY file: \"end_header\" is missing", l->path);
 }
@@ -108,10 +122,12 @@ static bool copy_text_row(ply_reader *r, const element *e) {
                 return level_fail(l, "%s:%zu: expected a number, got \"%.40s\"", l->path, r->line, word ? word : "");
             if (list && k == 0)
                 count += (size_t)value;
-            (void)fprintf(r->plain, "%s ", word);
+            if (is_kept(e))
+                (void)fprintf(r->plain, "%s ", word);
         }
     }
-    (void)fputc('\n', r->plain);
+    if (is_kept(e))
+        (void)fputc('\n', r->plain);
     return !text_next_word(&line) ||
            level_fail(l, "%s:%zu: more numbers than the header declares for \"%s\"", l->path, r->line, e->name);
 }
@@ -127,7 +143,10 @@ static bool copy_binary_row(ply_reader *r, const element *e, const char *end) {
     if (size > left)
         return level_fail(r->level, "%s: the file is cut short: it declares %zu of \"%s\"", r->level->path, e->rows,
                           e->name);
-    (void)fwrite(r->rest, 1, size, r->plain);
+    if (is_kept(e)) {
+        (void)fputc('*', r->plain);
+        (void)fwrite(r->rest, 1, size, r->plain);
+    }
     r->rest += size;
     return true;
 }

@@ -4,36 +4,39 @@
 #include "level/heap.h"
 #include "level/scene/assimp.h"
 
-#include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { HEADER_BYTES = 84, FACET_BYTES = 50 };
 
-// Also puts the keywords in lower case, the only one that Assimp knows.
-static bool check_text(level *l, char *text, char *copy) {
-    size_t number = 0, corners = 0;
+// The words of a text facet, in order. NULL stands for a number, and "" for one of the normal's, which is not used.
+static const char *const facet[] = {"facet",  "normal", "",   "",   "",       "outer",   "loop",
+                                    "vertex", NULL,     NULL, NULL, "vertex", NULL,      NULL,
+                                    NULL,     "vertex", NULL, NULL, NULL,     "endloop", "endfacet"};
+
+// Writes the file again in lower case and with plain normals, as Assimp reads no other.
+static bool copy_text(level *l, char *rest, FILE *plain) {
+    size_t number = 0, at = 0;
     bool open = false;
-    char *rest = copy;
     for (char *line; (line = text_next_line(&rest));) {
         number++;
         for (const char *word; (word = text_next_word(&line));) {
-            for (char *c = text + (word - copy); *c && !isspace((unsigned char)*c); c++)
-                *c = (char)tolower((unsigned char)*c);
-            if (strcasecmp(word, "solid") == 0 || strcasecmp(word, "endsolid") == 0) {
-                open = strlen(word) == strlen("solid");
+            const char *wanted = !open                                          ? "solid"
+                                 : at == 0 && strcasecmp(word, "endsolid") == 0 ? "endsolid"
+                                                                                : facet[at];
+            double value;
+            if (!wanted && !text_number(word, &value))
+                return level_fail(l, "%s:%zu: expected a number, got \"%.40s\"", l->path, number, word);
+            if (wanted && *wanted && strcasecmp(word, wanted) != 0)
+                return level_fail(l, "%s:%zu: expected \"%s\", got \"%.40s\"", l->path, number, wanted, word);
+            if (wanted != facet[at]) {
+                const char *name = text_next_word(&line);
+                (void)fprintf(plain, "%s %s\n", wanted, name ? name : "");
+                open = !open;
                 break;
             }
-            if (strcasecmp(word, "endfacet") == 0 && corners != 3)
-                return level_fail(l, "%s:%zu: a facet has 3 vertices, and this has %zu", l->path, number, corners);
-            if (strcasecmp(word, "facet") == 0)
-                corners = 0;
-            if (strcasecmp(word, "vertex") != 0)
-                continue;
-            corners++;
-            double value;
-            for (int i = 0; i < 3; i++)
-                if (!(word = text_next_word(&line)) || !text_number(word, &value))
-                    return level_fail(l, "%s:%zu: expected a number, got \"%.40s\"", l->path, number, word ? word : "");
+            (void)fprintf(plain, "%s ", !wanted ? word : *wanted ? wanted : "0");
+            at = (at + 1) % (sizeof facet / sizeof *facet);
         }
     }
     return !open || level_fail(l, "%s:%zu: the file is cut short: \"endsolid\" is missing", l->path, number);
@@ -48,9 +51,14 @@ bool stl_read(level *l, blob *file) {
     if (!text_normalise(file) || strncasecmp(file->data + strspn(file->data, " \t\n"), "solid", 5) != 0)
         return level_fail(l, "%s: neither a text STL nor a binary one: %zu facets take %zu bytes, and it has %zu",
                           l->path, facets, binary_size, size);
-    char *copy = heap_copy(file->data, file->size + 1);
-    bool sound = check_text(l, file->data, copy);
-    free(copy);
-    size_t indent = strspn(file->data, " \t\n");
-    return sound && assimp_read(l, (blob){file->data + indent, file->size - indent}, "stl");
+    blob plain;
+    FILE *stream = open_memstream(&plain.data, &plain.size);
+    if (!stream)
+        heap_exhausted();
+    copy_text(l, file->data, stream);
+    if (fclose(stream) != 0)
+        heap_exhausted();
+    free(file->data);
+    *file = plain;
+    return !l->failed && assimp_read(l, plain, "stl");
 }

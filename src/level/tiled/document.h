@@ -5,8 +5,8 @@
 #include "level/level.h"
 #include "level/text.h"
 
-// As file_read, whose place a test may take.
-typedef bool tiled_loader(level *l, const char *path, const char *referrer, blob *out);
+// As file_read_reference, whose place a test may take.
+typedef char *tiled_loader(level *l, const char *referrer, const char *reference, blob *out);
 
 // An element of a tree, and what is needed to say where it is.
 typedef struct {

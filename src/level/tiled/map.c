@@ -19,7 +19,7 @@ static property_state solid_property(const tiled_map *m, element e) {
         property_state state = element_property(e, names[i]);
         strongest = state > strongest ? state : strongest;
     }
-    return strongest;
+    return strongest == PROPERTY_ABSENT && element_property(e, "one_way") == PROPERTY_TRUE ? PROPERTY_TRUE : strongest;
 }
 
 static bool has_solid_name(const char *name) {
@@ -188,5 +188,5 @@ bool tiled_read_with(level *l, blob *file, tiled_loader *load) {
 }
 
 bool tiled_read(level *l, blob *file) {
-    return tiled_read_with(l, file, file_read);
+    return tiled_read_with(l, file, file_read_reference);
 }

@@ -1,6 +1,5 @@
 #include "level/tiled/tileset.h"
 
-#include "level/file.h"
 #include "level/heap.h"
 
 #include <string.h>
@@ -12,9 +11,9 @@ static element load_document(tile_library *library, element user, const char *ke
     char *name = heap_print("%s\n%s\n%s", kind, user.path, reference);
     json_t *root = json_object_get(library->documents, name);
     if (!root && !l->failed) {
-        char *path = file_resolve(user.path, reference);
         blob file;
-        if (library->load(l, path, user.path, &file)) {
+        char *path = library->load(l, user.path, reference, &file);
+        if (path) {
             root = document_parse(l, path, &file, kind);
             free(file.data);
         }
