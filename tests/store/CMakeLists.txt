@@ -1,0 +1,1 @@
+collided_test(store collided_store)
