@@ -9,6 +9,8 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/commands.h"
+#include "cluster/cluster.h"
+#include "durable/disk.h"
 #include "flags/flags.h"
 #include "http/http.h"
 #include "server/server.h"
@@ -16,6 +18,7 @@
 
 typedef struct {
     const char *listen, *http, *token_file, *read_token_file;
+    const char *data, *cluster, *advertise;
     bool insecure;
     service_settings service;
     server_settings server;
@@ -49,6 +52,29 @@ static bool choose_simd(const char *name, simd_level *out) {
     return simd_supported(*out) && (strcmp(name, "avx512") != 0 || has_avx512());
 }
 
+static bool is_reachable_address(const char *address) {
+    const char *colon = strrchr(address, ':');
+    char *end;
+    long port = colon ? strtol(colon + 1, &end, 10) : 0;
+    size_t size = strlen(address);
+    return port > 0 && port < 65536 && !*end && colon > address && size < 256 && size == strcspn(address, " ,/\t\n") &&
+           (address[0] == '[' || colon == strchr(address, ':')) && text_is_utf8(text_of(address)) &&
+           strncmp(address, "0.0.0.0:", 8) != 0 && strncmp(address, "[::]:", 5) != 0;
+}
+
+static void check_storage(const command_line *command, const serve_options *o) {
+    failure why;
+    if (o->cluster && o->data)
+        flags_reject(command, "--data: a node of a cluster keeps its durable worlds in PostgreSQL");
+    if (o->cluster && !cluster_check_url(o->cluster, &why))
+        flags_reject(command, "--cluster: %s", why.message);
+    if (o->advertise && !o->cluster)
+        flags_reject(command, "--advertise needs --cluster");
+    if (o->advertise && !is_reachable_address(o->advertise))
+        flags_reject(command, "--advertise: expected a HOST:PORT that clients can connect to, got %s",
+                     quote(text_of(o->advertise)).string);
+}
+
 #define GIB (1024.0 * 1024 * 1024)
 // The parser stores int64_t, and a limit is never negative.
 #define LIMIT(member) ((int64_t *)&limits->member)
@@ -68,6 +94,11 @@ static void read_options(int argc, char **argv, serve_options *o) {
          .integer = &threads, .max = MOST_THREADS},
         {"simd", "NAME", "The instruction set. All give the same answers.", .text = &simd,
          .choices = "auto|baseline|avx2|avx512"},
+        {"data", "DIR", "Where to keep durable worlds.", .text = &o->data},
+        {"cluster", "POSTGRES_URL", "Be one node of a cluster, which keeps its durable worlds in this database.",
+         .text = &o->cluster},
+        {"advertise", "HOST:PORT", "Where clients reach this node of a cluster. By default, where it listens.",
+         .text = &o->advertise},
         {"token-file", "FILE", "Admit only clients that send the token on its first line.", .text = &o->token_file},
         {"read-token-file", "FILE", "A second token, whose clients cannot write.", .text = &o->read_token_file},
         {"insecure", NULL, "Listen beyond loopback without a token.", .on = &o->insecure},
@@ -106,6 +137,7 @@ static void read_options(int argc, char **argv, serve_options *o) {
         .flags = flags,
         .environment = true};
     flags_parse(&command, argc, argv);
+    check_storage(&command, o);
     if (o->read_token_file && !o->token_file)
         flags_reject(&command, "--read-token-file needs --token-file, or anyone could write");
     if (limits->memory_bytes && limits->memory_bytes < 4 << 20)
@@ -179,17 +211,32 @@ static void reload(void *context) {
 
 static bool start_http(serving *self, failure *why) {
     const serve_options *o = &self->options;
-    if (!listener_open(&self->http_listener, o->http, o->token_file || o->insecure, why))
-        return false;
     self->http = http_start(self->service, self->http_listener.descriptor, o->http, self->http_listener.loopback);
     return self->http || fail(why, ERROR_UNAVAILABLE, "cannot serve HTTP: too little memory, or too few threads");
+}
+
+static void hand_over(void *context) {
+    cluster_leave(((serving *)context)->service);
+}
+
+static bool open_storage(serving *self, failure *why) {
+    serve_options *o = &self->options;
+    if (!o->cluster)
+        return !o->data || disk_open(self->service, o->data, why);
+    const char *address = o->advertise ? o->advertise : self->listener.address;
+    if (!is_reachable_address(address))
+        return fail(why, ERROR_BAD_REQUEST, "--advertise is needed: clients cannot connect to %s", address);
+    o->server.before_stop = hand_over;
+    return cluster_join(self->service, o->cluster, address, why);
 }
 
 static bool serve(serving *self, failure *why) {
     serve_options *o = &self->options;
     if (!load_tokens(self, why) || !listener_open(&self->listener, o->listen, o->token_file || o->insecure, why))
         return false;
-    if (o->http && !start_http(self, why))
+    if (o->http && !listener_open(&self->http_listener, o->http, o->token_file || o->insecure, why))
+        return false;
+    if (!open_storage(self, why) || (o->http && !start_http(self, why)))
         return false;
     o->server.context = self;
     o->server.ready = announce;

@@ -34,7 +34,7 @@ static void route_health(exchange *x) {
 }
 
 static void route_readiness(exchange *x) {
-    bool ready = atomic_load(&x->service->ready);
+    bool ready = service_is_ready(x->service);
     x->status = ready ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE;
     answer_text(x, "%s\n", ready ? "ready" : "not ready");
 }

@@ -32,7 +32,7 @@ const level_format *format_find(level *l) {
             return &formats[i];
         used += (size_t)snprintf(known + used, sizeof known - used, " %s", formats[i].extension);
     }
-    level_fail(l, "%s: unknown kind of file; a level's name ends in one of%s", l->path, known);
+    level_fail(l, "%s: unknown kind of file; a level's name ends in one of%s .collided", l->path, known);
     return NULL;
 }
 

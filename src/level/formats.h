@@ -4,7 +4,7 @@
 #include "level/level.h"
 #include "level/text.h"
 
-typedef enum { FORMAT_SCENE = 1, FORMAT_HEIGHTMAP = 2, FORMAT_TILED = 4 } format_family;
+typedef enum { FORMAT_SCENE = 1, FORMAT_HEIGHTMAP = 2, FORMAT_TILED = 4, FORMAT_EXPORT = 8 } format_family;
 
 typedef struct {
     const char *extension;

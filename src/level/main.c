@@ -1,6 +1,7 @@
 // collided-import, which `collided import` runs: read the whole level, build it aside on the server, swap it in.
 #include "level/options.h"
 #include "level/progress.h"
+#include "level/restore.h"
 #include "level/summary.h"
 #include "level/upload.h"
 
@@ -49,7 +50,7 @@ int main(int argc, char **argv) {
     progress_start();
     level l;
     level_init(&l, options.path, &options.rules);
-    int status = import_level(&options, &l);
+    int status = restore_applies(options.path) ? restore_world(&options, &l) : import_level(&options, &l);
     level_free(&l);
     rules_free(&options.rules);
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -5,6 +5,7 @@
 static const char details[] =
     "Scenes (.obj .gltf .glb .fbx .stl .ply) and heightmaps (.png .raw .r8 .r16 .r32) make a 3D world, and Tiled maps "
     "(.tmx .tmj .json) a 2D one. The world appears whole or not at all. Bodies are numbered from 1000000001.\n"
+    "A file from collided export (.collided, or - for standard input) keeps its ids and its world's settings.\n"
     "In a scene all is solid, unless nodes carry Godot's marks (-col, -colonly, -convcol), when only those are; "
     "Unreal's UCX_Wall stands in for Wall. In a Tiled map, solid are layers whose name holds collision, collider, "
     "solid, obstacle or wall; tiles, objects and layers with a true collides, collidable or solid property; and tiles "
@@ -75,6 +76,7 @@ void options_parse(import_options *o, int argc, char **argv) {
         {"samples", "TYPE", "RAW: the type of a sample. Default: by the file's extension and size.",
          .text = &rules->samples, .choices = "u8|u16|u16be|f32"},
         {"durable", NULL, "Keep the world on the server's disk.", .on = &o->target.durable},
+        {"not-durable", NULL, "Exports: do not make the world durable because it was.", .on = &o->not_durable},
         {"history", "TICKS", "The ticks that the world keeps for rewinding.", .integer = &o->target.history, .min = 1},
         {"tolerance", "DEPTH", "How deep shapes may sink into each other and only touch. Default: the server's.",
          .number = &o->target.tolerance, .min = 1e-12},
@@ -88,6 +90,8 @@ void options_parse(import_options *o, int argc, char **argv) {
         flags_reject(&command, "--world is required");
     if (o->target.world && !is_world_name(o->target.world))
         flags_reject(&command, "--world: a name is 1 to 128 bytes of UTF-8");
+    if (o->target.durable && o->not_durable)
+        flags_reject(&command, "give --durable or --not-durable, not both");
     if (cell)
         parse_cell(&command, cell, rules->cell);
     if (up)
@@ -108,6 +112,10 @@ const char *options_misplaced(const import_options *options, format_family famil
         {"--solid", rules_have(rules, PATTERN_SOLID), FORMAT_SCENE | FORMAT_TILED},
         {"--skip", rules_have(rules, PATTERN_SKIP), FORMAT_SCENE | FORMAT_TILED},
         {"--solid-property", rules->property != NULL, FORMAT_TILED},
+        {"--all-solid", rules->all_solid, ~FORMAT_EXPORT},
+        {"--layers", rules->layers != 1 || rules_have(rules, PATTERN_LAYERS), ~FORMAT_EXPORT},
+        {"--scale", rules->scale != 1, ~FORMAT_EXPORT},
+        {"--not-durable", options->not_durable, FORMAT_EXPORT},
         {"--up", rules->up != 0, FORMAT_SCENE},
         {"--cell", rules->cell[0] > 0, FORMAT_HEIGHTMAP},
         {"--height", rules->height > 0, FORMAT_HEIGHTMAP},

@@ -76,3 +76,24 @@ void summary_print_json(const level *l, const char *world) {
     }
     puts("]}");
 }
+
+void summary_print_export(const level *l, const char *world, const survey *found, bool json) {
+    if (json) {
+        json_t *all = json_pack("{ss*sisIsIsIs[oo]sO}", "world", world, "dim", l->dim, "bodies",
+                                (json_int_t)found->bodies, "shapes", (json_int_t)found->shapes, "triangles",
+                                (json_int_t)found->triangles, "bounds", vector_json(found->extent.low, l->dim),
+                                vector_json(found->extent.high, l->dim), "warnings", l->warnings);
+        json_dumpf(all, stdout, 0);
+        json_decref(all);
+        putchar('\n');
+        return;
+    }
+    if (world)
+        print_line("imported %s into the %dD world \"%s\"", l->path, l->dim, world);
+    else
+        print_line("read %s, an exported %dD world; nothing was sent", l->path, l->dim);
+    printf("  bodies     %zu\n  shapes     %zu\n", found->bodies, found->shapes);
+    print_vector("  bounds     (", found->extent.low, l->dim);
+    print_vector(") to (", found->extent.high, l->dim);
+    puts(")");
+}

@@ -35,10 +35,27 @@ static void mark_used(request *r) {
         r->batch.entry->last_used = clock_now();
 }
 
+static bool writes_durably(const batch *b) {
+    return b->ops.writes && b->entry->info.durable;
+}
+
+static void unlock(batch *b) {
+    lock_release(&b->entry->lock);
+    if (writes_durably(b))
+        lock_release(&b->entry->turn);
+}
+
 static step_outcome end_locked(request *r) {
     mark_used(r);
-    lock_release(&r->batch.entry->lock);
+    unlock(&r->batch);
     return end_unlocked(r);
+}
+
+static void undo(void *context) {
+    batch *b = context;
+    world_undo(b->world);
+    if (b->entry->tap)
+        b->entry->tap->writes++;
 }
 
 static bool keep(batch *b) {
@@ -51,7 +68,7 @@ static bool keep(batch *b) {
     if (!b->ops.writes)
         return true;
     keeper *k = entry->info.durable ? b->service->keeper : NULL;
-    if (k && !k->save(k, entry, b->failure))
+    if (k && !k->save(k, entry, &(batch_again){undo, batch_write_again, b}, b->failure))
         return false;
     if (entry->tap)
         entry->tap->keeping(entry->tap, b->world);
@@ -60,12 +77,6 @@ static bool keep(batch *b) {
     if (k && k->kept)
         k->kept(k, entry);
     return true;
-}
-
-static void undo(batch *b) {
-    world_undo(b->world);
-    if (b->entry->tap)
-        b->entry->tap->writes++;
 }
 
 static step_outcome run(request *r) {
@@ -89,10 +100,12 @@ static step_outcome begin(request *r) {
     batch *b = &r->batch;
     const world_info *info = &b->entry->info;
     if (b->entry->gone) {
-        lock_release(&b->entry->lock);
+        unlock(b);
         forget(r);
         return request_then(r, batch_start, r->lane);
     }
+    if (!keeper_admits(b->service->keeper, b->entry, b->ops.writes || b->revision >= 0, &r->failure))
+        return end_locked(r);
     if (b->revision >= 0 && (uint64_t)b->revision != info->revision) {
         fail(&r->failure, ERROR_STALE_REVISION, "revision: the world is at %" PRIu64 ", not %" PRId64, info->revision,
              b->revision);
@@ -107,7 +120,11 @@ static step_outcome begin(request *r) {
     pack_map(b->reply, 2);
     pack_string(b->reply, "results");
     pack_array(b->reply, b->ops.count);
-    return request_then(r, run, info->durable && b->ops.writes ? LANE_WAITERS : r->lane);
+    return request_then(r, run, writes_durably(b) ? LANE_WAITERS : r->lane);
+}
+
+static step_outcome take_lock(request *r) {
+    return request_lock(r, &r->batch.entry->lock, r->batch.ops.writes ? LOCK_TO_WRITE : LOCK_TO_READ, begin);
 }
 
 static step_outcome build_shapes(request *r) {
@@ -124,11 +141,13 @@ static step_outcome build_shapes(request *r) {
             return end_unlocked(r);
         }
     }
-    return request_lock(r, &b->entry->lock, b->ops.writes ? LOCK_TO_WRITE : LOCK_TO_READ, begin);
+    return writes_durably(b) ? request_lock(r, &b->entry->turn, LOCK_TO_WRITE, take_lock) : take_lock(r);
 }
 
 static bool check_ops(request *r) {
     batch *b = &r->batch;
+    if (!keeper_admits(b->service->keeper, b->entry, false, &r->failure))
+        return false;
     if (b->epoch >= 0 && b->epoch != b->entry->info.epoch)
         return fail(&r->failure, ERROR_STALE_EPOCH, "epoch: the world's is %" PRIu32 ", not %" PRId64,
                     b->entry->info.epoch, b->epoch);
@@ -143,10 +162,8 @@ step_outcome batch_start(request *r) {
     if (!decoder_ok(&r->decoder))
         return STEP_DONE;
     b->entry = registry_find(r->service->worlds, name);
-    if (!b->entry) {
-        fail_no_world(&r->failure, "world", name);
-        return STEP_DONE;
-    }
+    if (!b->entry)
+        return request_missing_world(r, name, batch_start);
     b->service = r->service;
     b->world = b->entry->world;
     b->dim = r->decoder.dim = b->entry->info.dim;

@@ -6,12 +6,23 @@
 #include "service/status.h"
 #include "service/worlds.h"
 
-enum { PROTOCOL_VERSION = 1, DEFAULT_PAGE = 1000, SHORT_PAGE = 2000 };
+enum { PROTOCOL_VERSION = 1, DEFAULT_PAGE = 1000, SHORT_PAGE = 2000, MOST_CLUSTER_PAGE = 10000 };
 
 #define MOST_TTL 1e9
 
 bool request_may_write(request *r) {
     return r->session->access == ACCESS_WRITE || fail(&r->failure, ERROR_UNAUTHORIZED, "this token is read-only");
+}
+
+step_outcome request_missing_world(request *r, text name, step_outcome (*again)(request *r)) {
+    keeper *k = r->service->keeper;
+    if (!k || !k->locate) {
+        fail_no_world(&r->failure, "world", name);
+        return STEP_DONE;
+    }
+    if (r->lane == LANE_WAITERS && !k->locate(k, name, &r->failure))
+        return STEP_DONE;
+    return request_then(r, again, LANE_WAITERS);
 }
 
 static void pack_limits(buffer *out, const service_limits *limits) {
@@ -120,10 +131,11 @@ static step_outcome info(request *r) {
     world_entry *entry = decoder_ok(&r->decoder) ? registry_find(r->service->worlds, name) : NULL;
     if (entry) {
         world_info now = entry_info(entry);
-        pack_info(&r->reply, &now, 0);
+        if (keeper_admits(r->service->keeper, entry, true, &r->failure))
+            pack_info(&r->reply, &now, 0);
         service_release(r->service, entry);
     } else if (decoder_ok(&r->decoder)) {
-        fail_no_world(&r->failure, "world", name);
+        return request_missing_world(r, name, info);
     }
     return STEP_DONE;
 }
@@ -142,20 +154,36 @@ static bool add_to_page(void *context, world_entry *entry) {
     return !p->more;
 }
 
+static bool fill_from_keeper(keeper *k, text after, page *p, failure *why) {
+    p->count = p->room + 1;
+    if (!k->list(k, after, p->worlds, &p->count, why))
+        return false;
+    p->more = p->count > p->room;
+    p->count -= p->more;
+    return true;
+}
+
 static step_outcome list(request *r) {
     enum { MOST_INFO_BYTES = MOST_NAME + 160 };
     service *s = r->service;
     text after = read_text(&r->params, KEY_AFTER);
     page p = {.room = (size_t)read_whole(&r->params, KEY_LIMIT, 1, MOST_WHOLE, DEFAULT_PAGE)};
-    size_t all = registry_count(s->worlds) + 1, fitting = s->settings.limits.reply_bytes / MOST_INFO_BYTES;
+    keeper *k = s->keeper && s->keeper->list ? s->keeper : NULL;
+    if (k && r->lane != LANE_WAITERS)
+        return request_then(r, list, LANE_WAITERS);
+    size_t all = k ? MOST_CLUSTER_PAGE : registry_count(s->worlds) + 1,
+           fitting = s->settings.limits.reply_bytes / MOST_INFO_BYTES;
     p.room = p.room < all ? p.room : all;
     p.room = p.room < fitting ? p.room : fitting;
     if (p.room > SHORT_PAGE && r->lane == LANE_CALLER)
         return request_then(r, list, LANE_WORKERS);
-    p.worlds = decoder_alloc(&r->decoder, p.room, sizeof *p.worlds);
+    p.worlds = decoder_alloc(&r->decoder, p.room + 1, sizeof *p.worlds);
     if (!decoder_ok(&r->decoder))
         return STEP_DONE;
-    registry_visit(s->worlds, after, add_to_page, &p);
+    if (!k)
+        registry_visit(s->worlds, after, add_to_page, &p);
+    else if (!fill_from_keeper(k, after, &p, &r->failure))
+        return STEP_DONE;
     pack_map(&r->reply, 2);
     pack_string(&r->reply, "worlds");
     pack_array(&r->reply, p.count);

@@ -17,6 +17,7 @@ world_entry *entry_create(world *w, const world_info *info) {
     entry->info.history = settings->history;
     entry->last_used = clock_now();
     entry->references = 1;
+    lock_init(&entry->turn);
     lock_init(&entry->lock);
     pthread_mutex_init(&entry->info_mutex, NULL);
     entry_publish(entry, info->revision);
@@ -34,6 +35,7 @@ void entry_release(world_entry *entry) {
     if (entry->keeping_destroy)
         entry->keeping_destroy(entry->keeping);
     world_destroy(entry->world);
+    lock_destroy(&entry->turn);
     lock_destroy(&entry->lock);
     pthread_mutex_destroy(&entry->info_mutex);
     memory_free(entry);

@@ -27,6 +27,7 @@ typedef struct {
 
 // One world under one name, for one epoch. Replacing a world makes a new entry.
 typedef struct world_entry {
+    world_lock turn; // A batch that writes to a durable world holds this for all its life, and takes it first.
     world_lock lock;
     // Under the lock.
     world *world;

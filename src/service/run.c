@@ -170,6 +170,21 @@ run_status batch_run(batch *b) {
     return batch_settle(b);
 }
 
+bool batch_write_again(void *context) {
+    batch *b = context;
+    buffer *reply = b->reply, discarded = {0};
+    b->reply = &discarded;
+    b->time_left = INT64_MAX / 2;
+    run_status status = RUN_ON;
+    for (b->op = b->ops.first; b->op && status == RUN_ON; b->op = b->op->next)
+        if (!op_is_query(b->op) && b->op->kind < OP_GET)
+            status = run_op(b);
+    bool written = status == RUN_ON && batch_settle(b) == RUN_ON;
+    b->reply = reply;
+    buffer_free(&discarded);
+    return written;
+}
+
 void batch_free(batch *b) {
     buffer_free(&b->spill);
     buffer_free(&b->missing);

@@ -51,6 +51,8 @@ typedef struct {
 
 // Runs the ops that are left, and settles the world.
 run_status batch_run(batch *b);
+// The redo of a batch that has run to its end: leaves out the queries, and has no time limit.
+bool batch_write_again(void *context);
 // Frees the memory that it keeps from one batch to the next.
 void batch_free(batch *b);
 

@@ -36,6 +36,8 @@ service *service_create(const service_settings *settings) {
 void service_destroy(service *s) {
     pool_destroy(s->waiters);
     pool_destroy(s->workers);
+    if (s->keeper && s->keeper->close)
+        s->keeper->close(s->keeper);
     registry_destroy(s->worlds);
     pthread_mutex_destroy(&s->tokens.mutex);
     memory_free(s);

@@ -26,10 +26,11 @@ typedef struct {
     keeper *keeper; // Set before the first request. Without one, `durable` is refused.
     access_tokens tokens;
     counters counters;
-    int64_t started;   // By clock_now.
-    atomic_bool ready; // It is serving, and not about to stop.
-    pool *workers;     // For long computation. They never wait for a lock or a disk.
-    pool *waiters;     // For work that blocks.
+    int64_t started;     // By clock_now.
+    atomic_bool ready;   // It is serving, and not about to stop.
+    atomic_bool cut_off; // It is a node of a cluster, and its lease has run out.
+    pool *workers;       // For long computation. They never wait for a lock or a disk.
+    pool *waiters;       // For work that blocks.
     task expiry;
     atomic_bool expiring;
 } service;
@@ -44,6 +45,10 @@ typedef struct {
 service *service_create(const service_settings *settings);
 // No request may be running.
 void service_destroy(service *s);
+
+static inline bool service_is_ready(service *s) {
+    return s->ready && !s->cut_off;
+}
 
 // A client that has not said hello yet.
 session service_session(service *s);

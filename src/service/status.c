@@ -20,7 +20,7 @@ static bool count_world(void *context, world_entry *entry) {
 }
 
 void status_read(service *s, service_status *out) {
-    *out = (service_status){.ready = atomic_load(&s->ready),
+    *out = (service_status){.ready = service_is_ready(s),
                             .uptime = (double)(clock_now() - s->started) / (double)CLOCK_SECOND,
                             .connections = counters_open_connections(&s->counters),
                             .memory_bytes = memory_in_use()};

@@ -14,6 +14,10 @@ static uint64_t random_bits(void) {
     return getentropy(&bits, sizeof bits) == 0 ? bits : mix64((uint64_t)clock_now());
 }
 
+bool fail_exists(failure *why, text name) {
+    return fail(why, ERROR_EXISTS, "world: %s exists; give reuse or replace", quote(name).string);
+}
+
 bool fail_no_world(failure *why, const char *key, text name) {
     return fail(why, ERROR_NO_WORLD, "%s: there is no world named %s", key, quote(name).string);
 }
@@ -142,7 +146,7 @@ static bool create_claimed(service *s, const create_params *params, name_claim *
             return false;
     }
     if (old && !params->replace)
-        return fail(why, ERROR_EXISTS, "world: %s exists; give reuse or replace", quote(params->name).string);
+        return fail_exists(why, params->name);
     if (!old && !registry_make_room(s->worlds, claim, s->settings.limits.worlds, why))
         return false;
     return *created = build_and_install(s, params, claim, old, out, why);
@@ -150,6 +154,8 @@ static bool create_claimed(service *s, const create_params *params, name_claim *
 
 bool worlds_create(service *s, const create_params *params, world_info *out, bool *created, failure *why) {
     *created = false;
+    if (s->keeper && s->keeper->create)
+        return s->keeper->create(s->keeper, params, out, created, why);
     if (params->given.durable && !s->keeper)
         return fail(why, ERROR_BAD_REQUEST, "durable: this server has nowhere to store worlds; start it with --data");
     name_claim claim;
@@ -161,16 +167,18 @@ bool worlds_create(service *s, const create_params *params, world_info *out, boo
     return done;
 }
 
-static bool has_expired(const world_entry *entry, int64_t now) {
+bool worlds_expired(const world_entry *entry, int64_t now) {
     return entry->info.ttl > 0 && now - entry->last_used >= clock_span(entry->info.ttl);
 }
 
 bool worlds_drop(service *s, text name, bool only_if_expired, failure *why) {
+    if (s->keeper && s->keeper->drop)
+        return s->keeper->drop(s->keeper, name, only_if_expired, why);
     name_claim claim;
     registry_claim(s->worlds, &claim, name);
     world_entry *entry = registry_lock(s->worlds, name, LOCK_TO_WRITE);
     bool done = entry || fail_no_world(why, "world", name);
-    if (entry && (!only_if_expired || has_expired(entry, clock_now()))) {
+    if (entry && (!only_if_expired || worlds_expired(entry, clock_now()))) {
         done = !entry->info.durable || s->keeper->remove(s->keeper, entry, why);
         if (done)
             registry_remove(s->worlds, entry);
@@ -191,7 +199,7 @@ typedef struct {
 
 static bool find_expired(void *context, world_entry *entry) {
     expiry_search *search = context;
-    if (has_expired(entry, search->now))
+    if (worlds_expired(entry, search->now))
         search->found = entry_retain(entry);
     return !search->found;
 }

@@ -4,7 +4,7 @@
 #include "service/service.h"
 
 // The params of `create`.
-typedef struct {
+typedef struct create_params {
     text name, from;  // `from` is empty if not given.
     world_info given; // The settings. A dim or tolerance that was not given is 0.
     bool gives_history, gives_durable;
@@ -25,6 +25,9 @@ bool worlds_drop(service *s, text name, bool only_if_expired, failure *why);
 // Drops every world whose ttl has run out.
 void worlds_expire(service *s);
 
+bool worlds_expired(const world_entry *entry, int64_t now);
+
+bool fail_exists(failure *why, text name);
 bool fail_no_world(failure *why, const char *key, text name);
 // The result of `info`. The caller adds `extra_keys` more.
 void pack_info(buffer *out, const world_info *info, size_t extra_keys);

@@ -1,0 +1,1 @@
+collided_library(cluster collided_durable)

@@ -1,0 +1,1 @@
+collided_library(durable collided_service collided_store)

@@ -1,0 +1,1 @@
+collided_command_test(archive /usr/bin/python3 -m unittest discover)

@@ -1,0 +1,178 @@
+"""collided export, and collided import of its file."""
+
+import contextlib
+import json
+import pathlib
+import struct
+import subprocess
+import tempfile
+import threading
+import unittest
+import zlib
+from typing import Any, Iterator
+
+import msgpack
+from contents import Writer, balls, contents
+from harness import PROGRAM, Client, run, serve
+
+HERE = pathlib.Path(__file__).parent
+
+
+def values_in(path: pathlib.Path) -> list[Any]:
+    with path.open("rb") as file:
+        return list(msgpack.Unpacker(file))
+
+
+def sealed(*values: Any) -> bytes:
+    data = b"".join(map(msgpack.packb, values))
+    return data + b"\xce" + struct.pack(">I", zlib.crc32(data))
+
+
+class Archive(unittest.TestCase):
+    def setUp(self) -> None:
+        self.stack = contextlib.ExitStack()
+        self.addCleanup(self.stack.close)
+        self.folder = pathlib.Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
+        self.file = self.folder / "world.collided"
+        self.start()
+
+    def start(self, *flags: str, token: Any = None) -> None:
+        self.server = self.stack.enter_context(serve("--threads", "2", *flags))
+        self.client = self.server.connect(token)
+        self.address = ("--server", f"127.0.0.1:{self.server.port}")
+
+    def command(self, *arguments: Any, status: int = 0) -> str:
+        result = run(*map(str, arguments), *self.address)
+        self.assertEqual(result.returncode, status, result.stderr)
+        return result.stderr if status else result.stdout
+
+    def worlds(self) -> list[str]:
+        return [info["world"] for info in self.client.call("list")["worlds"]]
+
+    def test_round_trip(self) -> None:
+        for seed in range(6):
+            writer = Writer(seed, 2 + seed % 2)
+            self.client.call("create", world="w", dim=writer.dim, tolerance=0.02, history=9, replace=True)
+            for _ in range(seed * 10):
+                self.client.batch("w", *writer.batch())
+            self.command("export", self.file, "--world", "w")
+            self.command("import", self.file, "--world", "back", "--replace")
+            self.assertEqual(contents(self.client, "back"), contents(self.client, "w"))
+            info = self.client.call("info", world="back")
+            self.assertEqual((info["dim"], info["tolerance"], info["history"]), (writer.dim, 0.02, 9))
+            self.assertEqual(values_in(self.file)[2]["revision"], seed * 10)
+        self.assertEqual(self.worlds(), ["back", "w"])
+
+    def test_through_a_pipe_between_servers_with_low_limits(self) -> None:
+        self.start("--max-reply", "8K", "--max-message", "16K", "--max-rows", "200")
+        self.client.call("create", world="w", dim=2)
+        for first in range(1, 1000, 100):
+            self.client.batch("w", balls(first, 100))
+        data = subprocess.check_output([PROGRAM, "export", "-", "--world", "w", *self.address])
+        subprocess.check_output([PROGRAM, "import", "-", "--world", "back", *self.address], input=data)
+        self.assertEqual(self.client.call("info", world="back")["bodies"], 1000)
+
+    @contextlib.contextmanager
+    def writing(self, client: Client) -> Iterator[None]:
+        """Every batch moves all bodies to the same x, which is the revision."""
+        stop = threading.Event()
+
+        def write() -> None:
+            revision = 1
+            while not stop.is_set():
+                revision = client.call("batch", world="w", ops=[balls(1, 2000, revision + 1)])["revision"]
+
+        client.call("create", world="w", dim=2)
+        client.batch("w", balls(1, 2000, 1))
+        thread = threading.Thread(target=write)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+    def test_one_moment_of_a_busy_world(self) -> None:
+        self.start("--max-reply", "4K")
+        with self.writing(self.server.connect()):
+            for _ in range(3):
+                self.command("export", self.file, "--world", "w")
+                _, _, header, *ops, _ = values_in(self.file)
+                self.assertEqual([op["body"] for op in ops], list(range(1, 2001)))
+                x = ops[0]["position"][0]
+                self.assertEqual({op["position"][0] for op in ops}, {header.get("revision", x)})
+        self.assertEqual(self.worlds(), ["w"])
+
+    def test_a_read_only_token_is_enough(self) -> None:
+        for name in ("write", "read"):
+            (self.folder / name).write_text(f"{name}-0123456789abcdef\n")
+        tokens = "--token-file", str(self.folder / "write"), "--read-token-file", str(self.folder / "read")
+        self.start(*tokens, token="write-0123456789abcdef")
+        self.client.call("create", world="w", dim=2)
+        self.client.batch("w", balls(1, 5))
+        self.assertIn("5 bodies", self.command("export", self.file, "--world", "w", "--token-file", tokens[3]))
+
+    def test_a_durable_world_comes_back_durable(self) -> None:
+        plain = self.address
+        self.start("--data", str(self.folder / "data"))
+        self.client.call("create", world="w", dim=2, durable=True)
+        self.command("export", self.file, "--world", "w")
+        self.command("import", self.file, "--world", "back")
+        self.assertTrue(self.client.call("info", world="back")["durable"])
+        self.address = plain
+        self.assertIn("--not-durable", self.command("import", self.file, "--world", "back", status=1))
+        self.command("import", self.file, "--world", "back", "--not-durable")
+
+    def test_summary(self) -> None:
+        triangle = {"type": "mesh", "vertices": [0, 0, 0, 1, 0, 0, 0, 3, 0], "indices": [0, 1, 2]}
+        ball = {"type": "compound", "parts": [{"shape": {"type": "sphere", "radius": 1}, "position": [0, 0, 5]}]}
+        self.client.call("create", world="w", dim=3)
+        self.client.batch(
+            "w",
+            {"op": "define", "name": "t", "shape": triangle},
+            {"op": "put", "body": 1, "shape": "t", "position": [10, 0, 0]},
+            {"op": "put", "body": 2, "shape": "t", "rotation": [0, 0, 1, 1]},
+            {"op": "put", "body": 3, "shape": ball, "scale": 2},
+        )
+        renamed = self.folder / "backup.monday"
+        self.command("export", renamed, "--world", "w")
+        summary = json.loads(self.command("import", renamed, "--dry-run", "--json"))
+        bounds = [[round(x, 9) for x in corner] for corner in summary.pop("bounds")]
+        self.assertEqual(bounds, [[-3, -2, 0], [11, 3, 12]])
+        self.assertEqual(summary, {"dim": 3, "bodies": 3, "shapes": 1, "triangles": 2, "warnings": []})
+        self.assertIn("--scale", self.command("import", renamed, "--world", "x", "--scale", "2", status=2))
+
+    def test_bad_files_are_refused_and_make_no_world(self) -> None:
+        good = (HERE / "version-1.collided").read_bytes()
+        start = "collided world", 1, {"dim": 2}
+        for data, cause in (
+            (b"", "not written by collided export"),
+            (good[:16], "cut short"),
+            (good[:-100], "checksum"),
+            (good[:500] + bytes([good[500] ^ 1]) + good[501:], "checksum"),
+            (good.replace(b"\n", b"\r\n"), "checksum"),
+            (sealed("collided world", 2, {}), "version 2"),
+            (sealed("collided world", 1, []), "header"),
+            (sealed(*start, {"op": "commit", "tick": 1}), "neither a define nor a put"),
+            (sealed(*start, balls(1, 1), {"op": "put", "body": 2, "shape": "unknown"}), "unknown"),
+        ):
+            self.file.write_bytes(data)
+            self.assertIn(cause, self.command("import", self.file, "--world", "w", status=1))
+        self.assertEqual(self.worlds(), [])
+
+    def test_a_failed_export_leaves_the_old_file(self) -> None:
+        self.file.write_text("yesterday")
+        self.assertIn('"none"', self.command("export", self.file, "--world", "none", status=1))
+        self.client.call("create", world="w", dim=2)
+        self.assertIn("No such file", self.command("export", self.folder / "a/b", "--world", "w", status=1))
+        self.assertEqual([file.read_text() for file in self.folder.iterdir()], ["yesterday"])
+
+    def test_version_1_opens(self) -> None:
+        path = HERE / "version-1.collided"
+        self.command("import", path, "--world", "w")
+        shapes, bodies, _ = contents(self.client, "w")
+        found = [{"op": "define", **row} for row in shapes["shapes"]] + [
+            {"op": "put", **row} for row in bodies["bodies"]
+        ]
+        self.assertGreater(len(found), 20)
+        self.assertEqual(found, values_in(path)[3:-1])

@@ -1,0 +1,178 @@
+"""Three nodes on one database, and clients that follow their worlds."""
+
+import atexit
+import contextlib
+import functools
+import random
+import threading
+import time
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Iterator, Optional
+
+from database import Database, Relay
+from harness import PATIENCE, Client, Refused, Server, serve
+
+
+@functools.cache
+def shared_database() -> Database:
+    database = Database()
+    atexit.register(database.close)
+    return database
+
+
+def address(node: Server) -> str:
+    return f"127.0.0.1:{node.port}"
+
+
+class Follower(Client):
+    """Follows `moved`, and tries another node when one is silent or unavailable."""
+
+    def __init__(self, nodes: list[Server], timeout: float = PATIENCE) -> None:
+        self.nodes, self.timeout = nodes, timeout
+        self.link: Optional[Client] = None
+        self.port, self.broken = nodes[0].port, 0
+
+    def close(self) -> None:
+        if self.link:
+            self.link.close()
+        self.link = None
+
+    def call(self, method: str, **params: Any) -> Any:
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            port = random.choice(self.nodes).port
+            try:
+                self.link = self.link or Client(self.port)
+                self.link.socket.settimeout(self.timeout)
+                return self.link.call(method, **params)
+            except Refused as refusal:
+                if refusal.code == "moved":
+                    port = int(refusal.error["address"].split(":")[1])
+                elif refusal.code == "unavailable":
+                    time.sleep(0.05)
+                else:
+                    raise
+            except OSError:
+                self.broken += self.link is not None
+                time.sleep(0.05)
+            self.close()
+            self.port = port
+        raise AssertionError(f"no node took {method}")
+
+
+class Scribe(threading.Thread):
+    """Adds one body a batch to a world, each exactly once, and notes the longest wait for an acknowledgement."""
+
+    def __init__(self, nodes: list[Server], info: dict[str, Any]) -> None:
+        super().__init__(daemon=True)
+        self.client, self.world, self.epoch = Follower(nodes, timeout=1), info["world"], info["epoch"]
+        self.acknowledged, self.longest_wait = 0, 0.0
+        self.stopping = threading.Event()
+        self.error: Optional[BaseException] = None
+        self.start()
+
+    def write(self) -> None:
+        put = {"op": "put", "body": self.acknowledged + 1, "shape": {"type": "circle", "radius": 1}}
+        try:
+            self.client.call("batch", world=self.world, ops=[put], epoch=self.epoch, revision=self.acknowledged)
+        except Refused as refusal:  # A resent batch may have been applied. Any other revision means lost writes.
+            if refusal.code != "stale_revision" or f"is at {self.acknowledged + 1}," not in refusal.message:
+                raise
+        self.acknowledged += 1
+
+    def run(self) -> None:
+        try:
+            while not self.stopping.wait(0.02):
+                start = time.monotonic()
+                self.write()
+                self.longest_wait = max(self.longest_wait, time.monotonic() - start)
+        except BaseException as error:
+            self.error = error
+
+    def progress(self) -> None:
+        """Waits for writes that began after now."""
+        goal, deadline = self.acknowledged + 3, time.monotonic() + PATIENCE
+        while self.acknowledged < goal:
+            assert not self.error and time.monotonic() < deadline, f"{self.world}: {self.error!r}"
+            time.sleep(0.01)
+
+    def lost(self) -> int:
+        """Stops, and counts the acknowledged bodies that are not there."""
+        self.stopping.set()
+        self.join()
+        assert not self.error, f"{self.world}: {self.error!r}"
+        with self.client:
+            found = self.client.batch(self.world, {"op": "scan", "limit": 1_000_000})[0]["bodies"]
+        return len(set(range(1, self.acknowledged + 1)) - {body["body"] for body in found})
+
+
+class FleetTest(unittest.TestCase):
+    """`nodes` are those that run. The first reaches the database through `relay`."""
+
+    def setUp(self) -> None:
+        self.database = shared_database()
+        self.database.empty()
+        self.stack = contextlib.ExitStack()
+        self.addCleanup(self.stack.close)
+        self.relay = self.stack.enter_context(contextlib.closing(Relay(self.database.port)))
+        self.nodes: list[Server] = []
+        self.stack.enter_context(self.servers_of([self.relay.port, 0, 0]))
+        self.anywhere = self.stack.enter_context(Follower(self.nodes))
+
+    @contextlib.contextmanager
+    def servers_of(self, ports: list[int], *flags: str) -> Iterator[None]:
+        """They start together, and so race to create the tables. They stop together too."""
+        with ThreadPoolExecutor(len(ports)) as threads:  # A server lives only as long as the thread that started it.
+            started = threading.Barrier(len(ports))
+
+            def enter(server: Any) -> Server:
+                started.wait()
+                return server.__enter__()
+
+            servers = [serve("--cluster", self.database.url(port), "--threads", "1", *flags) for port in ports]
+            self.nodes.extend(threads.map(enter, servers))
+            try:
+                yield
+            finally:
+                list(threads.map(lambda server: server.__exit__(None, None, None), servers))
+
+    def add_node(self, *flags: str) -> Server:
+        self.stack.enter_context(self.servers_of([0], *flags))
+        return self.nodes[-1]
+
+    def holder(self, world: str) -> Server:
+        self.anywhere.call("info", world=world)
+        return next(node for node in self.nodes if node.port == self.anywhere.port)
+
+    def create_on(self, node: Server, name: str, **settings: Any) -> dict[str, Any]:
+        """Creates worlds, named `name` and a number, until one lands on the node."""
+        for number in range(100):
+            info = self.anywhere.call("create", world=f"{name} {number}", **{"dim": 2, **settings})
+            if self.holder(info["world"]) is node:
+                return info
+        raise AssertionError("no world went to the node")
+
+    def scribes(self, **settings: Any) -> list[Scribe]:
+        """One for a new world on each node, in order."""
+        infos = [self.create_on(node, f"scribe {settings} {i}", **settings) for i, node in enumerate(self.nodes)]
+        scribes = [Scribe(self.nodes, info) for info in infos]
+        for scribe in scribes:
+            self.stack.callback(scribe.stopping.set)
+            scribe.progress()
+        return scribes
+
+    def assert_nothing_lost(self, scribes: list[Scribe]) -> None:
+        for scribe in scribes:
+            scribe.progress()
+        self.assertEqual([scribe.lost() for scribe in scribes], [0] * len(scribes))
+        waits = ", ".join(f"{scribe.longest_wait:.2f}" for scribe in scribes)
+        print(f"{self._testMethodName}: {sum(s.acknowledged for s in scribes)} writes, longest waits {waits} s")
+
+    def code_of(self, call: Any, *arguments: Any, **params: Any) -> str:
+        """The error's code, or "ok"."""
+        try:
+            call(*arguments, **params)
+        except Refused as refusal:
+            return refusal.code
+        return "ok"

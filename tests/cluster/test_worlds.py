@@ -1,0 +1,151 @@
+"""A healthy cluster."""
+
+import collections
+import json
+import pathlib
+import tempfile
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+from contents import Writer, balls, contents, state
+from database import PASSWORD
+from fleet import FleetTest, address, shared_database
+from harness import Refused, run, serve, wait_until
+
+
+class Worlds(FleetTest):
+    def test_any_node_creates_and_lists_and_the_holder_does_the_rest(self) -> None:
+        clients = [node.connect() for node in self.nodes]
+        names = [f"match {number:02} é" for number in range(12)]
+        for number, name in enumerate(names):
+            self.assertTrue(clients[1].call("create", world=name, dim=2, durable=number % 2 == 0)["created"])
+            self.anywhere.batch(name, balls(1, number + 1), {"op": "commit", "tick": number})
+        self.assertEqual(list(collections.Counter(map(self.holder, names)).values()), [4, 4, 4])
+
+        infos = [self.anywhere.call("info", world=name) for name in names]
+        for node, client in zip(self.nodes, clients):
+            self.assertEqual(client.call("list"), {"worlds": infos, "more": False})
+            self.assertEqual(client.call("list", after=names[2], limit=4), {"worlds": infos[3:7], "more": True})
+            self.assertEqual(self.code_of(client.call, "info", world="none"), "no_world")
+            name = next(name for name in names if self.holder(name) is not node)
+            for method, params in (("info", {}), ("drop", {}), ("batch", {"ops": []})):
+                with self.assertRaises(Refused) as caught:
+                    client.call(method, world=name, **params)
+                self.assertEqual(
+                    (caught.exception.code, caught.exception.error["address"]), ("moved", address(self.holder(name)))
+                )
+
+        for name in names[:2]:
+            self.anywhere.batch(name, balls(100, 1))
+            for client in clients:
+                self.assertEqual(self.code_of(client.call, "create", world=name, dim=2), "exists")
+                self.assertEqual(self.code_of(client.call, "create", world=name, dim=3, reuse=True), "exists")
+                reused = client.call("create", world=name, dim=2, reuse=True)
+                self.assertEqual(reused, {**self.anywhere.call("info", world=name), "created": False})
+            self.anywhere.call("drop", world=name)
+            self.assertEqual({self.code_of(client.call, "info", world=name) for client in clients}, {"no_world"})
+
+        clients[0].call("create", world="brief", dim=2, ttl=0.01)
+        wait_until(lambda: len(clients[2].call("list")["worlds"]) == 10, "the ttl has run out")
+
+    def test_from_and_replace_work_across_nodes(self) -> None:
+        target = self.create_on(self.nodes[2], "target")["world"]
+        for durable in (False, True):
+            source, writer = self.create_on(self.nodes[0], f"level {durable}", dim=3, durable=durable)["world"], Writer(
+                3, 3
+            )
+            for number, node in enumerate(self.nodes):
+                client, copy = node.connect(), f"copy {durable} {number}"
+                for _ in range(5):
+                    self.anywhere.batch(source, *writer.batch())
+                expected = contents(self.anywhere, source)
+                client.call("create", world=copy, **{"from": source})
+                self.assertEqual(contents(self.anywhere, copy), expected)
+                info = client.call("create", world=target, replace=True, durable=number == 1, **{"from": source})
+                del info["created"]
+                self.assertEqual(state(self.nodes[2].connect(), target), (info, expected))
+                self.assertEqual(self.code_of(client.call, "create", world="x", **{"from": "none"}), "no_world")
+                self.assertEqual(
+                    self.code_of(client.call, "create", world="x", dim=2, **{"from": source}), "bad_request"
+                )
+            self.anywhere.call("create", world=source, replace=True, durable=True, **{"from": source})
+            self.assertEqual(contents(self.anywhere, source), expected)
+
+    def test_racing_creates_make_one_world(self) -> None:
+        clients = [node.connect() for node in self.nodes * 2]
+        with ThreadPoolExecutor(len(clients)) as threads:
+            for name in "abcde":
+                infos = list(threads.map(lambda c: c.call("create", world=name, dim=2, reuse=True), clients))
+                self.assertEqual(sum(info["created"] for info in infos), 1)
+                self.assertEqual(len({info["epoch"] for info in infos}), 1)
+                infos = list(threads.map(lambda c: c.call("create", world=name, dim=3, replace=True), clients))
+                self.assertIn(self.anywhere.call("info", world=name)["epoch"], [info["epoch"] for info in infos])
+
+    def test_records_are_compacted(self) -> None:
+        node = self.nodes[1]
+        world = self.create_on(node, "w", durable=True)["world"]
+        for step in range(40):  # 2.8 MB
+            self.anywhere.batch(world, balls(1, 2000, step))
+        expected = state(self.anywhere, world)
+        self.assertEqual(node.stop(), 0)
+        self.assertLess(int(self.database.sql("SELECT sum(length(data)) FROM collided_records")), 1_000_000)
+        self.assertEqual(state(self.anywhere, world), expected)
+
+    def test_a_damaged_world_is_refused_and_can_be_dropped(self) -> None:
+        node = self.nodes[1]
+        world = self.create_on(node, "w", durable=True)["world"]
+        self.database.sql("UPDATE collided_records SET data = set_byte(data, 9, 255)")
+        node.stop()
+        self.assertEqual(self.code_of(self.anywhere.call, "info", world=world), "storage")
+        self.anywhere.call("drop", world=world)
+
+    def test_the_commands_follow_moved(self) -> None:
+        world = self.create_on(self.nodes[2], "w")["world"]
+        self.anywhere.batch(world, balls(1, 10))
+        with tempfile.TemporaryDirectory() as folder:
+            for number, node in enumerate(self.nodes[:2]):
+                file, servers = f"{folder}/w.collided", ("--server", f"{address(node)},{address(self.nodes[0])}")
+                for command in (
+                    ("export", file, "--world", world),
+                    ("import", file, "--world", f"back {number}"),
+                    ("call", "info", json.dumps({"world": f"back {number}"})),
+                ):
+                    result = run(*command, *servers)
+                    self.assertEqual(result.returncode, 0, result.stderr)
+                self.assertEqual(json.loads(result.stdout)["bodies"], 10)
+
+
+class Starting(unittest.TestCase):
+    def setUp(self) -> None:
+        self.database = shared_database()
+        self.database.empty()
+
+    def refusal(self, *flags: str) -> str:
+        result = run("serve", "--listen", "127.0.0.1:0", *flags)
+        self.assertIn(result.returncode, (1, 2))
+        self.assertNotIn("sesame", result.stdout + result.stderr)
+        return result.stderr
+
+    def test_mistakes_are_named_and_the_password_is_not(self) -> None:
+        url = self.database.url()
+        self.assertIn("authentication failed", self.refusal("--cluster", url.replace(PASSWORD, "sesame")))
+        for password in ("sesame/x", "x@sesame", "sesame%zz", "sesame%00"):
+            self.assertIn("%40", self.refusal("--cluster", url.replace(PASSWORD, password)))
+        self.assertIn("expected postgresql://", self.refusal("--cluster", "password=x sesame"))
+        self.assertIn("--data", self.refusal("--cluster", url, "--data", "unused"))
+        self.assertIn("--cluster", self.refusal("--advertise", "127.0.0.1:1"))
+        for advertised in ("host", "host:0", ":1", "0.0.0.0:7420", "::1:7420"):
+            self.assertIn("--advertise", self.refusal("--cluster", url, "--advertise", advertised))
+
+    def test_version_1_opens_and_a_newer_one_does_not(self) -> None:
+        self.database.sql("SET ROLE collided;" + (pathlib.Path(__file__).parent / "version-1.sql").read_text())
+        with serve("--cluster", self.database.url()) as node:
+            client = node.connect()
+            for world in ("durable", "handed over"):
+                info, bodies = client.call("info", world=world), client.batch(world, {"op": "scan"})[0]["bodies"]
+                self.assertEqual((info["revision"], info["tick"], info["durable"]), (2, 7, world == "durable"))
+                self.assertEqual([body["position"] for body in bodies], [[5, 1], [5, 2], [5, 3]])
+                client.batch(world, balls(1, 1))
+            self.assertNotIn(PASSWORD, node.log())
+        self.database.sql("UPDATE collided_schema SET version = 2")
+        self.assertIn("schema version 2", self.refusal("--cluster", self.database.url()))

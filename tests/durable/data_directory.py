@@ -1,0 +1,25 @@
+import pathlib
+import tempfile
+import unittest
+from typing import Any
+
+from harness import Refused, serve
+
+
+class DataDirectoryTest(unittest.TestCase):
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.data = pathlib.Path(scratch.name) / "new" / "data"
+        self.file = self.data / "worlds.db"
+
+    def serve(self, *flags: str) -> Any:
+        return serve("--data", str(self.data), "--threads", "2", *flags)
+
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in self.data.iterdir())
+
+    def refusal(self, call: Any, *arguments: Any, **params: Any) -> Refused:
+        with self.assertRaises(Refused) as caught:
+            call(*arguments, **params)
+        return caught.exception
