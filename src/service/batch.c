@@ -70,8 +70,6 @@ static bool keep(batch *b) {
     keeper *k = entry->info.durable ? b->service->keeper : NULL;
     if (k && !k->save(k, entry, &(batch_again){undo, batch_write_again, b}, b->failure))
         return false;
-    if (entry->tap)
-        entry->tap->keeping(entry->tap, b->world);
     world_keep(b->world);
     entry_publish(entry, revision);
     if (k && k->kept)

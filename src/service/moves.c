@@ -29,6 +29,7 @@ static run_status store_position(batch *b, const move_request *request, const mo
     uint64_t missing;
     size_t missing_count = 0;
     body_changes change = {.count = 1, .id = &request->body, .position = &result->position};
+    tap_writing(b->entry->tap, b->world, &request->body, 1);
     return world_set(b->world, &change, &missing, &missing_count) ? RUN_ON : batch_no_memory(b);
 }
 

@@ -146,8 +146,6 @@ static run_status run_op(batch *b) {
             return settled;
         b->now = clock_now();
     }
-    if (b->entry->tap && b->ops.writes && o->kind >= OP_SET && o->kind <= OP_REMOVE && o->kind != OP_COMMIT)
-        b->entry->tap->writes++;
     run_status status = kinds[o->kind].run(b);
     int64_t now = clock_now();
     if (kinds[o->kind].timed)

@@ -21,8 +21,16 @@ typedef struct world_tap {
     void (*queried)(struct world_tap *tap, const world *w, const tapped_queries *queries);
     // Before the mover's new position is stored.
     void (*moved)(struct world_tap *tap, const world *w, const move_request *request, const move_result *result);
-    // Just before world_keep.
-    void (*keeping)(struct world_tap *tap, const world *w);
-    // Rises whenever bodies may have changed: with each op that writes them, and each undo.
+    // Before these bodies are put, set, moved or removed. Some may not exist, and the batch may yet be undone.
+    void (*writing)(struct world_tap *tap, const world *w, const uint64_t *ids, size_t count);
+    // Rises whenever bodies may have changed: with each such write, and each undo.
     uint64_t writes;
 } world_tap;
+
+// `tap` may be NULL.
+static inline void tap_writing(world_tap *tap, const world *w, const uint64_t *ids, size_t count) {
+    if (!tap)
+        return;
+    tap->writes++;
+    tap->writing(tap, w, ids, count);
+}

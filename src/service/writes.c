@@ -43,6 +43,7 @@ static bool put_run(batch *b, const shape *same, size_t first) {
         specs[i].shape = o->shape->varies ? &shapes[i] : same;
         specs[i].one_way = keys->one_way;
         specs[i].one_way_margin = keys->one_way_margin;
+        tap_writing(b->entry->tap, b->world, &specs[i].id, 1);
         if (!world_put(b->world, &specs[i], teleport[i]))
             return false;
     }
@@ -104,6 +105,7 @@ run_status run_set(batch *b) {
         uint64_t missing[RUN];
         size_t missing_count = 0;
         body_changes changes = fetch_changes(b, same, first, &rows);
+        tap_writing(b->entry->tap, b->world, changes.id, changes.count);
         if (!world_set(b->world, &changes, missing, &missing_count))
             return batch_no_memory(b);
         if (missing_count)
@@ -117,6 +119,7 @@ run_status run_remove(batch *b) {
         uint64_t ids[RUN];
         row_span span = run_from(b->op, first, sizeof *ids);
         fetch_ids(&b->op->body.body, span, ids);
+        tap_writing(b->entry->tap, b->world, ids, span.count);
         for (size_t i = 0; i < span.count; i++) {
             bool found;
             if (!world_remove(b->world, ids[i], &found))

@@ -124,6 +124,9 @@ export class Camera {
     const { right, up, back } = this;
     const corners = cornersOf(bounds);
     this.target = lerp(bounds.low, bounds.high, 0.5);
+    // Perspective makes the near side loom, so aim a little towards it.
+    const loom = Math.max(...corners.map((corner) => dot(subtract(corner, this.target), back)));
+    if (this.dim === 3) this.target = step(this.target, up, -0.2 * loom * Math.sin(2 * this.pitch));
     const needed = corners.map((corner) => {
       const offset = subtract(corner, this.target);
       const aside = Math.max(Math.abs(dot(offset, right)) / (this.width / this.height), Math.abs(dot(offset, up)));

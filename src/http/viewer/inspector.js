@@ -61,10 +61,28 @@ function describeHit(hit, { kind }, dim) {
   ]);
 }
 
-/** @type {(query: Query, shapes: Shape[], dim: number, onFinding: (finding: Finding) => void) => Node[]} */
-export function describeQuery(query, shapes, dim, onFinding) {
+/** @type {(query: Query, dim: number) => HTMLElement} */
+function describeParameters(query, dim) {
   const { kind, shape } = query;
   const travels = kind !== "overlap" && kind !== "nearest";
+  return facts([
+    ["at", !Number.isNaN(query.at) && `${words.number(query.at)} (${words.number(query.time - query.at, 4)} back)`],
+    [travels ? "from" : "position", words.vector(query.from, dim)],
+    ["to", travels && words.vector(query.to, dim)],
+    ["ended at", kind === "move" && words.vector(query.end, dim)],
+    ["within", kind === "nearest" && words.number(query.within)],
+    ["shape", kind !== "nearest" && shape !== null && words.shapeName(shape, dim)],
+    ...(shape && kind !== "nearest" ? sizes(shape, dim) : []),
+    ["mask", words.bits(query.mask)],
+    ["mode", (kind === "ray" || kind === "sweep") && query.mode !== "closest" && query.mode],
+  ]);
+}
+
+/**
+ * `typed` is for the user's own query, whose parameters are in the form above.
+ * @type {(query: Query, shapes: Shape[], dim: number, typed: boolean, onFinding: (finding: Finding) => void) => Node[]}
+ */
+export function describeQuery(query, shapes, dim, typed, onFinding) {
   const cause = words.causeOfMiss(query);
   const rank = (/** @type {Finding} */ finding) => (finding === cause ? -1 : Number(finding.own));
   const findings = query.findings
@@ -89,21 +107,11 @@ export function describeQuery(query, shapes, dim, onFinding) {
       );
     });
   const unexplained = query.hits.filter((hit) => !query.findings.some(({ body }) => body.id === hit.body));
-  const nothing = kind !== "move" && !query.findings.length && !query.hitCount && query.complete;
+  const nothing = query.kind !== "move" && !query.findings.length && !query.hitCount && query.complete;
   return [
-    element("h2", "", swatch(words.colourOf(query)), `${kind}: ${words.verdict(query)}`),
+    element("h2", "", swatch(words.colourOf(query)), `${query.kind}: ${words.verdict(query)}`),
     ...words.caveats(query).map((note) => element("p", "caveat", note)),
-    facts([
-      ["at", !Number.isNaN(query.at) && `${words.number(query.at)} (${words.number(query.time - query.at, 4)} back)`],
-      [travels ? "from" : "position", words.vector(query.from, dim)],
-      ["to", travels && words.vector(query.to, dim)],
-      ["ended at", kind === "move" && words.vector(query.end, dim)],
-      ["within", kind === "nearest" && words.number(query.within)],
-      ["shape", kind !== "nearest" && shape !== null && words.shapeName(shape, dim)],
-      ...(shape && kind !== "nearest" ? sizes(shape, dim) : []),
-      ["mask", words.bits(query.mask)],
-      ["mode", (kind === "ray" || kind === "sweep") && query.mode !== "closest" && query.mode],
-    ]),
+    ...(typed ? [] : [describeParameters(query, dim)]),
     ...findings,
     ...unexplained.map((hit) => element("div", "finding", describeHit(hit, query, dim))),
     ...(nothing ? [element("p", "quiet", "No body is anywhere near it.")] : []),

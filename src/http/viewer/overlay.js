@@ -108,7 +108,8 @@ export class Overlay {
     const [anchorX, anchorY, depth] = this.project(point);
     if (depth < this.camera.near) return;
     const width = context.measureText(text).width + 14;
-    const x = anchorX + 34;
+    const flip = anchorX + 34 + width > this.camera.width;
+    const x = flip ? anchorX - 34 - width : anchorX + 34;
     let y = anchorY - 44;
     while (this.labels.some((o) => x < o.x + o.width && o.x < x + width && Math.abs(o.y - y) < 24)) y -= 12;
     this.labels.push({ x, y, width });
@@ -118,7 +119,7 @@ export class Overlay {
     context.fillStyle = `${COLOUR.background}e6`;
     context.beginPath();
     context.moveTo(anchorX, anchorY);
-    context.lineTo(x, y);
+    context.lineTo(flip ? x + width : x, y);
     context.roundRect(x, y - 10, width, 20, 4);
     context.fill();
     context.stroke();

@@ -176,7 +176,7 @@ export class Viewer {
     const met = [...query.hits, ...this.shownFindings(query)].map(({ point }) => point);
     const bounds = noBounds();
     for (const point of [query.from, ...(met.length ? met : [query.to])])
-      include(bounds, point, this.camera.reach / 30);
+      include(bounds, point, this.camera.reach / 20);
     if (this.camera.dim === 2) bounds.low[2] = bounds.high[2] = 0;
     this.camera.frame(bounds);
     this.redraw();
@@ -294,7 +294,7 @@ export class Viewer {
     const nodes = body
       ? describeBody(body, shapes[body.shape], dim)
       : query
-        ? describeQuery(query, shapes, dim, approach)
+        ? describeQuery(query, shapes, dim, this.probe.tool !== "look", approach)
         : [];
     // Left alone while it says the same, so that its text can be selected and its buttons pressed.
     if (panel.textContent !== nodes.map((node) => node.textContent).join("")) panel.replaceChildren(...nodes);

@@ -65,23 +65,17 @@ static void on_move(world_tap *tap, const world *w, const move_request *request,
     pthread_mutex_unlock(&s->mutex);
 }
 
-static void note_change(void *changed, uint64_t id, bool reshaped, const char *name, size_t name_size) {
-    (void)reshaped, (void)name, (void)name_size;
-    if (id)
-        buffer_append(changed, &id, sizeof id);
-}
-
-static void on_keeping(world_tap *tap, const world *w) {
+static void on_writing(world_tap *tap, const world *w, const uint64_t *ids, size_t count) {
     sampler *s = (sampler *)tap;
     if (s->overflowed)
         return;
-    world_visit_changes(w, note_change, &s->changed);
+    buffer_append(&s->changed, ids, count * sizeof *ids);
     // By then, reading every body is less work.
     s->overflowed = s->changed.failed || s->changed.size / sizeof(uint64_t) > 4 * world_body_count(w) + 4096;
 }
 
 void sampler_init(sampler *s) {
-    s->tap = (world_tap){.queried = on_queries, .moved = on_move, .keeping = on_keeping};
+    s->tap = (world_tap){.queried = on_queries, .moved = on_move, .writing = on_writing};
     s->overflowed = true;
     s->pending = s->storage[0];
     s->taken = s->storage[1];
