@@ -39,7 +39,7 @@ class Blocking(unittest.TestCase):
 
     def test_a_matrix_is_read_by_rows(self) -> None:
         batch = self.world.batch()
-        by_axis = numpy.array([[1, 2, 3], [4, 5, 6]])
+        by_axis = numpy.array([[1.0, 2, 3], [4, 5, 6]])
         batch.put(range(1, 4), BALL, count=3, position=by_axis.T, layers=enum.IntFlag("Layer", "WALL PLAYER").PLAYER)
         by_axis[:] = 0
         with self.assertRaisesRegex(collided.CollidedError, r"ops\[1\].position: expected rows of 2"):

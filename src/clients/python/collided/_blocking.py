@@ -84,7 +84,7 @@ class _Session(Session):
         self._undialed.append(link)
 
     def poll(self, time: float = 0) -> None:
-        """Serves the sockets. Before a send, it notices a connection that has ended while idle."""
+        """Serves the sockets. Before a write, it notices a connection that has ended while idle."""
         for key, events in self._selector.select(time):
             key.data.serve(events)
 
@@ -143,7 +143,8 @@ class Batch(Builder):
     def start(self) -> Pending[list[Result]]:
         """Sends without waiting. Several batches may be under way at once; they take effect in the order started."""
         pending: Pending[list[Result]] = Pending(self._session)
-        self._session.poll()
+        if self._writes:
+            self._session.poll()
         self._submit(self._session, pending._done)
         return pending
 

@@ -46,6 +46,7 @@ RESULTS = _table(
 # As array and numpy spell them; the other kinds are "d".
 CODES = {"id": "q", "bits": "I", "index": "I", "flag": "B", "response": "B", "float32": "f"}
 WHOLE = {"id": (0, 2**53 - 1), "bits": (-(2**31), 2**32 - 1), "index": (0, 2**32 - 1), "flag": (0, 1)}
+FLOATS = {numpy.dtype("<f4"), numpy.dtype("<f8")} if numpy else set()
 NUMBERS = {int, float}
 SCALARS = {int, float, str, bool, bytes}
 
@@ -113,10 +114,12 @@ def to_bin(key: str, kind: str, values: Any) -> bytes:
 
 
 def _column(key: str, value: Any, dim: int, count: int) -> Any:
+    kind = COLUMNS[key]
+    if kind == "vector" and _is_array(value) and value.shape == (count, dim) and value.dtype in FLOATS:
+        return value.tobytes()
     # A plain list to ignore could as well be meant for every row; the server refuses it and says so.
     if key.startswith("ignore") and not hasattr(value, "tolist"):
         return _copy(key, value, dim)
-    kind = COLUMNS[key]
     width = width_of(kind, dim)
     values = flatten(key, value if _is_array(value) else _copy(key, value, dim), width)
     if len(values) == count * width:
