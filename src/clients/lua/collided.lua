@@ -14,6 +14,8 @@ local new_error = require("collided.error")
 ---@field dim integer
 ---@field epoch integer
 ---@field created boolean False if the world was opened or reused, and so may hold bodies already.
+---@field _session collided.Session
+---@field _lane collided.Lane
 local World = {}
 World.__index = World
 
@@ -23,6 +25,7 @@ function World:batch()
 end
 
 ---@class collided.Client
+---@field package _session collided.Session
 local Client = {}
 Client.__index = Client
 
@@ -119,12 +122,17 @@ local function check(addresses, timeout)
   end
 end
 
+---@class collided.Options
+---@field token string?
+---@field timeout number? Seconds that a request may take, with its retries. Default: 15.
+---@field tls false? Refused if set, so that a token is not sent in the clear by mistake.
+
 local collided = {}
 
 --- Connects to a server at HOST:PORT, or to the first that answers of a cluster's nodes. With a callback it returns the
 --- client at once, for its `update` to be called.
 ---@param address string|string[]|nil Default: 127.0.0.1:7420.
----@param options { token: string?, timeout: number? }? `timeout` is the seconds that a request may take, with retries.
+---@param options collided.Options?
 ---@param callback collided.Callback?
 ---@return collided.Client?, collided.Error?
 function collided.connect(address, options, callback)

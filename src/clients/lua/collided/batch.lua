@@ -9,9 +9,29 @@ local READS = { ray = true, sweep = true, overlap = true, nearest = true, get = 
 ---@field result table?
 ---@field error collided.Error? Why the batch, or this query, failed.
 
+---@alias collided.Adder fun(self: collided.Batch, op: table?): collided.Handle
+
 --- A tick's writes and queries. They run in the order added, and apply whole or not at all. Each op of the protocol is
 --- a method that takes the op's keys and returns a handle: `batch:ray({ from = { 0, 0 }, to = { 9, 0 } })`.
 ---@class collided.Batch
+---@field define collided.Adder
+---@field undefine collided.Adder
+---@field put collided.Adder
+---@field set collided.Adder
+---@field remove collided.Adder
+---@field move collided.Adder
+---@field commit collided.Adder
+---@field ray collided.Adder
+---@field sweep collided.Adder
+---@field overlap collided.Adder
+---@field nearest collided.Adder
+---@field get collided.Adder
+---@field scan collided.Adder
+---@field shapes collided.Adder
+---@field package _world collided.World
+---@field package _ops table[]
+---@field package _handles collided.Handle[]
+---@field package _writes boolean?
 local Batch = {}
 Batch.__index = Batch
 

@@ -153,7 +153,7 @@ function columns.unpack_bins(result)
   for key, value in pairs(result) do
     local kind = columns.RESULTS[key]
     if kind and type(value) == "string" then
-      local values = bytes.decode(FORMATS[kind] or "d", value)
+      local values = bytes.decode(FORMATS[kind] or "d", value) --[[@as (number|boolean)[] ]]
       for i = 1, kind == "flag" and #values or 0 do
         values[i] = values[i] ~= 0
       end

@@ -12,6 +12,12 @@ local CHUNK = 65536
 ---@field sent boolean?
 
 ---@class collided.Link
+---@field address string
+---@field port integer?
+---@field candidates table[]? The host's addresses that are yet to be tried.
+---@field waiting table<integer, { id: integer, data: string, due: number, done: fun(outcome: collided.Outcome) }>
+---@field decoder thread
+---@field messages table[] Decoded, and not yet matched.
 local Link = {}
 Link.__index = Link
 

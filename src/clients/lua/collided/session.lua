@@ -14,6 +14,7 @@ local now = socket.gettime
 ---@class collided.Lane What the client knows of one world, and the order of the requests to it.
 ---@field address string?
 ---@field revision integer
+---@field queue table
 ---@field contended boolean? Others write here too, so a guarded write would mostly be refused.
 
 ---@class collided.Request
@@ -22,10 +23,18 @@ local now = socket.gettime
 ---@field params table
 ---@field kind "read"|"write"|"once" May run twice; a batch to guard by revision; not to be resent if it may have run.
 ---@field plain table[]? The ops unpacked. A refused batch is resent as these, so that the error names the caller's op.
+---@field done collided.Callback?
+---@field deadline number?
+---@field setbacks integer?
 ---@field doubt boolean? An earlier copy may have run.
 ---@field failure collided.Error? What to report if time runs out.
 
 ---@class collided.Session
+---@field addresses string[]
+---@field token string?
+---@field timeout number
+---@field links table<string, collided.Link>
+---@field finished table The callbacks that `update` is to run, with their arguments.
 local Session = {}
 Session.__index = Session
 
