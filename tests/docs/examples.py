@@ -135,6 +135,8 @@ def check_links(page: Path, text: str) -> None:
 
 def run_page(page: Path, folder: Path, environment: dict[str, str]) -> bool:
     text, line = page.read_text(), 1
+    (folder / "node_modules").mkdir()
+    (folder / "node_modules/collided").symlink_to(ROOT / "src/clients/node")
     try:
         check_links(page, text)
         with server_for(text, folder, environment) as ports:
@@ -158,8 +160,6 @@ def main(build: str, *names: str) -> bool:
         prefix = Path(scratch, "prefix")
         subprocess.run(["cmake", "--install", build, "--prefix", prefix], check=True, stdout=subprocess.DEVNULL)
         (prefix / "bin/python3").symlink_to(sys.executable)
-        Path(scratch, "node_modules").mkdir()
-        Path(scratch, "node_modules/collided").symlink_to(ROOT / "src/clients/node")
         environment = environment_for(prefix)
         return all([run_page(page, Path(tempfile.mkdtemp(dir=scratch)), environment) for page in pages])
 
