@@ -1,0 +1,1 @@
+collided_test(base collided_base)

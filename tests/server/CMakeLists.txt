@@ -1,0 +1,5 @@
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(module ${modules})
+  string(REGEX REPLACE "^test_(.*)\\.py$" "server_\\1" name ${module})
+  collided_command_test(${name} /usr/bin/python3 ${module})
+endforeach()

@@ -1,0 +1,1 @@
+collided_test(service collided_service)

@@ -1,0 +1,1 @@
+collided_test(wire collided_wire)
