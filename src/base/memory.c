@@ -11,14 +11,13 @@
 
 static atomic_size_t in_use, limit;
 static atomic_long countdown;
-static _Thread_local bool holding_back;
+static _Thread_local memory_margin held_back;
 
 static bool allowed(size_t size) {
     if (atomic_load_explicit(&countdown, memory_order_relaxed) > 0 && atomic_fetch_sub(&countdown, 1) == 1)
         return false;
     size_t ceiling = atomic_load_explicit(&limit, memory_order_relaxed);
-    if (holding_back)
-        ceiling -= ceiling / 8;
+    ceiling -= ceiling / 16 * held_back;
     return size <= PTRDIFF_MAX && (!ceiling || memory_in_use() + size <= ceiling);
 }
 
@@ -115,8 +114,8 @@ void memory_set_limit(size_t bytes) {
     atomic_store(&limit, bytes);
 }
 
-void memory_hold_back(bool on) {
-    holding_back = on;
+void memory_hold_back(memory_margin margin) {
+    held_back = margin;
 }
 
 long memory_fail_at(long nth) {

@@ -22,9 +22,12 @@ void memory_trim(void *array, size_t *capacity, size_t most);
 size_t memory_in_use(void);
 // Allocations that would take the total past `bytes` fail. 0 lifts the ceiling.
 void memory_set_limit(size_t bytes);
-// While on, this thread stops an eighth short of the ceiling. Worlds grow that way, so that a full server still has
-// the memory to take a query or a drop.
-void memory_hold_back(bool on);
+
+// Sixteenths of the ceiling. New bodies stop first and the running of ticks next, so that a full server goes on with
+// the matches that it has, and can always take the request that drops one.
+typedef enum { HOLD_BACK_NOTHING, HOLD_BACK_FOR_WORK, HOLD_BACK_FOR_GROWTH } memory_margin;
+// From now on, this thread's allocations stop that far short of the ceiling.
+void memory_hold_back(memory_margin margin);
 
 // Fault injection: the nth allocation from now fails, counting from 1; 0 disarms. Returns what was left of the
 // previous count, which is 0 if its failure happened.

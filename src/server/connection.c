@@ -274,7 +274,10 @@ static void on_allocate(uv_handle_t *socket, size_t suggested, uv_buf_t *out) {
     buffer_consume(&e->input, e->consumed);
     e->consumed = 0;
     // It grows with what has arrived, not with what a header promises.
-    if (!buffer_reserve(&e->input, LEAST_READ) && e->input.size == e->input.capacity)
+    memory_hold_back(e->input.size > MOST_AT_ONCE ? HOLD_BACK_FOR_GROWTH : HOLD_BACK_NOTHING);
+    buffer_reserve(&e->input, LEAST_READ);
+    memory_hold_back(HOLD_BACK_NOTHING);
+    if (e->input.size == e->input.capacity)
         return;
     size_t room = e->input.capacity - e->input.size,
            most = c->loop->stopping && c->owed < MOST_AT_ONCE ? c->owed : MOST_AT_ONCE;
@@ -291,7 +294,15 @@ static void pass_over_message(connection *c) {
     log_warning("refused a message: out of memory");
     refuse(c, &why);
     c->skipping = true;
-    drop_scanned(c->exchange);
+    exchange *e = c->exchange;
+    drop_scanned(e);
+    buffer rest = {0};
+    buffer_append(&rest, e->input.data + e->consumed, e->input.size - e->consumed);
+    if (rest.failed)
+        return;
+    buffer_swap(&rest, &e->input);
+    e->consumed = 0;
+    service_discard(c->loop->service, &rest);
 }
 
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room) {

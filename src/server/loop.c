@@ -4,7 +4,7 @@
 #include "base/thread.h"
 #include "server/connection.h"
 
-enum { TIMER_MS = 100, SPARE_IDLE_MS = 2000, KEPT_BYTES = 8 << 20, KEPT_IDLE_BYTES = 64 << 10 };
+enum { TIMER_MS = 100, SPARE_IDLE_MS = 2000, KEPT_BYTES = 8 << 20, KEPT_ALWAYS = 16 << 10 };
 
 static void trim(loop *l, exchange *e, size_t kept) {
     buffer *buffers[] = {&e->input, &e->output, &e->sending, &e->request.reply};
@@ -35,7 +35,10 @@ void loop_take_back(loop *l, exchange *e) {
         destroy_exchange(l, e);
         return;
     }
-    trim(l, e, KEPT_BYTES);
+    // Under a memory limit, what all the spares keep stays a small part of it.
+    const service_settings *settings = &l->service->settings;
+    size_t share = settings->limits.memory_bytes / 256 / (size_t)settings->threads;
+    trim(l, e, settings->limits.memory_bytes && share < KEPT_BYTES ? share + KEPT_ALWAYS : KEPT_BYTES);
     frame_restart(&e->frame);
     buffer_clear(&e->input);
     buffer_clear(&e->output);
@@ -71,7 +74,7 @@ static void on_timer(uv_timer_t *timer) {
     if (now - l->spares_checked < SPARE_IDLE_MS)
         return;
     for (int i = 0; !l->spares_used && i < l->spare_count; i++)
-        trim(l, l->spares[i], KEPT_IDLE_BYTES);
+        trim(l, l->spares[i], KEPT_ALWAYS);
     l->spares_used = false;
     l->spares_checked = now;
 }

@@ -8,6 +8,10 @@
 
 enum { KEPT_BYTES = 1 << 20 };
 
+static memory_margin margin_of(const batch *b) {
+    return b->ops.grows ? HOLD_BACK_FOR_GROWTH : HOLD_BACK_FOR_WORK;
+}
+
 static void forget(request *r) {
     batch *b = &r->batch;
     ops_release(&b->ops);
@@ -82,9 +86,9 @@ static step_outcome run(request *r) {
     b->on_loop = r->lane == LANE_CALLER;
     b->now = clock_now();
     b->slice_end = b->now + BATCH_SLICE;
-    memory_hold_back(b->ops.grows);
+    memory_hold_back(margin_of(b));
     run_status status = batch_run(b);
-    memory_hold_back(false);
+    memory_hold_back(HOLD_BACK_NOTHING);
     if (status == RUN_PAUSED)
         return request_then(r, run, LANE_WORKERS);
     if (status == RUN_ON && keep(b))
@@ -130,9 +134,9 @@ static step_outcome build_shapes(request *r) {
     for (op *o = b->ops.to_build ? b->ops.first : NULL; o; o = o->next) {
         if (!o->shape || !shape_source_needs_building(o->shape) || o->shape->borrows)
             continue;
-        memory_hold_back(b->ops.grows);
+        memory_hold_back(margin_of(b));
         bool built = shape_source_build(o->shape, b->dim);
-        memory_hold_back(false);
+        memory_hold_back(HOLD_BACK_NOTHING);
         if (!built) {
             fail_no_memory(&r->failure);
             r->failure.op = o->index;

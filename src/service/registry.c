@@ -69,6 +69,8 @@ struct registry {
     world_entry **entries;            // By name.
     size_t count, capacity, promised; // `promised` places are set aside for claims.
 
+    _Atomic int64_t next_expiry; // No ttl runs out before this.
+
     pthread_mutex_t claims_mutex;
     pthread_cond_t unclaimed;
     name_claim *claims;
@@ -157,6 +159,19 @@ size_t registry_count(registry *r) {
     return count;
 }
 
+bool registry_expiry_due(registry *r) {
+    if (clock_now() < r->next_expiry)
+        return false;
+    r->next_expiry = INT64_MAX;
+    return true;
+}
+
+void registry_expect_expiry(registry *r, const world_entry *entry) {
+    int64_t due = entry->last_used + clock_span(entry->info.ttl), next = r->next_expiry;
+    while (entry->info.ttl > 0 && due < next && !atomic_compare_exchange_weak(&r->next_expiry, &next, due))
+        continue;
+}
+
 static bool is_claimed(const registry *r, text name) {
     for (const name_claim *claim = r->claims; claim; claim = claim->next)
         if (text_equal(claim->name, name))
@@ -213,6 +228,7 @@ void registry_install(registry *r, name_claim *claim, world_entry *entry) {
     }
     r->entries[place] = entry_retain(entry);
     pthread_rwlock_unlock(&r->table_lock);
+    registry_expect_expiry(r, entry);
     entry_release(replaced);
 }
 

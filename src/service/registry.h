@@ -78,6 +78,10 @@ size_t registry_count(registry *r);
 // Calls `visit` for each world in order, until it returns false. It must be quick, and leave the registry alone.
 void registry_visit(registry *r, text after, bool (*visit)(void *context, world_entry *entry), void *context);
 
+// Whether a ttl may have run out. If so, the caller looks at every world and calls registry_expect_expiry for each.
+bool registry_expiry_due(registry *r);
+void registry_expect_expiry(registry *r, const world_entry *entry);
+
 // Whoever creates, replaces or drops a world first claims its name, and blocks while another has it.
 typedef struct name_claim {
     struct name_claim *next;

@@ -89,8 +89,10 @@ bool service_call(service *s, session *client, const char *message, size_t size,
 }
 
 void service_expire(service *s) {
-    if (!atomic_exchange(&s->expiring, true))
-        pool_post(s->waiters, &s->expiry);
+    if (s->expiring || !registry_expiry_due(s->worlds))
+        return;
+    s->expiring = true;
+    pool_post(s->waiters, &s->expiry);
 }
 
 static void free_block(task *t) {

@@ -57,7 +57,7 @@ session service_session(service *s);
 // of what `reply` held; a notification that succeeds leaves it empty. False if there was no memory even to say so.
 bool service_call(service *s, session *client, const char *message, size_t size, buffer *reply);
 
-// Starts dropping the worlds whose ttl has run out. Call it a few times a second.
+// Starts dropping the worlds whose ttl has run out. Call it a few times a second, from one thread.
 void service_expire(service *s);
 // Frees a buffer, on a worker if it is so large that freeing takes time.
 void service_discard(service *s, buffer *b);

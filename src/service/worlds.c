@@ -80,10 +80,10 @@ world_entry *worlds_build(service *s, const create_params *params, world_entry *
     info.epoch = (uint32_t)random_bits();
     world_settings settings = worlds_settings(s, source ? source->info.dim : info.dim, info.tolerance, info.history);
 
-    memory_hold_back(true);
+    memory_hold_back(HOLD_BACK_FOR_GROWTH);
     world *w = source ? world_copy(source->world, &settings) : world_create(&settings);
     world_entry *entry = w ? entry_create(w, &info) : NULL;
-    memory_hold_back(false);
+    memory_hold_back(HOLD_BACK_NOTHING);
     if (!entry)
         fail_no_memory(why);
     return entry;
@@ -193,12 +193,14 @@ bool worlds_drop(service *s, text name, bool only_if_expired, failure *why) {
 }
 
 typedef struct {
+    registry *worlds;
     int64_t now;
     world_entry *found;
 } expiry_search;
 
 static bool find_expired(void *context, world_entry *entry) {
     expiry_search *search = context;
+    registry_expect_expiry(search->worlds, entry);
     if (worlds_expired(entry, search->now))
         search->found = entry_retain(entry);
     return !search->found;
@@ -207,7 +209,7 @@ static bool find_expired(void *context, world_entry *entry) {
 void worlds_expire(service *s) {
     world_entry *last = NULL;
     do {
-        expiry_search search = {.now = clock_now()};
+        expiry_search search = {.worlds = s->worlds, .now = clock_now()};
         registry_visit(s->worlds, last ? entry_name(last) : text_of(""), find_expired, &search);
         entry_release(last);
         last = search.found;

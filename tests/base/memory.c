@@ -9,9 +9,9 @@ TestSuite(memory, .timeout = 60);
 
 Test(memory, holding_back_leaves_an_eighth) {
     memory_set_limit(80000);
-    memory_hold_back(true);
+    memory_hold_back(HOLD_BACK_FOR_GROWTH);
     cr_expect_null(memory_alloc(75000));
-    memory_hold_back(false);
+    memory_hold_back(HOLD_BACK_NOTHING);
     void *block = memory_alloc(75000);
     cr_expect_not_null(block);
     cr_expect_null(memory_alloc(10000));
