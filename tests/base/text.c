@@ -8,7 +8,8 @@ TestSuite(text, .timeout = 60);
 
 Test(text, utf8_is_strict) {
     const char *good[] = {"", "arena", "caf\xc3\xa9", "\xe2\x82\xac", "\xf0\x9f\x8e\xaf", "\xf4\x8f\xbf\xbf"};
-    const char *bad[] = {"\x80", "\xc3", "\xc0\xaf", "\xe0\x80\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xff", "\xc3("};
+    const char *bad[] = {"\x80", "\xc3", "\xc0\xaf", "\xe0\x80\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80",
+                         "\xff", "\xc3("};
     for (size_t i = 0; i < sizeof good / sizeof *good; i++)
         cr_expect(text_is_utf8(text_of(good[i])), "good %zu", i);
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)

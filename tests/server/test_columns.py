@@ -81,7 +81,9 @@ class Maker:
 def crowd(client: Client, bodies: int, spread: float) -> str:
     world, generator = new_world(client), random.Random(1)
     places = [generator.uniform(-spread, spread) for _ in range(2 * bodies)]
-    client.batch(world, put(0, count=bodies) | {"body": column("I", range(1, bodies + 1)), "position": column("f", places)})
+    client.batch(
+        world, put(0, count=bodies) | {"body": column("I", range(1, bodies + 1)), "position": column("f", places)}
+    )
     return world
 
 

@@ -18,7 +18,13 @@ def boxes(first: int, count: int) -> dict[str, object]:
 
 class Limits(ServerTest):
     def test_hello_lists_them_and_the_environment_sets_them(self) -> None:
-        defaults = {"message_bytes": 2**26, "reply_bytes": 2**26, "hello_bytes": 4096, "values": 2**21, "depth": 16}
+        defaults = {
+            "message_bytes": 2**26,
+            "reply_bytes": 2**26,
+            "hello_bytes": 4096,
+            "values": 2**21,
+            "depth": 16,
+        }
         defaults |= {"rows": 2**20, "query_seconds": 1, "coordinate": 10**9, "history": 4096, "memory_bytes": 0}
         self.assertLessEqual(defaults.items(), self.start().connect().call("hello")["limits"].items())
         environment = os.environ | {"COLLIDED_MAX_ROWS": "5", "COLLIDED_MAX_REPLY": "2M", "COLLIDED_MAX_WORLDS": "9"}
@@ -59,11 +65,17 @@ class Limits(ServerTest):
         big = {"type": "hull", "points": [[i, i * i] for i in range(300)]}
         everything = RAY | {"mode": "all"}
         large = [RAY | {"count": 100}, everything, everything | {"count": 2}, {"op": "scan"}, {"op": "shapes"}]
-        reply = client.call("batch", world=world, ops=[boxes(1, 100), {"op": "define", "name": "a", "shape": big}, *large, RAY])
+        reply = client.call(
+            "batch", world=world, ops=[boxes(1, 100), {"op": "define", "name": "a", "shape": big}, *large, RAY]
+        )
         errors = [(result["error"]["code"], result["error"]["op"]) for result in reply["results"][2:-1]]
         self.assertEqual(errors, [("too_large", op) for op in range(2, 7)])
         self.assertEqual((reply["revision"], reply["results"][-1]["hits"][0]["body"]), (1, 1))
-        for op in (MOVE | {"count": 100, "mask": 0}, MOVE | {"cross": 1}, {"op": "remove", "count": 900, "body": 2**50}):
+        for op in (
+            MOVE | {"count": 100, "mask": 0},
+            MOVE | {"cross": 1},
+            {"op": "remove", "count": 900, "body": 2**50},
+        ):
             self.refusal("too_large", client.batch, world, put(500), op)
         self.assertEqual(client.call("info", world=world)["bodies"], 100)
         for count in range(1, 120, 7):

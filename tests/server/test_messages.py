@@ -74,7 +74,9 @@ class Messages(ServerTest):
 
     def test_bad_params_leave_the_connection_usable(self) -> None:
         for name in ("", "x" * 129, b"\xff", 5, None):
-            self.assertIn("world", self.refusal("bad_request", self.client.call, "create", world=name, dim=2)["message"])
+            self.assertIn(
+                "world", self.refusal("bad_request", self.client.call, "create", world=name, dim=2)["message"]
+            )
         for params in ({}, {"dim": 4}, {"dim": 2, "tolerance": 0}, {"dim": 2, "ttl": -1}, {"dim": 2, "size": 1}):
             self.refusal("bad_request", self.client.call, "create", world="a", **params)
         for misshapen in ({"limit": 1}, [{}, {}], [1], "x"):

@@ -72,7 +72,12 @@ class Access(ServerTest):
         new_world(old)
 
     def test_a_bad_token_file_stops_the_start(self) -> None:
-        for content, words in ((b"", "empty"), (b"x" * 1025, "1024"), ("a".encode("utf-16"), "UTF-8"), (b"peek-1", "same")):
+        for content, words in (
+            (b"", "empty"),
+            (b"x" * 1025, "1024"),
+            ("a".encode("utf-16"), "UTF-8"),
+            (b"peek-1", "same"),
+        ):
             self.full.write_bytes(content)
             result = run("serve", "--listen", "127.0.0.1:0", *self.flags)
             self.assertEqual((result.returncode, result.stdout), (1, ""))

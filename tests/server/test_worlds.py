@@ -43,7 +43,12 @@ class Worlds(ServerTest):
         names = ["B", "a", "a\0", "ab", "é"]
         for name in reversed(names):
             self.call("create", world=name, dim=2)
-        for params, expected, more in (({}, names, False), ({"limit": 5}, names, False), ({"after": "a", "limit": 2}, names[2:4], True), ({"after": "b"}, ["é"], False)):
+        for params, expected, more in (
+            ({}, names, False),
+            ({"limit": 5}, names, False),
+            ({"after": "a", "limit": 2}, names[2:4], True),
+            ({"after": "b"}, ["é"], False),
+        ):
             page = self.call("list", **params)
             self.assertEqual(([info["world"] for info in page["worlds"]], page["more"]), (expected, more))
 

@@ -45,8 +45,17 @@ Test(column, takes_exactly_the_numbers_that_a_plain_key_takes) {
     int row = 0;
     for (size_t l = 0; l < sizeof limits / sizeof *limits; l++) {
         double most = limits[l];
-        const double numbers[] = {0, DBL_TRUE_MIN, FLT_TRUE_MIN, most, nextafter(most, 0), nextafter(most, INFINITY),
-                                  nextafterf(most, 0), nextafterf(most, INFINITY), FLT_MAX, INFINITY, NAN};
+        const double numbers[] = {0,
+                                  DBL_TRUE_MIN,
+                                  FLT_TRUE_MIN,
+                                  most,
+                                  nextafter(most, 0),
+                                  nextafter(most, INFINITY),
+                                  nextafterf(most, 0),
+                                  nextafterf(most, INFINITY),
+                                  FLT_MAX,
+                                  INFINITY,
+                                  NAN};
         for (number_range range = RANGE_ANY; range <= RANGE_POSITIVE; range++)
             for (size_t i = 0; i < 2 * sizeof numbers / sizeof *numbers; i++)
                 check_among_ones(i % 2 ? -numbers[i / 2] : numbers[i / 2], range, most, row++ % 37);
