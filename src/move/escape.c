@@ -9,10 +9,6 @@
 #define MAX_PLANES 12
 #define MAX_DIRECTIONS 18
 
-static bool is_solid(const obstacle *o) {
-    return o->response != RESPONSE_CROSS && !o->one_way;
-}
-
 // Measures the pieces at the mover's position and sets the slop. Gives the depth of its worst overlap, or 0.
 static double survey(mover *m) {
     segment here = {m->position, m->position};

@@ -10,6 +10,7 @@
 #define STRIDES 64
 #define MAX_STRIDES (8 * STRIDES)
 #define SLOPE_ALLOWANCE 0.001
+#define SLIDING_SLOP 0.9 // In tolerances.
 #define KEPT_ELEMENTS 4096
 
 // The motion still to be made.
@@ -142,6 +143,9 @@ static void respond(mover *m, journey *j, const meeting *met) {
             return;
         refresh_touched(m, j);
         surfaces_add(&j->touched, normal, kind);
+        m->support = m->upright ? m->up : normal;
+        // The mover may lie a little sunk in this surface, and the next piece of it may stand a little proud.
+        m->slop = greater(m->slop, SLIDING_SLOP * m->tolerance);
         steer(m, j);
     } else if (met->response == RESPONSE_BOUNCE) {
         j->rest = j->intent = j->wish = vec_step(j->rest, normal, 2 * greater(entry, 0));
@@ -186,7 +190,7 @@ static void run_leg(mover *m, journey *j) {
 
     if (climbing && share > 0) {
         footing below = find_footing(m, end, lift * share);
-        bool drops = below.found && vec_reach(vec_sub(below.rest, end)) > m->tolerance;
+        bool drops = vec_reach(vec_sub(below.rest, end)) > m->tolerance;
         if (drops && !(blocked && ahead.meetings[0].response != RESPONSE_SLIDE)) {
             advance(m, below.rest);
             land(m, j, &below);
@@ -286,7 +290,7 @@ query_status move_body(const world *w, const move_request *request, const query_
     // A tolerance finer than the coordinates can tell would make every contact an overlap.
     m.tolerance = greater(settings->tolerance, 256 * DBL_EPSILON * greater(vec_reach(m.position), 1e-3));
     if (m.upright) {
-        m.up = vec_unit(request->up);
+        m.support = m.up = vec_unit(request->up);
         double steepest = lesser(request->max_slope + SLOPE_ALLOWANCE, M_PI_2 - SLOPE_ALLOWANCE);
         m.least_rise = rotation_from_angle(steepest).w;
     }

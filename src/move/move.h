@@ -45,5 +45,6 @@ void move_scratch_destroy(move_scratch *scratch);
 // Gives back what an unusually large move made it take.
 void move_scratch_trim(move_scratch *scratch);
 
+// The budget's `max_hits` bounds the pieces near the path, and the hits.
 query_status move_body(const world *w, const move_request *request, const query_budget *budget, move_scratch *scratch,
                        move_result *out);

@@ -39,7 +39,7 @@ struct move_scratch {
 typedef struct {
     bool found;    // Something does, within the reach that was asked for.
     bool walkable; // A gentle surface, or the edge of a ledge.
-    vec rest;      // Where the mover would come to rest.
+    vec rest;      // Where the mover would come to rest, or else the end of the reach.
     vec normal;    // Of the surface stood on, which on an edge is not the contact's.
     meeting meeting;
     surface_kind kind;
@@ -59,6 +59,7 @@ typedef struct {
     bounds extent; // Of the shape.
     hull *thickened;
     vec position;
+    vec support; // Up; or else the normal of the surface last slid on, or zero.
 
     // A piece blocks a leg that would sink the mover deeper than `slop`. That stays under the tolerance, so that the
     // mover never ends overlapped, and over its present depth, so that it can slide along what it stands in.
@@ -76,6 +77,10 @@ typedef struct {
     double sole;       // The height of the shape's lowest point.
     footing footing;   // The latest answer of find_footing.
 } mover;
+
+static inline bool is_solid(const obstacle *o) {
+    return o->response != RESPONSE_CROSS && !o->one_way;
+}
 
 static inline meeting meeting_with(const obstacle *o, const contact *c) {
     return (meeting){*c, o->piece->body, o->piece->owner, o->piece->part, o->response};
@@ -113,8 +118,7 @@ typedef struct {
     int count;
 } blockage;
 
-// Pieces met within `window` of the first, along the path, count as met together.
-bool cast_within(mover *m, const segment *path, double window, blockage *out);
+// Pieces met within the tolerance of the first count as met together.
 bool cast(mover *m, vec from, vec to, blockage *out);
 
 // hits.c

@@ -87,13 +87,11 @@ void cover(mover *m, const segment *path) {
                  .ignore = r->body,
                  .ignore_owner = m->owner,
                  .mask = r->mask | r->touch | r->cross | r->bounce};
-    query_budget budget = *m->budget;
-    budget.max_hits = UINT32_MAX; // The caller's bound is on what is reported, which few of these will be.
     const piece *pieces;
     size_t count;
     move_scratch *s = m->scratch;
     double beyond = m->upright ? 2 * mover_feeler(m) : m->tolerance;
-    m->status = world_gather(m->world, &row, beyond, &budget, s->query, &pieces, &count);
+    m->status = world_gather(m->world, &row, beyond, m->budget, s->query, &pieces, &count);
     if (m->status != QUERY_DONE || count == 0)
         return;
     if (memory_reserve(&s->obstacles, &s->obstacle_capacity, count, sizeof *s->obstacles))

@@ -58,12 +58,11 @@ surface_kind classify(mover *m, vec position, const contact *c, vec *top) {
 }
 
 footing find_footing(mover *m, vec position, double reach) {
-    footing f = {0};
+    footing f = {.rest = vec_step(position, m->up, -reach)};
     reach += STANDING_GAP * m->tolerance;
     double length = reach + OVERSHOOT * m->tolerance;
     blockage below;
-    f.found = cast_within(m, &(segment){position, vec_step(position, m->up, -length)}, m->tolerance, &below) &&
-              below.t * length <= reach;
+    f.found = cast(m, position, vec_step(position, m->up, -length), &below) && below.t * length <= reach;
     for (int i = 0; f.found && i < below.count; i++) {
         const meeting *met = &below.meetings[i];
         vec top;
@@ -142,11 +141,10 @@ static double come_down(mover *m, const climb *c, vec level, footing *landing) {
     if (vec_dot(vec_sub(over, c->raised), c->outward) > -m->tolerance)
         return 0;
     *landing = find_footing(m, over, c->rise);
-    if (!landing->found) // It has cleared a rail.
-        landing->rest = vec_step(over, m->up, -c->rise);
     return used;
 }
 
+// With nothing below, it has cleared a rail.
 static bool is_good_landing(const mover *m, const climb *c, const footing *landing) {
     return !landing->found || (landing->walkable && height_of(m, landing->meeting.contact.point) <= c->highest);
 }

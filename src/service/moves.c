@@ -145,5 +145,9 @@ static run_status move_columns(batch *b, const hit_format *format) {
 
 run_status run_move(batch *b) {
     hit_format format = {&move_layout, b->op->move.filter.fields, b->dim};
-    return b->op->columns ? move_columns(b, &format) : move_plain(b, &format);
+    run_status status = b->op->columns ? move_columns(b, &format) : move_plain(b, &format);
+    workspace *space = workspace_get();
+    if (space)
+        move_scratch_trim(space->moves);
+    return status;
 }

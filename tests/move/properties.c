@@ -1,39 +1,7 @@
-// What holds for every move, on seeded random scenes. COLLIDED_TEST_SCALE multiplies the number of scenes.
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "base/random.h"
+// What holds for every move, on seeded random scenes.
 #include "move/scene.h"
 
 TestSuite(properties, .timeout = 280);
-
-static void for_seeds(int count, void (*test)(scene *s, rng *r)) {
-    const char *scale = getenv("COLLIDED_TEST_SCALE");
-    for (long seed = 0; seed < count * (scale ? strtol(scale, NULL, 10) : 1); seed++) {
-        scene s = scene_open(2 + (int)(seed % 2));
-        snprintf(s.name, sizeof s.name, "seed %ld", seed);
-        test(&s, &(rng){(uint64_t)seed});
-        scene_close(&s);
-    }
-}
-
-static vec random_vec(const scene *s, rng *r, double reach) {
-    vec v = {{0}};
-    for (int a = 0; a < s->dim; a++)
-        v.axis[a] = rng_between(r, -reach, reach);
-    return v;
-}
-
-static rotation random_rotation(const scene *s, rng *r) {
-    rotation turn = ROTATION_NONE;
-    if (rng_below(r, 3) == 0)
-        return turn;
-    vec v = random_vec(s, r, 1);
-    if (s->dim == 2)
-        return rotation_from_angle(4 * v.x);
-    rotation_from_quaternion(v.x, v.y, v.z, rng_between(r, -1, 1), &turn);
-    return turn;
-}
 
 // Reaches no further than twice `size` from its position.
 static void put_random(scene *s, rng *r, uint64_t id, vec position, double size) {
@@ -96,7 +64,7 @@ Test(properties, never_ends_overlapped_unless_stuck) {
 
 // A cube from -4 to 4, of flush tiles without thickness to speak of, or of a mesh.
 static void put_room(scene *s, pose where, bool mesh) {
-    frame f;
+    frame f = {0};
     frame_init(&f, &where, s->dim);
     for (int side = 0; !mesh && side < 2 * s->dim; side++) {
         for (int tile = 0; tile < 2 * (s->dim - 1); tile++) {
@@ -122,7 +90,7 @@ static void put_room(scene *s, pose where, bool mesh) {
 static void room(scene *s, rng *r) {
     pose where = {random_vec(s, r, rng_below(r, 2) ? 1e5 : 0), random_rotation(s, r), 1};
     put_room(s, where, rng_below(r, 2));
-    frame f;
+    frame f = {0};
     frame_init(&f, &where, s->dim);
     vec ends[] = {{{-0.3, 0, 0}}, {{0.3, 0, 0}}};
     const shape thin[] = {{.type = SHAPE_SPHERE},

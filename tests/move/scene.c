@@ -204,7 +204,7 @@ bool is_overlapped(scene *s) {
     query_scratch *scratch = query_scratch_create();
     if (!scratch || !world_get(s->world, MOVER, &view))
         abort();
-    frame f;
+    frame f = {0};
     frame_init(&f, &(pose){.rotation = view.spec.pose.rotation, .scale = view.spec.pose.scale}, s->dim);
     convex outline;
     shape_place(view.spec.shape, &f, &outline);
@@ -218,4 +218,32 @@ bool is_overlapped(scene *s) {
     bool overlapped = answers.count[0] > 0;
     query_scratch_destroy(scratch);
     return overlapped;
+}
+
+void for_seeds(int count, void (*test)(scene *s, rng *r)) {
+    const char *scale = getenv("COLLIDED_TEST_SCALE");
+    for (long seed = 0; seed < count * (scale ? strtol(scale, NULL, 10) : 1); seed++) {
+        scene s = scene_open(2 + (int)(seed % 2));
+        snprintf(s.name, sizeof s.name, "seed %ld", seed);
+        test(&s, &(rng){(uint64_t)seed});
+        scene_close(&s);
+    }
+}
+
+vec random_vec(const scene *s, rng *r, double reach) {
+    vec v = {{0}};
+    for (int a = 0; a < s->dim; a++)
+        v.axis[a] = rng_between(r, -reach, reach);
+    return v;
+}
+
+rotation random_rotation(const scene *s, rng *r) {
+    rotation turn = ROTATION_NONE;
+    if (rng_below(r, 3) == 0)
+        return turn;
+    vec v = random_vec(s, r, 1);
+    if (s->dim == 2)
+        return rotation_from_angle(4 * v.x);
+    rotation_from_quaternion(v.x, v.y, v.z, rng_between(r, -1, 1), &turn);
+    return turn;
 }

@@ -3,6 +3,7 @@
 
 #include <criterion/criterion.h>
 
+#include "base/random.h"
 #include "move/move.h"
 
 #define MOVER 1000000
@@ -49,6 +50,12 @@ bool is_overlapped(scene *s);
 
 // Runs a test for every figure, on the profile in every material and dimension.
 void on_every_ground(const double (*points)[2], int count, void (*test)(scene *s, figure f, material made_of));
+
+// Runs a test in empty scenes, 2D and 3D by turns. COLLIDED_TEST_SCALE multiplies their number.
+void for_seeds(int count, void (*test)(scene *s, rng *r));
+vec random_vec(const scene *s, rng *r, double reach);
+// One in three is none.
+rotation random_rotation(const scene *s, rng *r);
 
 #define assert_near(got, want, within)                                                                                 \
     do {                                                                                                               \
