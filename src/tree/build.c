@@ -28,7 +28,9 @@ typedef struct {
 
 typedef struct {
     tree_entry *entries;
-    uint32_t *codes; // Only for a quick build.
+    uint32_t *codes;    // Only for a quick build.
+    facet_reader *read; // Only for packets.
+    const void *mesh;
     int dim;
     bool balanced, failed;
     branch *branches;
@@ -68,7 +70,7 @@ static costs close_group(builder *b, branch *group) {
     costs result;
     float area = box32_area(box, b->dim);
     for (uint32_t lanes = 1; lanes <= TREE_WIDTH; lanes++)
-        result.with[lanes - 1] = lanes < group->count ? area : 0;
+        result.with[lanes - 1] = lanes < group->count && !b->read ? area : 0;
     return result;
 }
 
@@ -129,13 +131,34 @@ typedef struct {
 
 static uint32_t emit_node(builder *b, const branch *from, uint32_t depth);
 
-static void emit_items(const builder *b, const branch *group, filling *into) {
+static void emit_packet(builder *b, const branch *group, filling *into) {
+    uint32_t number = b->tree.packet_count++;
+    if (!into->node)
+        return;
+    node_set_lane(into->node, into->filled++, TREE_PACKET | number, group->box, group->layers);
+    tree_packet *packet = b->tree.packets + number;
+    for (uint32_t lane = 0; lane < TREE_WIDTH; lane++) {
+        float corners[3][3] = {0};
+        packet->part[lane] = lane < group->count ? b->entries[group->first + lane].item : PACKET_NO_PART;
+        if (lane < group->count)
+            b->read(b->mesh, packet->part[lane], b->dim, corners);
+        for (int corner = 0; corner < 3; corner++)
+            for (int axis = 0; axis < 3; axis++)
+                packet->corners[corner][axis][lane] = corners[corner < b->dim ? corner : 1][axis];
+    }
+}
+
+static void emit_items(builder *b, const branch *group, filling *into) {
+    if (b->read) {
+        emit_packet(b, group, into);
+        return;
+    }
     for (const tree_entry *e = b->entries + group->first, *end = e + group->count; into->node && e < end; e++)
         node_set_lane(into->node, into->filled++, TREE_ITEM | e->item, entry_box(e), e->layers);
 }
 
 static void emit_lanes(builder *b, const branch *from, unsigned lanes, filling *into) {
-    if (from->count <= lanes) {
+    if (from->count <= (b->read ? TREE_WIDTH : lanes)) {
         emit_items(b, from, into);
     } else if (from->count > TREE_WIDTH && lanes > 1 && from->share[lanes - 1]) {
         emit_lanes(b, from + 1, from->share[lanes - 1], into);
@@ -172,23 +195,40 @@ static bool plan(builder *b, size_t count) {
     return !b->failed;
 }
 
-bool tree_build(tree_entry *entries, size_t count, int dim, build_quality quality, packed_tree *out) {
-    builder b = {.entries = entries, .dim = dim};
-    bool ok = count <= TREE_MAX_ITEMS && memory_reserve(&b.branches, &b.branch_capacity, count * 2 / 5, sizeof(branch));
+static bool emit(builder *b) {
+    packed_tree *t = &b->tree;
+    if (!(t->nodes = memory_aligned(t->node_count * sizeof(tree_node) + t->packet_count * sizeof(tree_packet))))
+        return false;
+    t->packets = (tree_packet *)(t->nodes + t->node_count);
+    t->node_count = t->packet_count = 0;
+    emit_node(b, b->branches, 1);
+    return true;
+}
+
+static bool build(builder *b, size_t count, build_quality quality, packed_tree *out) {
+    bool ok =
+        count <= TREE_MAX_ITEMS && memory_reserve(&b->branches, &b->branch_capacity, count * 2 / 5, sizeof(branch));
     if (ok && quality == BUILD_QUICK && count >= MIN_RESORT)
-        ok = (b.codes = memory_alloc(count * sizeof *b.codes)) && sort_by_code(entries, b.codes, count, dim);
-    ok = ok && plan(&b, count);
-    if (ok && b.tree.depth > MAX_BUILT_DEPTH) {
+        ok = (b->codes = memory_alloc(count * sizeof *b->codes)) && sort_by_code(b->entries, b->codes, count, b->dim);
+    ok = ok && plan(b, count);
+    if (ok && b->tree.depth > MAX_BUILT_DEPTH) {
         // Halving the entries, in the order that the first plan left them, and sharing lanes evenly is always shallow.
-        b.balanced = true;
-        ok = plan(&b, count);
+        b->balanced = true;
+        ok = plan(b, count);
     }
-    if (ok && (ok = (b.tree.nodes = memory_aligned(b.tree.node_count * sizeof(tree_node))))) {
-        b.tree.node_count = 0;
-        emit_node(&b, b.branches, 1);
-        *out = b.tree;
-    }
-    memory_free(b.codes);
-    memory_free(b.branches);
+    ok = ok && emit(b);
+    if (ok)
+        *out = b->tree;
+    memory_free(b->codes);
+    memory_free(b->branches);
     return ok;
+}
+
+bool tree_build(tree_entry *entries, size_t count, int dim, build_quality quality, packed_tree *out) {
+    return build(&(builder){.entries = entries, .dim = dim}, count, quality, out);
+}
+
+bool tree_build_packets(tree_entry *entries, size_t count, int dim, facet_reader *read, const void *mesh,
+                        packed_tree *out) {
+    return build(&(builder){.entries = entries, .read = read, .mesh = mesh, .dim = dim}, count, BUILD_BEST, out);
 }

@@ -44,6 +44,10 @@ static inline float4 float4_max(float4 a, float4 b) {
     return _mm_max_ps(a, b);
 }
 
+static inline float4 float4_sqrt(float4 v) {
+    return _mm_sqrt_ps(v);
+}
+
 // One bit for each true element of a comparison.
 static inline unsigned int4_bits(int4 condition) {
     return (unsigned)_mm_movemask_ps((float4)condition);
@@ -52,11 +56,15 @@ static inline unsigned int4_bits(int4 condition) {
 #else
 
 static inline float4 float4_min(float4 a, float4 b) {
-    return vminq_f32(a, b);
+    return vminnmq_f32(a, b);
 }
 
 static inline float4 float4_max(float4 a, float4 b) {
-    return vmaxq_f32(a, b);
+    return vmaxnmq_f32(a, b);
+}
+
+static inline float4 float4_sqrt(float4 v) {
+    return vsqrtq_f32(v);
 }
 
 static inline unsigned int4_bits(int4 condition) {

@@ -40,8 +40,9 @@ static inline float box32_area(box32 b, int dim) {
 // No tree is deeper, so a walk's stack has a fixed size and never overflows.
 #define TREE_MAX_DEPTH 20
 
-// A child is a node's index, or an item's number with this bit.
+// A child is a node's index, or an item's or a packet's number with one of these bits.
 #define TREE_ITEM 0x80000000u
+#define TREE_PACKET 0x40000000u
 #define TREE_NO_CHILD UINT32_MAX
 // Nodes are numbered in 29 bits, and there are fewer nodes than items.
 #define TREE_MAX_ITEMS (1u << 28)

@@ -11,13 +11,14 @@ void walk_start(walk *w, probe_kind kind, int dim, simd_level simd) {
     (void)simd;
 #endif
     w->kernel = kernels->of[kind][dim - 2];
-    w->steps = w->at_node_count = w->at_item_count = 0;
+    w->steps = 0;
+    w->ends = (walk_lists){w->at_node, w->at_packet, w->at_item};
 }
 
 size_t walk_advance(walk *w, walker **items) {
     w->kernel(w);
-    size_t count = w->at_item_count;
+    size_t count = (size_t)(w->ends.at_item - w->at_item);
     memcpy(items, w->at_item, count * sizeof *items);
-    w->at_item_count = 0;
+    w->ends.at_item = w->at_item;
     return count;
 }

@@ -8,7 +8,7 @@
 // Clipping, going on and stopping are the choices that Box2D gives a tree callback by its return value.
 #pragma once
 
-#include "tree/probe.h"
+#include "tree/build.h"
 #include "tree/simd.h"
 
 #define WALK_MAX_WALKERS 128
@@ -26,16 +26,23 @@ typedef struct {
     uint32_t mask;
     uint32_t current, top;
     uint32_t number; // The caller's.
+    const tree_packet *packets;
+    sieve sieve; // For packets.
     uint32_t children[WALK_STACK];
     int32_t keys[WALK_STACK]; // A float's bits, but for the lowest three.
 } walker;
+
+// The ends of a walk's three lists.
+typedef struct {
+    walker **at_node, **at_packet, **at_item;
+} walk_lists;
 
 typedef struct walk walk;
 struct walk {
     void (*kernel)(walk *);
     size_t steps; // Nodes visited so far.
-    size_t at_node_count, at_item_count;
-    walker *at_node[WALK_MAX_WALKERS + 1], *at_item[WALK_MAX_WALKERS + 1];
+    walk_lists ends;
+    walker *at_node[WALK_MAX_WALKERS + 1], *at_packet[WALK_MAX_WALKERS + 1], *at_item[WALK_MAX_WALKERS + 1];
 };
 
 void walk_start(walk *w, probe_kind kind, int dim, simd_level simd);
@@ -47,7 +54,7 @@ static inline void walker_begin(walk *w, walker *k, const tree_node *nodes) {
     k->children[0] = WALK_END;
     k->keys[0] = 0;
     k->top = 1;
-    w->at_node[w->at_node_count++] = k;
+    *w->ends.at_node++ = k;
 }
 
 // Walks until about half the walkers stand at an item, and hands those over. 0 when all have finished.
@@ -61,29 +68,24 @@ static inline uint32_t walker_item(const walker *k) {
     return k->current & ~TREE_ITEM;
 }
 
-// Takes a walker's next child off its stack, and files the walker in one of the two lists, or neither.
-static inline void walker_next(walker *k, uint32_t top, int dim, walker ***at_node, walker ***at_item) {
-    uint32_t child = k->children[--top], is_node = !(child & TREE_ITEM);
-    k->current = child;
-    k->top = top;
+// Takes a walker's next child off its stack, and files the walker in one of the lists, or at its end in none.
+static inline void walker_next(walker *k, int dim, walk_lists *ends) {
+    uint32_t child = k->current = k->children[--k->top], is_node = child < TREE_PACKET;
     const char *node = (const char *)(k->nodes + (child & -is_node));
     __builtin_prefetch(node);
     __builtin_prefetch(node + 64);
     __builtin_prefetch(node + 128);
     if (dim == 3)
         __builtin_prefetch(node + 192);
-    **at_node = k;
-    *at_node += is_node;
-    **at_item = k;
-    *at_item += child_is_item(child);
+    *ends->at_node = *ends->at_packet = *ends->at_item = k;
+    ends->at_node += is_node;
+    ends->at_packet += (int32_t)child >= (int32_t)TREE_PACKET;
+    ends->at_item += child_is_item(child);
 }
 
 // Sends on a walker that walk_advance handed over. One that is not sent on has stopped.
 static inline void walk_resume(walk *w, walker *k) {
-    walker **at_node = w->at_node + w->at_node_count, **at_item = w->at_item + w->at_item_count;
-    walker_next(k, k->top, 3, &at_node, &at_item);
-    w->at_node_count = (size_t)(at_node - w->at_node);
-    w->at_item_count = (size_t)(at_item - w->at_item);
+    walker_next(k, 3, &w->ends);
 }
 
 // From now on, and for what is waiting, nothing with a greater key is visited.
@@ -102,12 +104,14 @@ static inline void walker_clip(walker *k, float clip) {
     k->top = kept;
 }
 
-// Goes through another tree, and then returns. The caller swaps `probe` and `mask` now, and puts those and `nodes`
-// back on the return. Keys must mean the same in both trees.
-static inline void walker_descend(walker *k, const tree_node *nodes) {
-    k->nodes = nodes;
+// Goes through another tree, and then returns if anything is waiting. The caller sets `probe`, `sieve` and `mask`
+// now, and puts `probe`, `mask` and `nodes` back on the return. Keys must mean the same in both trees.
+static inline void walker_descend(walker *k, const packed_tree *inner) {
+    k->nodes = inner->nodes;
+    k->packets = inner->packets;
     k->children[k->top] = WALK_RETURN;
-    k->children[k->top + 1] = 0;
-    k->keys[k->top] = k->keys[k->top + 1] = 0;
-    k->top += 2;
+    k->keys[k->top] = 0;
+    k->top += k->top > 1;
+    k->children[k->top] = 0;
+    k->keys[k->top++] = 0;
 }

@@ -1,32 +1,20 @@
-// A step in SSE2 or NEON: four children at a time, and an insertion sort of the few that are met.
+// The walk in SSE2 or NEON: four children at a time, and an insertion sort of the few that are met.
 #include "tree/kernels.h"
 
-static inline __attribute__((always_inline)) uint32_t step(walker *k, const tree_node *node, probe_kind kind, int dim) {
-    const probe *p = &k->probe;
+#define WIDE 4
+typedef float4 wide;
+typedef int4 wide_mask;
+
+#define wide_all float4_all
+#define wide_min float4_min
+#define wide_max float4_max
+#define wide_sqrt float4_sqrt
+
+KERNEL_INLINE void stack_children(walker *k, const wide *wide_keys, const wide_mask *missed, const uint32_t *children) {
     int32_t keys[TREE_WIDTH];
-    unsigned met = 0;
-#pragma GCC unroll 2
-    for (int lane = 0; lane < TREE_WIDTH; lane += 4) {
-        float4 key = float4_all(0), most = float4_all(k->clip);
-#pragma GCC unroll 3
-        for (int axis = 0; axis < dim; axis++) {
-            float4 first = float4_load(node_planes(node, p->side[axis]) + lane);
-            float4 last = float4_load(node_planes(node, p->side[axis] ^ PROBE_OTHER_SIDE) + lane);
-            if (kind == PROBE_PATH) {
-                key = float4_max(first * p->scale[axis] + p->enter[axis], key);
-                most = float4_min(last * p->scale[axis] + p->leave[axis], most);
-            } else {
-                float4 gap = float4_max(float4_max(first - p->leave[axis], p->enter[axis] - last), float4_all(0));
-                gap *= p->scale[axis];
-                key += gap * gap;
-            }
-        }
-        int4 seen = ((int4)float4_load(node->layers + lane) & (int32_t)k->mask) != 0;
-        met |= int4_bits(seen & (key <= most)) << lane;
-        memcpy(keys + lane, &key, sizeof key);
-    }
+    memcpy(keys, wide_keys, sizeof keys);
     uint32_t bottom = k->top, top = bottom;
-    for (; met; met &= met - 1) {
+    for (unsigned met = 255 ^ (int4_bits(missed[0]) | int4_bits(missed[1]) << WIDE); met; met &= met - 1) {
         int lane = __builtin_ctz(met);
         uint32_t at = top++;
         for (; at > bottom && k->keys[at - 1] < keys[lane]; at--) {
@@ -34,9 +22,11 @@ static inline __attribute__((always_inline)) uint32_t step(walker *k, const tree
             k->children[at] = k->children[at - 1];
         }
         k->keys[at] = keys[lane];
-        k->children[at] = node->child[lane];
+        k->children[at] = children[lane];
     }
-    return top;
+    k->top = top;
 }
 
-WALK_KERNELS(walk_kernels_baseline, step);
+#include "tree/kernel.h"
+
+const walk_kernels walk_kernels_baseline = WALK_KERNELS;

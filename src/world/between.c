@@ -9,11 +9,8 @@ static bool ends_move(const body *before, const body *after) {
            !(vec_equal(before->shape->a, after->shape->a) && vec_equal(before->shape->b, after->shape->b));
 }
 
-const shape *body_between(const body *before, const body *after, double fraction, int dim, pose *where,
-                          shape *storage) {
+const shape *body_blend(const body *before, const body *after, double fraction, int dim, pose *where, shape *storage) {
     *where = body_pose(before);
-    if (fraction == 0)
-        return body_shape(before, storage);
     where->position = vec_lerp(before->position, after->position, fraction);
     if (!same_rotation(before->rotation, after->rotation))
         where->rotation = rotation_between(before->rotation, after->rotation, fraction, dim);

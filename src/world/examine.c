@@ -7,14 +7,22 @@
 // The work of a general test, in steps of the walk.
 #define WORK_OF_PAIR 16
 
+// How far off a sweep's first touch may be, with room to spare: of the shape's size, and of the distance covered.
+#define SHAPE_DOUBT 4e-6
+#define SWEEP_DOUBT 4e-9
+
 static const box32 POINT = {0};
 
 static vec end_of(const search *s, const query *row) {
     return s->kind == QUERY_OVERLAP || s->kind == QUERY_NEAREST ? row->path.from : row->path.to;
 }
 
+static float4 motion_of(vec from, vec to) {
+    return float4_from(vec_sub(to, from).axis);
+}
+
 static probe probe_along(vec from, vec to, box32 extent) {
-    return probe_path(float4_from(from.axis), float4_from(vec_sub(to, from).axis), extent);
+    return probe_path(float4_from(from.axis), motion_of(from, to), extent);
 }
 
 void seeker_aim(const search *s, seeker *k, double margin) {
@@ -24,17 +32,19 @@ void seeker_aim(const search *s, seeker *k, double margin) {
     } else if (s->kind == QUERY_NEAREST) {
         k->probe = probe_distance(float4_from(row->path.from.axis), 0, 1);
     } else {
-        bool as_before = k != s->scratch->seekers && k[-1].row->shape == row->shape;
-        if (as_before) {
-            k->extent = k[-1].extent;
+        if (k != s->scratch->seekers && k[-1].row->shape == row->shape) {
+            k->core = k[-1].core;
+            k->radius = k[-1].radius;
         } else {
-            // The margin covers how far off a sweep's first touch may be.
-            bounds tight = convex_bounds(row->shape, s->dim);
-            k->extent = bounds_grown(tight, margin + s->tolerance + 4e-6 * bounds_reach(tight));
+            convex core = *row->shape;
+            core.radius = 0;
+            k->core = convex_bounds(&core, s->dim);
+            k->radius =
+                row->shape->radius + margin + s->tolerance + SHAPE_DOUBT * (bounds_reach(k->core) + row->shape->radius);
         }
         vec to = end_of(s, row);
-        double doubt = 4e-9 * vec_reach(vec_sub(to, row->path.from));
-        k->probe = probe_along(row->path.from, to, box32_nearest(bounds_grown(k->extent, doubt)));
+        double radius = k->radius + SWEEP_DOUBT * vec_reach(vec_sub(to, row->path.from));
+        k->probe = probe_along(row->path.from, to, box32_nearest(bounds_grown(k->core, radius)));
     }
 }
 
@@ -116,29 +126,44 @@ static bounds local_extent(const frame *f, bounds extent) {
     return (bounds){vec_scale(vec_sub(centre, half), 1 / f->scale), vec_scale(vec_add(centre, half), 1 / f->scale)};
 }
 
-static probe local_probe(const search *s, const seeker *k) {
+// Sets the walker's probe and sieve in the frame of the body at hand.
+static void aim_locally(const search *s, seeker *k) {
     const frame *f = &k->frame;
     const segment *path = &k->row->path;
     // Parts are tested in the world, so their rounding there counts here.
-    double length = vec_reach(vec_sub(end_of(s, k->row), path->from));
+    double length = vec_reach(vec_sub(end_of(s, k->row), path->from)), shrink = 1 / f->scale;
     double doubt = 1e-13 * (vec_reach(path->from) + length + vec_reach(f->position));
-    if (s->kind == QUERY_NEAREST)
-        return probe_distance(float4_from(k->local.from.axis), (float)(doubt / f->scale), (float)f->scale);
-    bounds extent = s->kind == QUERY_RAY ? bounds_grown((bounds){0}, doubt / f->scale)
-                                         : local_extent(f, bounds_grown(k->extent, doubt + 4e-9 * length));
-    return probe_along(k->local.from, k->local.to, box32_nearest(extent));
+    float4 from = float4_from(k->local.from.axis), by = motion_of(k->local.from, k->local.to);
+    if (s->kind == QUERY_NEAREST) {
+        k->walker.probe = probe_distance(from, (float)(doubt * shrink), (float)f->scale);
+    } else if (s->kind == QUERY_RAY) {
+        box32 extent = box32_nearest(bounds_grown((bounds){0}, doubt * shrink));
+        k->walker.probe = probe_path(from, by, extent);
+        k->walker.sieve = sieve_of(from, by, extent, 0, true);
+    } else {
+        bounds core = local_extent(f, k->core);
+        double radius = (k->radius + doubt + SWEEP_DOUBT * length) * shrink;
+        k->walker.probe = probe_path(from, by, box32_nearest(bounds_grown(core, radius)));
+        k->walker.sieve = sieve_of(from, by, box32_nearest(core), (float)radius, false);
+    }
 }
 
 static void descend(const search *s, seeker *k, const shape *parted) {
     const frame *f = &k->frame;
+    const segment *path = &k->row->path;
     k->parted = parted;
-    k->frame_is_exact = k->body->plain && !f->turned && vec_reach(f->position) == 0;
-    k->local = (segment){frame_to_local(f, k->row->path.from), frame_to_local(f, end_of(s, k->row))};
-    k->local_tolerance = s->tolerance / f->scale;
-    if (!k->frame_is_exact)
-        k->walker.probe = local_probe(s, k);
+    k->frame_is_exact = f->scale == 1 && !f->turned && vec_reach(f->position) == 0;
     k->walker.mask = UINT32_MAX;
-    walker_descend(&k->walker, parted->index->tree.nodes);
+    walker_descend(&k->walker, &parted->index->tree);
+    if (s->kind == QUERY_RAY && k->frame_is_exact) {
+        k->local = *path;
+        k->local_tolerance = s->tolerance;
+        k->walker.sieve = sieve_of(float4_from(path->from.axis), motion_of(path->from, path->to), POINT, 0, true);
+        return;
+    }
+    k->local = (segment){frame_to_local(f, path->from), frame_to_local(f, end_of(s, k->row))};
+    k->local_tolerance = s->tolerance / f->scale;
+    aim_locally(s, k);
 }
 
 void examine_body(search *s, seeker *k, past_body past) {
@@ -211,10 +236,12 @@ static void examine_block(search *s, seeker *k, uint32_t block) {
 void examine_part(search *s, seeker *k) {
     uint32_t item = walker_item(&k->walker);
     if (k->parted->type == SHAPE_MESH) {
-        const facet *f = k->parted->index->facets + item;
+        const tree_packet *packet = k->walker.packets + item / TREE_WIDTH;
+        uint32_t lane = item % TREE_WIDTH;
         vec corners[3];
-        facet_corners(f, corners);
-        test_facet(s, k, corners, f->part, false);
+        for (int i = 0; i < 3; i++)
+            corners[i] = vec_of(packet->corners[i][0][lane], packet->corners[i][1][lane], packet->corners[i][2][lane]);
+        test_facet(s, k, corners, packet->part[lane], false);
     } else if (k->parted->type == SHAPE_HEIGHTFIELD) {
         examine_block(s, k, item);
     } else {

@@ -104,23 +104,14 @@ static inline past_body body_met(const search *s, const pass *p, const seeker *k
 
 // Always inlined, or gcc takes it for a function without effect and drops the call.
 static inline __attribute__((always_inline)) void fetch_item(const pass *p, const seeker *k) {
-    const char *item;
-    size_t size = sizeof(body);
-    if (k->parted) {
-        if (k->parted->type != SHAPE_MESH || walker_returned(&k->walker))
-            return;
-        item = (const char *)(k->parted->index->facets + walker_item(&k->walker));
-        size = sizeof(facet);
-    } else if (p->kind == PASS_PRESENT) {
-        item = (const char *)(p->tier->bodies + walker_item(&k->walker));
-    } else if (p->kind == PASS_COMMIT) {
-        __builtin_prefetch(k->moment.commit->changes + walker_item(&k->walker));
-        item = (const char *)(k->moment.commit->after + walker_item(&k->walker));
-    } else {
+    uint32_t item = walker_item(&k->walker);
+    if (k->parted || p->kind == PASS_RETIRED)
         return;
-    }
-    __builtin_prefetch(item);
-    __builtin_prefetch(item + size - 1);
+    const body *b = p->kind == PASS_PRESENT ? p->tier->bodies + item : k->moment.commit->after + item;
+    __builtin_prefetch(b);
+    __builtin_prefetch(&b->rotation);
+    if (p->kind == PASS_COMMIT)
+        __builtin_prefetch(k->moment.commit->changes + item);
 }
 
 static inline seeker *seeker_of(walker *w) {

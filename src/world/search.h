@@ -30,7 +30,8 @@ typedef struct {
     const shape *parted; // Its shape, while the walker is among its parts.
     probe probe;         // In the world.
     hit_list list;
-    bounds extent; // Of the row's shape, with a margin.
+    bounds core; // The row's shape, with a margin, is within `radius` of this.
+    double radius;
     moment moment;
     frame frame;            // Of the body at hand.
     bool frame_is_exact;    // It is the world's own.

@@ -16,42 +16,25 @@ static void list_add(item_list *list, uint32_t item, bounds b) {
     list->entries[list->count++] = entry_of(item, box32_holding(b), ALL_LAYERS);
 }
 
-static facet facet_of(const mesh_data *mesh, uint32_t part, int dim) {
-    facet f = {.part = part};
-    for (int i = 0; i < dim; i++) {
-        const float *vertex =
-            mesh->vertices + (size_t)mesh->indices[(size_t)part * (size_t)dim + (size_t)i] * (size_t)dim;
+static void read_facet(const void *data, uint32_t part, int dim, float corners[3][3]) {
+    const mesh_data *mesh = data;
+    const uint32_t *indices = mesh->indices + (size_t)part * (size_t)dim;
+    for (int i = 0; i < dim; i++)
         for (int axis = 0; axis < dim; axis++)
-            f.corner[i][axis] = vertex[axis];
-    }
-    return f;
+            corners[i][axis] = mesh->vertices[(size_t)indices[i] * (size_t)dim + (size_t)axis];
 }
 
 static void list_facets(const mesh_data *mesh, int dim, item_list *list) {
     for (uint32_t part = 0; part < mesh->facet_count; part++) {
-        facet f = facet_of(mesh, part, dim);
+        float given[3][3] = {0};
+        read_facet(mesh, part, dim, given);
         vec c[3];
-        facet_corners(&f, c);
+        for (int i = 0; i < 3; i++)
+            c[i] = vec_of(given[i][0], given[i][1], given[i][2]);
         if (!facet_is_degenerate(c, dim))
             list_add(list, part,
                      (bounds){vec_min(c[0], vec_min(c[1], c[dim - 1])), vec_max(c[0], vec_max(c[1], c[dim - 1]))});
     }
-}
-
-// Renumbers the tree's items from parts to places in `facets`.
-static bool lay_out_facets(const mesh_data *mesh, size_t count, int dim, shape_index *index) {
-    if (!(index->facets = memory_aligned(count * sizeof(facet))))
-        return false;
-    uint32_t next = 0;
-    for (uint32_t node = 0; node < index->tree.node_count; node++) {
-        for (uint32_t *child = index->tree.nodes[node].child, *end = child + TREE_WIDTH; child < end; child++) {
-            if (child_is_item(*child)) {
-                index->facets[next] = facet_of(mesh, *child & ~TREE_ITEM, dim);
-                *child = TREE_ITEM | next++;
-            }
-        }
-    }
-    return true;
 }
 
 static uint32_t least(uint32_t a, uint32_t b) {
@@ -133,10 +116,11 @@ static bool fill(shape_index *index, const shape *s, int dim) {
     else
         list_blocks(&s->heightfield, index, most, &list);
     index->bounds = list.bounds;
-    bool built = tree_build(list.entries, list.count, dim, BUILD_BEST, &index->tree);
+    bool built = s->type == SHAPE_MESH
+                     ? tree_build_packets(list.entries, list.count, dim, read_facet, &s->mesh, &index->tree)
+                     : tree_build(list.entries, list.count, dim, BUILD_BEST, &index->tree);
     memory_free(list.entries);
-    return built && (s->type != SHAPE_MESH || lay_out_facets(&s->mesh, list.count, dim, index)) &&
-           (s->type != SHAPE_HEIGHTFIELD || mark_holes(&s->heightfield, index));
+    return built && (s->type != SHAPE_HEIGHTFIELD || mark_holes(&s->heightfield, index));
 }
 
 shape_index *shape_index_create(const shape *s, int dim) {
@@ -152,7 +136,6 @@ void shape_index_destroy(shape_index *index) {
     if (!index)
         return;
     memory_free(index->tree.nodes);
-    memory_free(index->facets);
     memory_free(index->holes);
     memory_free(index);
 }

@@ -4,17 +4,10 @@
 #include "tree/build.h"
 #include "world/shape.h"
 
-// A mesh's triangle or segment. They lie in the tree's order, so that neighbours share cache lines.
-typedef struct {
-    float corner[3][3];
-    uint32_t part;
-} facet;
-
-// An item is a facet, a block of a heightfield's cells, or a compound's part.
+// An item is a lane of a packet of facets, a block of a heightfield's cells, or a compound's part.
 typedef struct shape_index {
     packed_tree tree;
     bounds bounds;
-    facet *facets;
     uint8_t *holes; // One bit a cell, or NULL for none.
     uint32_t block_rows, block_columns, blocks_across;
 } shape_index;
@@ -39,11 +32,6 @@ static inline vec heightfield_sample(const heightfield_data *field, uint32_t row
 
 static inline bool index_has_hole(const shape_index *index, uint32_t cell) {
     return index->holes && index->holes[cell / 8] >> cell % 8 & 1;
-}
-
-static inline void facet_corners(const facet *f, vec corners[3]) {
-    for (int i = 0; i < 3; i++)
-        corners[i] = vec_of(f->corner[i][0], f->corner[i][1], f->corner[i][2]);
 }
 
 // A compound's part, within the compound's frame.
