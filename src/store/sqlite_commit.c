@@ -92,17 +92,35 @@ static void recover(sqlite_database *d) {
     if (unsynced)
         execute(d, "PRAGMA application_id = " SQLITE_APPLICATION);
     // On a full disk the log's own space is the only room there is: this frees it for reuse.
-    sqlite3_wal_checkpoint_v2(d->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite_empty_log(d);
 }
 
-void sqlite_commit(store_backend *backend, store_write *group) {
-    sqlite_database *d = (sqlite_database *)backend;
+static bool transact(sqlite_database *d, store_write *group) {
     bool good = execute(d, "BEGIN IMMEDIATE");
     for (store_write *w = group; good && w; w = w->next)
         good = apply(d, w);
     if (good && execute(d, "COMMIT"))
-        return;
+        return true;
     char problem[sizeof group->problem];
     store_set_outcome(group, STORE_FAILED, sqlite_problem(d->connection, problem, sizeof problem));
     recover(d);
+    return false;
+}
+
+void sqlite_commit(store_backend *backend, store_write *group) {
+    sqlite_database *d = (sqlite_database *)backend;
+    bool frees = false, drops = false;
+    for (const store_write *w = group; w; w = w->next) {
+        frees |= w->action != STORE_APPEND;
+        drops |= w->action == STORE_DROP;
+    }
+    bool done = transact(d, group);
+    if (!done && drops && !group->next && sqlite_release_reserve(d)) {
+        sqlite_empty_log(d);
+        done = transact(d, group);
+    }
+    if (done && frees)
+        sqlite_shrink(d, drops && !d->has_reserve);
+    if (drops && !d->has_reserve)
+        sqlite_hold_reserve(d);
 }

@@ -16,7 +16,7 @@
 #define FORMAT_VERSION "1"
 
 // AUTOINCREMENT, because an id is a claim and must not come back. `revision` tells if a world's last records are lost.
-static const char schema[] = "PRAGMA auto_vacuum = FULL;"
+static const char schema[] = "PRAGMA auto_vacuum = INCREMENTAL;"
                              "PRAGMA journal_mode = OFF;"
                              "PRAGMA application_id = " SQLITE_APPLICATION ";"
                              "PRAGMA user_version = " FORMAT_VERSION ";"
@@ -233,6 +233,12 @@ static void close_database(store_backend *backend) {
     memory_free(d);
 }
 
+static void tidy_and_close(store_backend *backend) {
+    sqlite_release_reserve((sqlite_database *)backend);
+    sqlite_shrink((sqlite_database *)backend, false);
+    close_database(backend);
+}
+
 store_backend *sqlite_open(const char *directory, const world_settings *settings, stored_world_visitor *visit,
                            void *context, failure *why) {
     opening o = {.settings = settings, .visit = visit, .context = context, .why = why};
@@ -247,11 +253,13 @@ store_backend *sqlite_open(const char *directory, const world_settings *settings
         fail_no_memory(why);
         return NULL;
     }
-    *d = (sqlite_database){.backend = {sqlite_commit, close_database}, .directory = -1};
+    *d = (sqlite_database){.backend = {sqlite_commit, tidy_and_close}, .directory = -1};
     if (lock_directory(&o, directory) && check_files(&o)) {
         d->had_log = faccessat(d->directory, FILE_NAME "-wal", F_OK, 0) == 0;
-        if (open_database(&o))
+        if (open_database(&o)) {
+            sqlite_hold_reserve(d);
             return &d->backend;
+        }
     }
     close_database(&d->backend);
     return NULL;

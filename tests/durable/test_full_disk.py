@@ -9,6 +9,7 @@ import os
 import pathlib
 import resource
 import shutil
+import unittest
 from concurrent.futures import ThreadPoolExecutor
 from typing import Iterator
 
@@ -104,3 +105,21 @@ class FullDisk(DataDirectoryTest):
             for world, count in stored.items():
                 self.assertEqual((expected[world][0]["revision"], expected[world][0]["bodies"]), (count, 100 * count))
                 self.assertEqual(state(server.connect(), world), expected[world])
+
+    @unittest.skipUnless(SMALL_DISK, "a limit on a file's size is not relieved by freeing another")
+    def test_dropping_worlds_makes_room(self) -> None:
+        with self.serve() as server:
+            client, count = server.connect(), 0
+            for bodies in (10_000, 300, 1):
+                with contextlib.suppress(Refused):
+                    while True:
+                        count += 1
+                        client.call("create", world=str(count), dim=2, durable=True)
+                        client.batch(str(count), balls(1, bodies))
+            server.kill()
+        with self.serve() as server:
+            client = server.connect()
+            self.assertEqual(self.refusal(client.batch, "9", balls(1, 5000)).code, "storage")
+            for world in "123":
+                client.call("drop", world=world)
+            client.batch("9", balls(1, 5000))

@@ -118,7 +118,7 @@ class Size(DataDirectoryTest):
             client = server.connect()
             client.call("drop", world="dropped")
             client.batch("emptied", {"op": "remove", "count": 29_999, "body": column("I", range(2, 30_001))})
-        self.assertLess(self.size(), 100_000)
+        self.assertLess(self.size(), 600_000)
 
     def test_a_mesh_is_stored_once_however_it_is_shared_or_moved(self) -> None:
         rng = random.Random(1)

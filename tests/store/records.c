@@ -14,7 +14,7 @@ static const world_settings settings = {.dim = 3, .tolerance = 1e-4};
 static void put_every_shape(world *w, uint64_t first) {
     const vec points[] = {vec_of(0, 0, 0), vec_of(1, 0, 0), vec_of(0, 1, 0), vec_of(0, 0, 1)};
     const shape ball = {.type = SHAPE_SPHERE, .radius = 2};
-    const shape *hull_shape = shape_create(&(shape){.type = SHAPE_HULL, .hull = {points, 4}}, 3);
+    const shape *hull_shape = shape_create(&(shape){.type = SHAPE_HULL, .hull = {.points = points, .count = 4}}, 3);
     const compound_part parts[] = {{&ball, vec_of(1, 2, 3), ROTATION_NONE},
                                    {hull_shape, vec_of(0, 0, 0), ROTATION_NONE}};
     const shape descriptions[] = {
