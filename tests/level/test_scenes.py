@@ -249,6 +249,25 @@ class Gltf(ImportCase):
             document["meshes"][0]["primitives"][0]["attributes"]["POSITION"] = position
             self.assertEqual(self.load(self.write("a.gltf", document))["bounds"], expected)
 
+    def test_a_sparse_accessor(self):
+        document = gltf()
+        add_accessor(document, struct.pack("<I3f", 2, 2, 7, 2), 1, "SCALAR")
+        indices, values = {"bufferView": 2, "componentType": 5125}, {"bufferView": 2, "byteOffset": 4}
+        document["accessors"][0]["sparse"] = {"count": 1, "indices": indices, "values": values}
+        self.assertEqual(self.load(self.write("a.gltf", document))["bounds"], [[0, 0, 0], [4, 7, 2]])
+
+    def test_draco(self):
+        """The data is the sample's mesh, from draco_encoder -qp 0."""
+        data = "RFJBQ08CAgEBAAAABAIAAgAAAR//AREB/wAAAQAJAwAAAAAAAAAAAAAAAAAAAAAAAEAAAMA/"
+        data += "AAAAQAAAAEAAAAAAAAAAAAAAAAAAAMA/AAAAQA=="
+        name = "KHR_draco_mesh_compression"
+        document = gltf(extensionsUsed=[name], extensionsRequired=[name])
+        add_accessor(document, base64.b64decode(data), 1, "SCALAR")
+        document["meshes"][0]["primitives"][0]["extensions"] = {name: {"bufferView": 2, "attributes": {"POSITION": 0}}}
+        for accessor in document["accessors"]:
+            del accessor["bufferView"]
+        self.assertEqual(self.load(self.write("a.gltf", document))["bounds"], RAMP)
+
     def test_looks_are_not_needed_and_a_buffer_is_found(self):
         looks = {"images": [{"uri": "gone.ktx2"}], "materials": [{"normalTexture": {"index": 7}}]}
         document = gltf(extensionsRequired=["KHR_texture_basisu", "KHR_materials_unlit"], **looks)

@@ -73,10 +73,11 @@ static bool is_kept(const element *e) {
 static void copy_declaration(ply_reader *r, char *const words[5]) {
     if (r->element_count > 0 && !is_kept(&r->elements[r->element_count - 1]))
         return;
+    bool begins_element = strcmp(words[0], "element") == 0;
     for (int i = 0; i < 5 && words[i]; i++)
         (void)fprintf(r->plain, "%s%c", words[i], i < 4 && words[i + 1] ? ' ' : '\n');
     // It would also take a first byte of data that is a line feed for part of the header, so rows begin with another.
-    if (r->binary && strcmp(words[0], "element") == 0)
+    if (r->binary && begins_element)
         (void)fputs("property uchar guard\n", r->plain);
 }
 
