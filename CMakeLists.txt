@@ -33,6 +33,17 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+# Vectors are stored a coordinate at a time. Loading two of them at once right afterwards stalls the processor, which
+# costs a ray on a mesh a fifth of its time, so the compiler is kept from pairing them up.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-mtune-ctrl=^sse_unaligned_load_optimal COLLIDED_HAS_TUNE_CONTROL)
+function(collided_keep_coordinates_apart target)
+  target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
+  if(COLLIDED_HAS_TUNE_CONTROL)
+    target_compile_options(${target} PRIVATE -mtune-ctrl=^sse_unaligned_load_optimal)
+  endif()
+endfunction()
+
 # collided_library(NAME [DEPENDENCY...]): the static library collided_NAME, of the calling folder's C files.
 function(collided_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.c)

@@ -1,1 +1,2 @@
 collided_library(geom collided_base)
+collided_keep_coordinates_apart(collided_geom)

@@ -1,1 +1,2 @@
 collided_library(move collided_world)
+collided_keep_coordinates_apart(collided_move)

@@ -46,9 +46,6 @@ KERNEL_INLINE void walk_rounds(walk *w, probe_kind kind, int dim) {
     walk_lists ends = w->ends;
     while ((ends.at_node - w->at_node) + (ends.at_packet - w->at_packet) > ends.at_item - w->at_item) {
         walker *stepped[WALK_MAX_WALKERS], **last = stepped;
-        for (walker **k = w->at_packet; k < ends.at_packet; k++)
-            for (size_t line = 0; line < sizeof(tree_packet); line += 64)
-                __builtin_prefetch((const char *)((*k)->packets + ((*k)->current & ~TREE_PACKET)) + line);
         for (walker **k = w->at_node; k < ends.at_node; k++)
             step_node(*last++ = *k, kind, dim);
         for (walker **k = w->at_packet; k < ends.at_packet; k++)

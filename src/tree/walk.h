@@ -70,16 +70,21 @@ static inline uint32_t walker_item(const walker *k) {
 
 // Takes a walker's next child off its stack, and files the walker in one of the lists, or at its end in none.
 static inline void walker_next(walker *k, int dim, walk_lists *ends) {
-    uint32_t child = k->current = k->children[--k->top], is_node = child < TREE_PACKET;
-    const char *node = (const char *)(k->nodes + (child & -is_node));
-    __builtin_prefetch(node);
-    __builtin_prefetch(node + 64);
-    __builtin_prefetch(node + 128);
-    if (dim == 3)
-        __builtin_prefetch(node + 192);
+    uint32_t child = k->current = k->children[--k->top];
+    size_t is_node = child < TREE_PACKET, is_packet = (int32_t)child >= (int32_t)TREE_PACKET;
+    // Masks, since a compiler would turn a choice into a branch. An item has the root fetched, which is harmless.
+    size_t in_packets = ((uintptr_t)k->packets - (uintptr_t)k->nodes) + (child - TREE_PACKET) * sizeof(tree_packet);
+    const char *next = (const char *)k->nodes + ((child * sizeof(tree_node) & -is_node) | (in_packets & -is_packet));
+    __builtin_prefetch(next);
+    __builtin_prefetch(next + 64);
+    __builtin_prefetch(next + 128);
+    if (dim == 3) {
+        __builtin_prefetch(next + 192);
+        __builtin_prefetch(next + 256 * is_packet);
+    }
     *ends->at_node = *ends->at_packet = *ends->at_item = k;
     ends->at_node += is_node;
-    ends->at_packet += (int32_t)child >= (int32_t)TREE_PACKET;
+    ends->at_packet += is_packet;
     ends->at_item += child_is_item(child);
 }
 
