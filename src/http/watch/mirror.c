@@ -10,7 +10,8 @@ enum { CHUNK = 128 };
 
 void mirror_free(mirror *m) {
     id_map_clear(&m->places);
-    memory_free(m->bodies);
+    memory_free(m->records);
+    memory_free(m->stamps);
     buffer_free(&m->ids);
     buffer_free(&m->stale);
 }
@@ -55,9 +56,9 @@ static bool take_changes(mirror *m) {
 }
 
 static void mark_stale(mirror *m, uint32_t place) {
-    if (m->bodies[place].listed != m->stamp)
+    if (m->stamps[place].listed != m->stamp)
         buffer_append(&m->stale, &place, sizeof place);
-    m->bodies[place].listed = m->stamp;
+    m->stamps[place].listed = m->stamp;
 }
 
 static bool place_ids(mirror *m) {
@@ -66,11 +67,13 @@ static bool place_ids(mirror *m) {
         uint32_t place = id_map_get(&m->places, ids[i]);
         if (place == ID_ABSENT) {
             place = (uint32_t)m->places.count;
-            if (!memory_reserve(&m->bodies, &m->capacity, place + 1, sizeof *m->bodies) ||
+            if (!memory_reserve(&m->records, &m->record_capacity, place + 1, sizeof *m->records) ||
+                !memory_reserve(&m->stamps, &m->stamp_capacity, place + 1, sizeof *m->stamps) ||
                 !id_map_reserve(&m->places, 1))
                 return false;
             id_map_put(&m->places, ids[i], place);
-            m->bodies[place] = (mirrored){.record = {.id = (double)ids[i], .type = RECORD_ABSENT}};
+            m->records[place] = (body_record){.id = (double)ids[i], .type = RECORD_ABSENT};
+            m->stamps[place] = (body_stamps){0};
         }
         mark_stale(m, place);
     }
@@ -105,42 +108,43 @@ bool mirror_update(mirror *m) {
         body_record records[CHUNK];
         size_t size = count - first < CHUNK ? count - first : CHUNK;
         for (size_t i = 0; i < size; i++)
-            ids[i] = (uint64_t)m->bodies[stale[first + i]].record.id;
+            ids[i] = (uint64_t)m->records[stale[first + i]].id;
         read_chunk(m, ids, size, NAN, records);
         for (size_t i = 0; i < size; i++) {
-            mirrored *body = &m->bodies[stale[first + i]];
-            if (!same_record(&body->record, &records[i]))
-                *body = (mirrored){records[i], m->stamp, m->stamp};
+            uint32_t place = stale[first + i];
+            if (same_record(&m->records[place], &records[i]))
+                continue;
+            m->records[place] = records[i];
+            m->stamps[place].changed = m->stamp;
         }
     }
     return !m->stale.failed && !m->shapes->failed;
 }
 
-bool mirror_is_cluttered(const mirror *m) {
-    return m->places.count > 2 * entry_info(m->entry).bodies + 250000;
+bool mirror_is_worn(const mirror *m) {
+    return m->places.count > 2 * entry_info(m->entry).bodies + 250000 || m->stamp > INT32_MAX;
 }
 
 void mirror_write_changes(const mirror *m, uint64_t seen, buffer *out) {
     size_t block = block_open(out);
-    for (const mirrored *body = m->bodies; body && body < m->bodies + m->places.count; body++)
-        if (body->changed > seen && (seen || body->record.type != RECORD_ABSENT))
-            buffer_append(out, &body->record, sizeof body->record);
+    for (size_t place = 0; place < m->places.count; place++)
+        if (m->stamps[place].changed > seen && (seen || m->records[place].type != RECORD_ABSENT))
+            buffer_append(out, &m->records[place], sizeof *m->records);
     block_close(out, block);
 }
 
 void mirror_write_past(mirror *m, uint64_t seen, double at, buffer *out) {
     size_t block = block_open(out);
     for (size_t first = 0; first < m->places.count; first += CHUNK) {
-        const mirrored *bodies = m->bodies + first;
         uint64_t ids[CHUNK];
         body_record records[CHUNK];
         size_t size = m->places.count - first < CHUNK ? m->places.count - first : CHUNK;
         for (size_t i = 0; i < size; i++)
-            ids[i] = (uint64_t)bodies[i].record.id;
+            ids[i] = (uint64_t)m->records[first + i].id;
         if (!read_chunk(m, ids, size, at, records))
             break;
         for (size_t i = 0; i < size; i++)
-            if (bodies[i].changed > seen || !same_record(&bodies[i].record, &records[i]))
+            if (m->stamps[first + i].changed > seen || !same_record(&m->records[first + i], &records[i]))
                 buffer_append(out, &records[i], sizeof records[i]);
     }
     block_close(out, block);

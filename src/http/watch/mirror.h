@@ -5,10 +5,10 @@
 #include "http/watch/sampler.h"
 #include "service/registry.h"
 
+// Kept apart from the records, so that looking through them does not push the world out of the cache.
 typedef struct {
-    body_record record; // A removed body stays, as RECORD_ABSENT.
-    uint64_t changed, listed;
-} mirrored;
+    uint32_t changed, listed;
+} body_stamps;
 
 // What a world's header was when it was last read. NaN for a tick that it does not have.
 typedef struct {
@@ -21,10 +21,11 @@ typedef struct {
     sampler *sampler;
     catalog *shapes;
 
-    id_map places; // In `bodies`.
-    mirrored *bodies;
-    size_t capacity;
-    uint64_t stamp; // Rises with each update.
+    id_map places;        // In both arrays.
+    body_record *records; // A removed body stays, as RECORD_ABSENT.
+    body_stamps *stamps;
+    size_t record_capacity, stamp_capacity;
+    uint32_t stamp; // Rises with each update.
     world_moment moment;
     buffer ids, stale; // Working memory.
 } mirror;
@@ -32,8 +33,8 @@ typedef struct {
 void mirror_free(mirror *m);
 // False if memory ran out, which leaves it of no further use.
 bool mirror_update(mirror *m);
-// Whether it mostly remembers bodies that are long gone.
-bool mirror_is_cluttered(const mirror *m);
+// Whether it mostly remembers bodies that are long gone, or is running out of stamps.
+bool mirror_is_worn(const mirror *m);
 
 // Each writes a block of records for a viewer that has seen the stamp `seen`: those that bring it up to date, or
 // those that take it to a time in the world's history.

@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "service/worlds.h"
 
-enum { MOST_WATCHES = 16, MOST_STALE_SHAPE_BYTES = 64 << 20 };
+enum { MOST_WATCHES = 16, PATIENCE = 10, MOST_STALE_SHAPE_BYTES = 64 << 20 };
 
 #define LINGER (3 * CLOCK_SECOND)
 #define INTERVAL (2 * CLOCK_MILLISECOND)
@@ -71,8 +71,7 @@ bool watch_update(watch *w) {
     if (w->mirror.stamp == 1)
         w->first_shape_bytes = w->shapes.bytes;
     // Nothing is ever taken out of the mirror or the catalog, so where bodies come and go, a watch wears out.
-    if (!updated || mirror_is_cluttered(&w->mirror) ||
-        w->shapes.bytes > 2 * w->first_shape_bytes + MOST_STALE_SHAPE_BYTES)
+    if (!updated || mirror_is_worn(&w->mirror) || w->shapes.bytes > 2 * w->first_shape_bytes + MOST_STALE_SHAPE_BYTES)
         atomic_store(&w->spent, true);
     return updated;
 }
@@ -104,8 +103,15 @@ static bool retire(watch *w) {
 
 static void run(task *t) {
     watch *w = (watch *)t;
-    while (!retire(w)) {
+    uint64_t rows = 0;
+    for (int patience = PATIENCE; !retire(w);) {
         nanosleep(&(struct timespec){.tv_nsec = INTERVAL}, NULL);
+        // It works in the gap between two ticks if there is one, so as not to vie with a batch for the lock or a core.
+        uint64_t before = rows;
+        rows = sampler_rows(&w->sampler);
+        if (rows != before && --patience)
+            continue;
+        patience = PATIENCE;
         pthread_mutex_lock(&w->mutex);
         explain_samples(w);
         pthread_mutex_unlock(&w->mutex);
