@@ -236,7 +236,7 @@ static bool serve(serving *self, failure *why) {
         return false;
     if (o->http && !listener_open(&self->http_listener, o->http, o->token_file || o->insecure, why))
         return false;
-    if (!open_storage(self, why) || (o->http && !start_http(self, why)))
+    if ((o->http && !start_http(self, why)) || !open_storage(self, why))
         return false;
     o->server.context = self;
     o->server.ready = announce;

@@ -1,11 +1,15 @@
 // POST /v1/METHOD: JSON is turned into the message that a TCP client would send, and the reply back into JSON.
+#include "base/memory.h"
 #include "http/exchange.h"
 #include "wire/pack.h"
 #include "json/json.h"
 
-// Parsed JSON takes some 40 times the room of its text, so the values are counted first. Returns false if there
-// are too many, or they are nested too deeply. Text that is not JSON is left for the parser to describe.
-static bool within_limits(exchange *x) {
+// Roughly the bytes that the parser allocates for each of these characters.
+static const unsigned short parsed_size[256] = {[','] = 48, [':'] = 128, [']'] = 128, ['}'] = 256};
+
+// Parsed JSON takes many times the room of its text, so it is sized up first. Returns false if there are too many
+// values, or they are nested too deeply. Text that is not JSON is left for the parser to describe.
+static bool within_limits(exchange *x, size_t *room) {
     const service_limits *limits = &x->service->settings.limits;
     size_t values = 0, depth = 2; // The message and its list of params.
     bool in_string = false;
@@ -17,7 +21,8 @@ static bool within_limits(exchange *x) {
             i += c == '\\';
             continue;
         }
-        values += c == ',' || c == ':' || c == ']' || c == '}';
+        values += parsed_size[(unsigned char)c] > 0;
+        *room += parsed_size[(unsigned char)c];
         depth += c == '[' || c == '{';
         depth -= depth && (c == ']' || c == '}');
         // An empty list counts double here, and {"$bin": ...} adds a level: the service makes the exact check.
@@ -48,7 +53,16 @@ static bool pack_request(exchange *x, buffer *message) {
 
 void route_gateway(exchange *x) {
     buffer message = {0}, reply = {0};
-    if (within_limits(x) && pack_request(x, &message)) {
+    size_t room = 3 * x->body.size + 1;
+    if (!within_limits(x, &room))
+        return;
+    // jansson misreads its input when an allocation fails, so it keeps the system's allocator, and a block that is
+    // never touched stands for it under the memory limit.
+    void *reserved = memory_alloc(room);
+    x->answer.failed = !reserved;
+    bool packed = reserved && pack_request(x, &message);
+    memory_free(reserved);
+    if (packed) {
         buffer_free(&x->body);
         reply.failed = !service_call(x->service, &x->client, message.data, message.size, &reply);
         answer_reply(x, &reply);

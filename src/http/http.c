@@ -1,6 +1,5 @@
 #include "http/http.h"
 
-#include <jansson.h>
 #include <microhttpd.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,7 +12,7 @@
 #include "http/routes.h"
 #include "http/watch/watch.h"
 
-enum { MOST_CONNECTIONS = 512, MOST_ANSWERING = 32, IDLE_SECONDS = 30 };
+enum { MOST_CONNECTIONS = 512, MOST_ANSWERING = 32, IDLE_SECONDS = 30, FAREWELL_MILLISECONDS = 2000 };
 
 struct http_server {
     service *service;
@@ -21,6 +20,7 @@ struct http_server {
     watches *watches;
     pool *answering;
     struct MHD_Daemon *daemon;
+    atomic_int owed; // Requests that were parked, and whose answer has not gone out.
     pthread_mutex_t mutex;
     bool open; // Under the mutex. libmicrohttpd must not be stopped with a request parked.
 };
@@ -30,7 +30,7 @@ typedef struct {
     struct MHD_Connection *connection;
     const route *route;
     int64_t deadline; // For the body to arrive.
-    bool answered;
+    bool answered, parked;
     exchange exchange;
     char path[];
 } http_request;
@@ -138,6 +138,8 @@ static bool park(http_server *server, http_request *r) {
     bool serving = server->open;
     if (serving) {
         r->task.run = answer_parked;
+        r->parked = true;
+        server->owed++;
         MHD_suspend_connection(r->connection);
         pool_post(server->answering, &r->task);
     }
@@ -169,10 +171,11 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
 
 static void finish(void *context, struct MHD_Connection *connection, void **state,
                    enum MHD_RequestTerminationCode reason) {
-    (void)context, (void)connection, (void)reason;
+    (void)connection, (void)reason;
     http_request *r = *state;
     if (!r)
         return;
+    ((http_server *)context)->owed -= r->parked;
     buffer_free(&r->exchange.body);
     buffer_free(&r->exchange.answer);
     memory_free(r);
@@ -186,15 +189,13 @@ static struct MHD_Daemon *start_daemon(http_server *server, int listener) {
     pthread_sigmask(SIG_BLOCK, &all, &before);
     struct MHD_Daemon *daemon = MHD_start_daemon(
         MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, handle, server,
-        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, finish, NULL, MHD_OPTION_CONNECTION_LIMIT,
+        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, finish, server, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return daemon;
 }
 
 http_server *http_start(service *s, int listener, const char *address, bool loopback) {
-    // Parsed JSON counts against the memory limit like everything else.
-    json_set_alloc_funcs(memory_alloc, memory_free);
     http_server *server = memory_zeroed(1, sizeof *server);
     if (server) {
         pthread_mutex_init(&server->mutex, NULL);
@@ -231,6 +232,9 @@ void http_stop(http_server *server) {
         pool_drain(server->answering);
         pool_destroy(server->answering);
     }
+    // A write that was applied should not lose its answer.
+    for (int waited = 0; server->owed && waited < FAREWELL_MILLISECONDS; waited++)
+        usleep(1000);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
     watches_destroy(server->watches);

@@ -142,6 +142,8 @@ test("3D: picking a rewound shot shows the world at its time, and so does the sl
     await page.locator(".query", { hasText: "missed 1 by 0.25" }).click();
     await shows(page, "#time", "tick 10.25");
     await shows(page, "#details", "The gap at the closest was 0.25.");
+    await page.click(".query");
+    await shows(page, ".query[aria-pressed=true]", "missed 1");
     await page.click("button.finding");
     await page.mouse.click(...(await spot(page, 40, 20)));
     await shows(page, "#details", "position10.25, 0, 0");

@@ -12,7 +12,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import Refused, run, serve
+from harness import Refused, column, run, serve, wait_until
 
 JSON = {"Content-Type": "application/json"}
 BALL = {"op": "put", "body": 1, "shape": {"type": "sphere", "radius": 1}, "position": [5, 0]}
@@ -182,7 +182,7 @@ class Safety(HttpTest):
         self.start()
         client = self.server.connect()
         client.call("create", world="w", dim=2)
-        client.batch("w", BALL | {"count": 100000, "body": struct.pack("<100000I", *range(1, 100001))})
+        client.batch("w", BALL | {"count": 100000, "body": column("I", range(1, 100001))})
         head = b"POST /view/frame HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
         request = head + b'Content-Length: 13\r\n\r\n{"world":"w"}'
         for _ in range(50):
@@ -193,6 +193,30 @@ class Safety(HttpTest):
         self.assertEqual(client.batch("w", {"op": "remove", "body": 1}), [{"missing": []}])
         self.assertEqual(self.ask("POST", "/view/probe", '{"world": "w"}', JSON)[0], 200)
         self.assertEqual(self.ask("GET", "/healthz")[0], 200)
+
+    def test_running_out_of_memory_is_an_answer(self):
+        self.start("--max-memory", "24M")
+        client = self.server.connect()
+        client.call("create", world="w", dim=2)
+        with self.assertRaisesRegex(Refused, "no_memory"):
+            for first in range(1, 1000000, 2000):
+                client.batch("w", BALL | {"count": 2000, "body": column("I", range(first, first + 2000))})
+        self.assertEqual(self.refusal("list", b" " * 30000000), (503, "no_memory"))
+        self.assertEqual(self.refusal("list", json.dumps({"limit": [{}] * 500000}).encode()), (503, "no_memory"))
+        self.assertEqual(self.ask("POST", "/view/frame", '{"world": "w"}', JSON)[0], 503)
+        wait_until(lambda: self.metrics().get("watched_worlds") == 0, "the watch has given its memory back")
+        self.assertEqual(len(client.batch("w", {"op": "get", "body": 1})[0]["bodies"]), 1)
+
+    def test_a_stop_lets_an_answer_finish(self):
+        self.start()
+        self.post("create", {"world": "w", "dim": 2})
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.http, timeout=60)) as connection:
+            connection.request("POST", "/v1/batch", json.dumps({"world": "w", "ops": [RAY | {"count": 100000}]}), JSON)
+            response = connection.getresponse()
+            self.server.process.terminate()
+            wait_until(lambda: "stopping" in self.server.log(), "it stops")
+            self.assertEqual(json.loads(response.read())["revision"], 0)
+        self.assertEqual(self.server.process.wait(60), 0)
 
 
 class Operating(HttpTest):

@@ -3,6 +3,8 @@
 import { readPacket } from "./packet.js";
 
 const TOKEN = "collided token";
+/** In the menu. Any other can be named in the address. */
+const MOST_WORLDS = 5000;
 
 export class Refusal extends Error {
   /** @param {{code: string, message: string}} error */
@@ -36,7 +38,7 @@ export async function listWorlds() {
     /** @type {{worlds: {world: string, dim: number, bodies: number}[], more: boolean}} */
     const page = await (await post("v1/list", { after: worlds.at(-1)?.world })).json();
     worlds.push(...page.worlds);
-    more = page.more;
+    more = page.more && worlds.length < MOST_WORLDS;
   }
   return worlds;
 }

@@ -103,7 +103,7 @@ export function describeQuery(query, shapes, dim, typed, onFinding) {
         hit && finding.reason === "hit"
           ? describeHit(hit, query, dim)
           : element("p", "", words.reasonFor(finding, query)),
-        moved ? element("p", "quiet", `By the time of the query it had moved ${words.number(moved, 3)} (dashed).`) : "",
+        moved ? element("p", "quiet", `It has since moved ${words.number(moved, 3)} (dashed).`) : "",
       );
     });
   const unexplained = query.hits.filter((hit) => !query.findings.some(({ body }) => body.id === hit.body));

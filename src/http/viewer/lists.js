@@ -50,6 +50,10 @@ export class QueryList {
     return byId("queries").matches(":hover");
   }
 
+  revealPicked() {
+    byId("queries").querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
+  }
+
   /** @type {(queries: Logged[], picked: Query | null) => void} */
   render(queries, picked) {
     const rows = queries.slice(0, MOST_ROWS).map((query) => {

@@ -53,6 +53,8 @@ export class Viewer {
   framed = false;
   drawPending = false;
   listedAt = 0;
+  /** Scrubbing lists what led up to that time; picking a query leaves the list as it is. */
+  listedUntil = Infinity;
   probing = { running: false, again: false };
 
   /** @param {(error: unknown) => void} onError */
@@ -65,6 +67,7 @@ export class Viewer {
     this.feed = feed;
     this.time = this.body = this.query = this.hovered = this.probe.ends = null;
     this.framed = false;
+    this.listedUntil = Infinity;
     this.renderer.hiddenLayers = 0;
     this.refresh();
   }
@@ -81,6 +84,7 @@ export class Viewer {
 
   goLive() {
     this.time = this.query = null;
+    this.listedUntil = Infinity;
     this.feed?.showLatest();
     this.runProbe();
     this.refresh();
@@ -90,6 +94,7 @@ export class Viewer {
   seek(time, query = null) {
     if (!this.feed?.latest) return;
     this.time = query ? time : clamp(time, this.feed.earliest, this.feed.timeline.latest);
+    if (!query) this.listedUntil = this.time;
     this.query = query;
     this.exact = false;
     this.feed.show(this.time, query).then((exact) => {
@@ -119,6 +124,7 @@ export class Viewer {
   pickQuery(query, approach) {
     this.chooseTool("look");
     this.seek(Number.isNaN(query.at) ? query.time : query.at, query);
+    this.list.revealPicked();
     if (approach) this.frameQuery(query);
   }
 
@@ -191,9 +197,12 @@ export class Viewer {
     else this.frameAll();
   }
 
-  /** @type {(query: Query) => Finding[]} Of the near misses, the stage shows one at most. */
+  /** @type {(query: Query) => Finding[]} The stage shows one near miss at most, and no walls behind walls. */
   shownFindings(query) {
-    return query.findings.filter((finding) => (finding.reason === "near" ? finding === nearMiss(query) : !finding.own));
+    return query.findings.filter((finding) => {
+      if (finding.reason === "near") return finding === nearMiss(query);
+      return finding.reason === "behind" ? finding.body.owner !== 0 : !finding.own;
+    });
   }
 
   /** The queries that ran shortly before the time on show. */
@@ -269,11 +278,9 @@ export class Viewer {
   }
 
   refreshList() {
-    const { feed, time } = this;
+    const { feed } = this;
     const [sampled, rows] = [feed?.sampled ?? 0, feed?.latest?.rows ?? 0];
-    // Scrubbing lists what led up to that time; picking a query leaves the list as it is.
-    if (!this.query || time === null) this.listedUntil = time ?? Infinity;
-    const until = this.listedUntil ?? Infinity;
+    const until = this.listedUntil;
     this.listedAt = performance.now();
     this.list.render(feed?.recent((query) => query.time <= until && this.list.filter.list(query)) ?? [], this.query);
     const total = counted(rows, "query", "queries");
