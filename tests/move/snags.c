@@ -57,8 +57,7 @@ Test(snags, a_character_keeps_its_course_over_gentle_terrain) {
 }
 
 // Flush tiles, or ones whose tops differ by less than half the tolerance.
-static void put_paving(scene *s, rng *r, const frame *f, rotation turn) {
-    double unevenness = rng_below(r, 2) * 0.4 * TOLERANCE;
+static void put_paving(scene *s, rng *r, const frame *f, rotation turn, double unevenness) {
     for (int x = -5; x < 5; x++) {
         for (int z = -5; z < (s->dim == 3 ? 5 : -4); z++) {
             vec centre = flatten(s, vec_of(x + 0.5, rng_between(r, 0, unevenness) - 0.5, z + 0.5));
@@ -72,10 +71,11 @@ static void flat_floor(scene *s, rng *r) {
     pose where = {.rotation = random_rotation(s, r), .scale = 1};
     frame f = {0};
     frame_init(&f, &where, s->dim);
-    if (s->dim == 3 && rng_below(r, 2))
+    bool terrain = s->dim == 3 && rng_below(r, 2), uneven = !terrain && rng_below(r, 2);
+    if (terrain)
         put_terrain(s, r, where, 0);
     else
-        put_paving(s, r, &f, where.rotation);
+        put_paving(s, r, &f, where.rotation, uneven * 0.4 * TOLERANCE);
     for (figure kind = 0; kind < FIGURE_COUNT; kind++) {
         bool on_grid = rng_below(r, 2);
         put_walker(s, kind, vec_of(0, 0, 0));
@@ -84,8 +84,8 @@ static void flat_floor(scene *s, rng *r) {
         for (int i = 0; i < 60; i++) {
             vec from = frame_to_local(&f, position_of(s)), by = random_stroll(s, r, from, on_grid);
             vec to = frame_to_local(&f, run(s, request_by(s, frame_turn(&f, by))).position);
-            // A flat side may be turned a little by a corner that stands proud.
-            double allowed = kind == FIGURE_BOX || kind == FIGURE_HULL ? 1e-3 + 0.05 * vec_length(by) : 1e-3;
+            // A corner that stands proud may turn it a little.
+            double allowed = 1e-3 + uneven * 0.05 * vec_length(by);
             require(s, vec_reach(vec_sub(to, vec_add(from, vec_of(by.x, 0, by.z)))) < allowed);
         }
     }
