@@ -81,8 +81,9 @@ static void check_storage(const command_line *command, const serve_options *o) {
 _Static_assert(sizeof(size_t) == sizeof(int64_t), "limits are parsed in place");
 
 static void read_options(int argc, char **argv, serve_options *o) {
-    *o = (serve_options){
-        .listen = "127.0.0.1:7420", .service.limits = SERVICE_LIMITS_DEFAULT, .server.drain_seconds = 10};
+    *o = (serve_options){.listen = "127.0.0.1:7420",
+                         .service.limits = SERVICE_LIMITS_DEFAULT,
+                         .server = {.poll_seconds = 0.0002, .drain_seconds = 10}};
     service_limits *limits = &o->service.limits;
     const char *simd = "auto";
     int64_t threads = 0, keepalive = 60;
@@ -124,6 +125,9 @@ static void read_options(int argc, char **argv, serve_options *o) {
          .number = &limits->message_seconds, .min = 0.01, .max = 86400},
         {"keepalive", "SECONDS", "The silence after which a peer is probed; 0 is never.", .integer = &keepalive,
          .max = 32767},
+        {"busy-poll", "SECONDS",
+         "How long a thread stays awake for the next message while they come that close; 0 is never.",
+         .number = &o->server.poll_seconds, .max = 1},
         {"drain-timeout", "SECONDS", "How long a stop waits for clients to take their replies.",
          .number = &o->server.drain_seconds, .max = 3600},
         {0},

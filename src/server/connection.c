@@ -319,6 +319,7 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room) {
         c->reading = false;
         c->deaf |= size != UV_EOF;
     } else {
+        c->loop->read_at = clock_now();
         c->exchange->input.size += (size_t)size;
         count(c, COUNTER(bytes_received), (size_t)size);
         c->ended = c->loop->stopping && (c->owed -= (size_t)size) == 0;

@@ -1,5 +1,8 @@
 #include "server/loop.h"
 
+#include <sched.h>
+
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "server/connection.h"
@@ -117,10 +120,26 @@ void loop_stop(loop *l) {
     pthread_mutex_unlock(&l->inbox_mutex);
 }
 
+// Waking a sleeping core takes longer than answering a small batch. So while each message follows closely on the last
+// reply, the loop polls for the next one. A loop whose messages are further apart never polls.
+static void turn_until_stopped(loop *l) {
+    int64_t window = clock_span(l->settings->poll_seconds);
+    for (bool alive = true, eager = false; alive;) {
+        int64_t idle_from = clock_now();
+        while (alive && l->read_at < idle_from) {
+            bool polling = eager && clock_now() - idle_from < window;
+            if (polling)
+                sched_yield();
+            alive = uv_run(&l->uv, polling ? UV_RUN_NOWAIT : UV_RUN_ONCE);
+        }
+        eager = l->read_at - idle_from < window;
+    }
+}
+
 static void *run(void *argument) {
     loop *l = argument;
     pthread_setname_np(pthread_self(), "loop");
-    uv_run(&l->uv, UV_RUN_DEFAULT);
+    turn_until_stopped(l);
     while (l->spare_count)
         destroy_exchange(l, l->spares[--l->spare_count]);
     return NULL;

@@ -43,8 +43,9 @@ typedef struct {
     int spare_count;
     bool spares_used; // Since the timer last looked.
     uint64_t spares_checked;
+    int64_t read_at; // When it last read from a client, by clock_now.
     bool stopping;
-    uint64_t stop_by; // As all times here, by uv_now.
+    uint64_t stop_by; // As the other times here, by uv_now.
 } loop;
 
 bool loop_start(loop *l, service *s, const server_settings *settings);

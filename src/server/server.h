@@ -7,6 +7,7 @@
 
 typedef struct {
     int keepalive_seconds; // Of silence before a peer is probed; 0 for never.
+    double poll_seconds;   // How long a loop stays awake for a client that has been coming back within that time.
     double drain_seconds;  // How long a stop waits for clients to take their replies.
 
     // All optional.
