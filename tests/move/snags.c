@@ -84,8 +84,9 @@ static void flat_floor(scene *s, rng *r) {
         for (int i = 0; i < 60; i++) {
             vec from = frame_to_local(&f, position_of(s)), by = random_stroll(s, r, from, on_grid);
             vec to = frame_to_local(&f, run(s, request_by(s, frame_turn(&f, by))).position);
-            // A corner that stands proud may turn it a little.
-            double allowed = 1e-3 + uneven * 0.05 * vec_length(by);
+            // It may be turned a little by a corner that stands proud, or that meets a flat side within the tolerance.
+            bool turnable = uneven || kind == FIGURE_BOX || kind == FIGURE_HULL;
+            double allowed = 1e-3 + turnable * 0.05 * vec_length(by);
             require(s, vec_reach(vec_sub(to, vec_add(from, vec_of(by.x, 0, by.z)))) < allowed);
         }
     }
