@@ -221,7 +221,7 @@ static bool show_rate(tour *t, bool sweeps, const char *simd) {
     return true;
 }
 
-static bool give_tour(tour *t, collided_client *client, const char *address, const char *level) {
+static bool give_tour(tour *t, collided_client *client, const char *address, const flag_list *level) {
     scene *s = &t->scene;
     remote_reply hello = {0};
     char version[32], simd[32];
@@ -235,7 +235,7 @@ static bool give_tour(tour *t, collided_client *client, const char *address, con
     print_label(t, "Server");
     printf("collided %s on %s, instruction set %s\n", version, address, simd);
     print_label(t, "Level");
-    printf("%s: %dD, %" PRIu64 " %s", level ? level : "a generated arena", s->dim, s->bodies,
+    printf("%s: %dD, %" PRIu64 " %s", level->count ? level->items[0] : "a generated arena", s->dim, s->bodies,
            s->bodies == 1 ? "body" : "bodies");
     if (s->dim == 3)
         printf(", %" PRIu64 " triangles", s->triangles);
@@ -243,7 +243,7 @@ static bool give_tour(tour *t, collided_client *client, const char *address, con
     return show_level(t) && show_rewind(t) && show_rate(t, false, simd) && show_rate(t, true, simd);
 }
 
-bool demo_run(const char *address, const char *level, const char *colors, collided_error *error) {
+bool demo_run(const char *address, const flag_list *level, const char *colors, collided_error *error) {
     tour t = {.colors = palette_choose(colors), .width = terminal_width()};
     collided_client *client = remote_connect(&(remote_flags){.server = address}, error);
     if (!client)

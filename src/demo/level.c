@@ -74,8 +74,12 @@ static bool build_arena(scene *s) {
 }
 
 // Runs `collided import --json`, which reports its own errors, and collects what it prints.
-static bool run_importer(const char *address, const char *path, packer *report, collided_error *error) {
-    const char *command[] = {"collided", "import", "--server", address, "--world", "level", "--json", "--", path, NULL};
+static bool run_importer(const char *address, const flag_list *level, packer *report, collided_error *error) {
+    const char *path = level->items[0];
+    const char *command[FLAG_LIST_MAX + 9] = {"collided", "import"};
+    const char *ours[] = {"--server", address, "--world", "level", "--json", "--", path};
+    memcpy(command + 2, level->items + 1, (level->count - 1) * sizeof *command);
+    memcpy(command + 1 + level->count, ours, sizeof ours);
     char program[PATH_MAX], chunk[4096];
     int output[2], status = -1;
     if (!own_program(program) || pipe2(output, O_CLOEXEC) != 0)
@@ -103,12 +107,12 @@ static vec vector_of(const msgpack_object *list) {
                   object_number(object_at(list, 2)));
 }
 
-static bool import_level(scene *s, const char *address, const char *path) {
+static bool import_level(scene *s, const char *address, const flag_list *level) {
     packer text = {0}, packed = {0};
     char problem[JSON_ERROR_MAX];
     msgpack_unpacked report;
     msgpack_unpacked_init(&report);
-    bool loaded = run_importer(address, path, &text, &s->error);
+    bool loaded = run_importer(address, level, &text, &s->error);
     if (loaded && json_to_msgpack(text.data, text.size, MSGPACK(&packed), problem))
         msgpack_unpack_next(&report, packed.data, packed.size, NULL);
 
@@ -123,13 +127,16 @@ static bool import_level(scene *s, const char *address, const char *path) {
     msgpack_unpacked_destroy(&report);
     pack_free(&text);
     pack_free(&packed);
-    return loaded && (scene_size(s) > 0 || remote_error(&s->error, "", "%s has nothing to collide with", path));
+    return loaded &&
+           (scene_size(s) > 0 || remote_error(&s->error, "", "%s has nothing to collide with", level->items[0]));
 }
 
-bool scene_load(scene *s, collided_client *client, const char *address, const char *path) {
-    if (path && !import_level(s, address, path))
+bool scene_load(scene *s, collided_client *client, const char *address, const flag_list *level) {
+    bool imported = level->count > 0;
+    if (imported && !import_level(s, address, level))
         return false;
-    collided_world_options options = {.dim = path ? 0 : 3, .from = path ? "level" : NULL, .history = HISTORY_TICKS};
+    collided_world_options options = {
+        .dim = imported ? 0 : 3, .from = imported ? "level" : NULL, .history = HISTORY_TICKS};
     collided_info info;
     s->world = collided_world_create(client, "demo", &options, &s->error);
     if (!s->world || !collided_world_info(s->world, &info, &s->error))
@@ -138,7 +145,7 @@ bool scene_load(scene *s, collided_client *client, const char *address, const ch
     s->batch = collided_batch_new(s->world);
     if (!s->batch)
         return remote_error(&s->error, "", "out of memory");
-    return path || build_arena(s);
+    return imported || build_arena(s);
 }
 
 void scene_free(scene *s) {

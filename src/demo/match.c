@@ -176,7 +176,7 @@ static bool play(match *m) {
     return true;
 }
 
-bool match_run(const char *address, const char *http_address, const char *level, collided_error *error) {
+bool match_run(const char *address, const char *http_address, const flag_list *level, collided_error *error) {
     collided_client *client = remote_connect(&(remote_flags){.server = address}, error);
     if (!client)
         return false;

@@ -54,8 +54,8 @@ static inline vec scene_heading(const scene *s, double turns) {
 
 // Each of these leaves the cause of a failure in s->error.
 
-// Makes the world "demo" from a level file, or a built-in arena if `path` is NULL.
-bool scene_load(scene *s, collided_client *client, const char *address, const char *path);
+// Makes the world "demo" from `level`: a file and any options for the importer, or nothing for a built-in arena.
+bool scene_load(scene *s, collided_client *client, const char *address, const flag_list *level);
 void scene_free(scene *s);
 // Fills in stage, ahead, side and height.
 bool scene_find_stage(scene *s);

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,11 +24,12 @@ static char **plain_environment(void) {
     return kept;
 }
 
-static pid_t spawn(const char *program, const char *const *command, int output) {
+static pid_t spawn(const char *program, const char *const *command, int output, int log) {
     char **environment = plain_environment();
     pid_t parent = getpid(), child = environment ? fork() : -1;
     if (child == 0) {
-        if (prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == parent && dup2(output, STDOUT_FILENO) >= 0)
+        if (prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == parent && dup2(output, STDOUT_FILENO) >= 0 &&
+            dup2(log, STDERR_FILENO) >= 0)
             execve(program, (char *const *)command, environment);
         _exit(EXIT_FAILURE);
     }
@@ -72,7 +74,10 @@ bool local_server_start_program(local_server *server, const char *program, const
     int output[2];
     if (pipe2(output, O_CLOEXEC) != 0)
         return remote_error(error, "", "cannot start a server: %s", strerror(errno));
-    server->process = spawn(program, command, output[1]);
+    server->log = memfd_create("log", MFD_CLOEXEC);
+    server->process = spawn(program, command, output[1], server->log);
+    if (server->process < 0)
+        close(server->log);
     close(output[1]);
 
     bool ready = false;
@@ -96,5 +101,10 @@ bool local_server_stop(local_server *server) {
     while (waitpid(server->process, &status, 0) < 0 && errno == EINTR)
         ;
     server->process = 0;
-    return WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS;
+    char chunk[4096];
+    ssize_t size;
+    for (off_t at = 0; status != 0 && (size = pread(server->log, chunk, sizeof chunk, at)) > 0; at += size)
+        fwrite(chunk, 1, (size_t)size, stderr);
+    close(server->log);
+    return status == 0;
 }

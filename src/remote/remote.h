@@ -56,6 +56,7 @@ bool own_program(char path[PATH_MAX]);
 // `collided serve` as a child process, on a free loopback port. It ends when the thread that started it does.
 typedef struct {
     pid_t process;
+    int log; // What it writes to standard error, which is shown only if it fails.
     char address[64];
     char http_address[64]; // Empty unless the arguments hold --http.
 } local_server;

@@ -61,7 +61,9 @@ def server_for(text: str, folder: Path, environment: dict[str, str]) -> Iterator
         named.append(flags[at].rpartition(":")[2])
         flags[at] = "127.0.0.1:0"
     command = ["collided", "serve", "--listen", "127.0.0.1:0", *flags]
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as server:
         try:
             lines = sorted((server.stdout.readline().strip() for _ in named), reverse=True)
             if not all(lines):

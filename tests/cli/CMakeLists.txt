@@ -1,0 +1,1 @@
+collided_command_test(cli /usr/bin/python3 -m unittest test_commands)
