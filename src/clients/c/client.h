@@ -58,6 +58,7 @@ struct collided_client {
     uint64_t sequence;
     double timeout;
     packer greeting;
+    uint64_t connections_lost, redirections; // So far, for the load tester.
 };
 
 struct collided_world {
@@ -94,6 +95,8 @@ bool collided_unpack_map(const void *bytes, size_t size, const char *what, msgpa
 void collided_queue_insert(request_queue *queue, collided_request *request);
 // Sends what can be sent now.
 void collided_dispatch(collided_client *client);
+// What to poll for on a node's socket, which is -1 while it is closed.
+struct pollfd collided_node_interest(const collided_client *client, const node *peer);
 // Sends, receives and expires; with `block`, first sleeps until one of them is due.
 void collided_pump(collided_client *client, bool block);
 // Closes the connections and ends all requests.

@@ -77,6 +77,7 @@ static void avoid(collided_client *client, route *way, const node *failed) {
 
 // Closes the node and finds its requests another. With `final`, those waiting for it fail instead.
 static void drop_node(collided_client *client, node *failed, const collided_error *cause, bool final) {
+    client->connections_lost += failed->state == NODE_READY;
     collided_connection_close(&failed->wire);
     failed->state = NODE_CLOSED;
 
@@ -142,6 +143,7 @@ static bool reroute(collided_client *client, node *from, collided_request *reque
     if (strcmp(request->error.code, "moved") == 0 &&
         *object_text(object_get(failure, "address"), address, sizeof address)) {
         node *holder = collided_node_for(client, address);
+        client->redirections++;
         if (holder && way->target == from)
             detour(client, way, holder);
         return holder;
@@ -334,14 +336,16 @@ static void serve_node(collided_client *client, node *peer, short events) {
     }
 }
 
+struct pollfd collided_node_interest(const collided_client *client, const node *peer) {
+    bool writing = peer->unwritten || peer->state == NODE_CONNECTING ||
+                   (peer->state == NODE_GREETING && peer->greeting_written < client->greeting.size);
+    return (struct pollfd){peer->wire.socket, writing ? POLLIN | POLLOUT : POLLIN, 0};
+}
+
 void collided_pump(collided_client *client, bool block) {
     size_t count = client->node_count;
-    for (size_t i = 0; i < count; i++) {
-        const node *peer = client->nodes[i];
-        bool writing = peer->unwritten || peer->state == NODE_CONNECTING ||
-                       (peer->state == NODE_GREETING && peer->greeting_written < client->greeting.size);
-        client->polled[i] = (struct pollfd){peer->wire.socket, writing ? POLLIN | POLLOUT : POLLIN, 0};
-    }
+    for (size_t i = 0; i < count; i++)
+        client->polled[i] = collided_node_interest(client, client->nodes[i]);
     if (poll(client->polled, count, block ? sleep_milliseconds(client) : 0) >= 0)
         for (size_t i = 0; i < count; i++)
             serve_node(client, client->nodes[i], client->polled[i].revents);
