@@ -8,24 +8,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "server/replies.h"
 
 #define TURN CLOCK_MILLISECOND
 
-// One system call goes on for as long as the peer keeps up, so its size is what bounds the other clients' wait.
-enum { LEAST_READ = 8 << 10, MOST_AT_ONCE = 256 << 10 };
-// Replies are gathered up to this size before they are sent. With as much waiting behind a send, no message is taken.
-enum { GATHERED_BYTES = 64 << 10 };
+enum { LEAST_READ = 8 << 10 };
 enum { LINGER_MS = 2000, KEEPALIVE_PROBES = 3 };
-
-static void advance(connection *c);
-
-static uv_stream_t *stream_of(connection *c) {
-    return (uv_stream_t *)&c->socket;
-}
-
-static void count(connection *c, size_t slot, size_t amount) {
-    counters_add(&c->loop->service->counters, slot, amount);
-}
 
 static uint64_t message_deadline(const connection *c) {
     return uv_now(&c->loop->uv) + 1 + (uint64_t)(c->loop->service->settings.limits.message_seconds * 1000);
@@ -44,7 +32,7 @@ static void free_if_unused(connection *c) {
         return;
     give_back_exchange(c);
     if (!c->refused)
-        count(c, COUNTER(connections_closed), 1);
+        connection_count(c, COUNTER(connections_closed), 1);
     loop_forget(c->loop, c);
     memory_free(c);
 }
@@ -80,73 +68,7 @@ static void linger(connection *c) {
         connection_close(c);
 }
 
-// Writing
-
-// The client is gone, but what it sent before it went still takes effect.
-static void stop_replying(connection *c) {
-    c->deaf = true;
-    buffer_clear(&c->exchange->output);
-}
-
-static void send_piece(connection *c);
-
-static void on_written(uv_write_t *write, int status) {
-    connection *c = write->handle->data;
-    exchange *e = c->exchange;
-    c->writing = false;
-    if (status != 0)
-        stop_replying(c);
-    else if (e->sent < e->sending.size && c->state < CONNECTION_CLOSING)
-        send_piece(c);
-    if (!c->writing)
-        buffer_clear(&e->sending);
-    advance(c);
-}
-
-static void send_piece(connection *c) {
-    exchange *e = c->exchange;
-    size_t left = e->sending.size - e->sent;
-    uv_buf_t bytes = {.base = e->sending.data + e->sent, .len = left < MOST_AT_ONCE ? left : MOST_AT_ONCE};
-    e->sent += bytes.len;
-    c->writing = uv_write(&e->write, stream_of(c), &bytes, 1, on_written) == 0;
-    if (!c->writing)
-        stop_replying(c);
-}
-
-static void flush(connection *c) {
-    exchange *e = c->exchange;
-    if (!e || c->writing || !e->output.size || c->state >= CONNECTION_CLOSING)
-        return;
-    count(c, COUNTER(bytes_sent), e->output.size);
-    uv_buf_t all = {.base = e->output.data, .len = e->output.size};
-    int sent = all.len <= MOST_AT_ONCE ? uv_try_write(stream_of(c), &all, 1) : 0;
-    e->sent = sent > 0 ? (size_t)sent : 0;
-    if (sent < 0 && sent != UV_EAGAIN) {
-        stop_replying(c);
-    } else if (e->sent < all.len) {
-        buffer_swap(&e->output, &e->sending);
-        send_piece(c);
-    }
-    buffer_clear(&e->output);
-}
-
-static void queue_reply(connection *c) {
-    exchange *e = c->exchange;
-    buffer *reply = &e->request.reply;
-    if (reply->size >= GATHERED_BYTES)
-        flush(c);
-    bool lost = reply->failed;
-    if (!c->deaf && !e->output.size)
-        buffer_swap(&e->output, reply);
-    else if (!c->deaf)
-        buffer_append(&e->output, reply->data, reply->size);
-    buffer_clear(reply);
-    // A reply that cannot be sent must not be skipped: the client would take the next one for it.
-    if (lost || e->output.failed)
-        connection_close(c);
-    else if (e->output.size >= GATHERED_BYTES)
-        flush(c);
-}
+// Refusing
 
 // Sends an error for a message that is not run.
 static void refuse(connection *c, const failure *why) {
@@ -154,7 +76,7 @@ static void refuse(connection *c, const failure *why) {
     text start = {e->input.data ? e->input.data + e->consumed : "", c->skipping ? 0 : e->input.size - e->consumed};
     buffer_clear(&e->request.reply);
     request_refuse(c->loop->service, start, why, &e->request.reply);
-    queue_reply(c);
+    replies_add(c);
 }
 
 static void hang_up(connection *c, const failure *why) {
@@ -193,7 +115,7 @@ static void request_done(connection *c) {
     e->consumed += e->request.message.size;
     if (e->request.hang_up)
         hang_up(c, &e->request.failure);
-    queue_reply(c);
+    replies_add(c);
 }
 
 static void drop_scanned(exchange *e) {
@@ -235,8 +157,7 @@ static bool take_message(connection *c) {
 }
 
 static bool is_held_back(const connection *c) {
-    return c->away || c->yielding ||
-           (c->writing && c->exchange->output.size + c->exchange->sending.size >= GATHERED_BYTES);
+    return c->away || c->yielding || replies_pile_up(c);
 }
 
 static bool has_input(const connection *c) {
@@ -321,28 +242,27 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room) {
     } else {
         c->loop->read_at = clock_now();
         c->exchange->input.size += (size_t)size;
-        count(c, COUNTER(bytes_received), (size_t)size);
+        connection_count(c, COUNTER(bytes_received), (size_t)size);
         c->ended = c->loop->stopping && (c->owed -= (size_t)size) == 0;
     }
-    advance(c);
+    connection_advance(c);
     // After a full read libuv reads again at once, and that belongs to the same turn.
     if (size < 0 || (size_t)size < room->len)
         c->turn_end = 0;
 }
 
 static void set_reading(connection *c, bool wanted) {
-    if (wanted && !c->reading && uv_read_start(stream_of(c), on_allocate, on_read) != 0)
+    if (wanted && !c->reading && uv_read_start(&c->stream, on_allocate, on_read) != 0)
         connection_close(c);
     if (!wanted && c->reading)
-        uv_read_stop(stream_of(c));
+        uv_read_stop(&c->stream);
     c->reading = wanted;
 }
 
-// Does all that can be done now, after any event.
-static void advance(connection *c) {
-    flush(c);
+void connection_advance(connection *c) {
+    replies_flush(c);
     take_messages(c);
-    flush(c);
+    replies_flush(c);
     if (c->state == CONNECTION_OPEN && c->ended && !is_held_back(c))
         c->state = CONNECTION_FINISHING;
     if (c->state == CONNECTION_FINISHING && !c->writing && !c->away)
@@ -402,7 +322,7 @@ bool connection_create(loop *l, int descriptor, bool refused) {
     if (!c)
         return false;
     *c = (connection){.loop = l, .descriptor = descriptor, .refused = refused, .session = service_session(l->service)};
-    count(c, refused ? COUNTER(connections_refused) : COUNTER(connections_opened), 1);
+    connection_count(c, refused ? COUNTER(connections_refused) : COUNTER(connections_opened), 1);
     l->load++;
     loop_post(l, c);
     return true;
@@ -416,7 +336,7 @@ void connection_resume(connection *c) {
     else if (request_continue(&c->exchange->request))
         request_done(c);
     c->turn_end = 0;
-    advance(c);
+    connection_advance(c);
     c->turn_end = 0;
     free_if_unused(c);
 }
@@ -426,7 +346,7 @@ void connection_drain(connection *c) {
         return;
     c->owed = queued_in_kernel(c, SIOCINQ);
     c->ended |= !c->owed;
-    advance(c);
+    connection_advance(c);
 }
 
 void connection_check_time(connection *c, uint64_t now) {
@@ -439,5 +359,5 @@ void connection_check_time(connection *c, uint64_t now) {
     fail(&why, ERROR_TIMEOUT, late ? "a message took over %g s to arrive" : "no hello with a token came within %g s",
          c->loop->service->settings.limits.message_seconds);
     refuse_and_hang_up(c, &why);
-    advance(c);
+    connection_advance(c);
 }

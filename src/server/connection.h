@@ -6,6 +6,9 @@
 
 #include "server/loop.h"
 
+// One system call goes on for as long as the peer keeps up, so its size is what bounds the other clients' wait.
+enum { MOST_AT_ONCE = 256 << 10 };
+
 typedef enum {
     CONNECTION_NEW, // In the loop's inbox.
     CONNECTION_OPEN,
@@ -16,7 +19,10 @@ typedef enum {
 } connection_state;
 
 struct connection {
-    uv_tcp_t socket;
+    union {
+        uv_tcp_t socket;
+        uv_stream_t stream;
+    };
     loop *loop;
     connection *previous, *next, *next_in_inbox;
     int descriptor;
@@ -40,8 +46,14 @@ struct connection {
 bool connection_create(loop *l, int descriptor, bool refused);
 // It is new, its request is back, or its turn has come.
 void connection_resume(connection *c);
+// Does all that can be done now, after any event.
+void connection_advance(connection *c);
 // The server stops.
 void connection_drain(connection *c);
 // Ends it if it has waited too long for something.
 void connection_check_time(connection *c, uint64_t now);
 void connection_close(connection *c);
+
+static inline void connection_count(connection *c, size_t slot, size_t amount) {
+    counters_add(&c->loop->service->counters, slot, amount);
+}

@@ -22,7 +22,7 @@ static bool read_secret(const char *path, secret *out, failure *why) {
     *out = (secret){0};
     if (!path)
         return true;
-    char bytes[2 * MOST_TOKEN];
+    char bytes[2 * MOST_TOKEN] = "";
     FILE *file = fopen(path, "rbe");
     size_t size = file ? fread(bytes, 1, sizeof bytes, file) : 0;
     const char *problem = !file || ferror(file) ? strerror(errno) : NULL;

@@ -36,7 +36,9 @@ static run_status store_position(batch *b, const move_request *request, const mo
 // Unless it returns RUN_ON, the row has changed nothing that lasts.
 static run_status move_row(batch *b, size_t row, move_result *result) {
     workspace *space = workspace_get();
-    run_status settled = space ? batch_settle(b) : batch_no_memory(b);
+    if (!space)
+        return batch_no_memory(b);
+    run_status settled = batch_settle(b);
     if (settled != RUN_ON)
         return settled;
     move_request request = fetch_request(b, row);

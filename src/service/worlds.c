@@ -120,7 +120,7 @@ static bool build_and_install(service *s, const create_params *params, name_clai
     bool installed = entry;
     if (entry && old && entry->info.epoch == old->info.epoch)
         entry->info.epoch++;
-    if (entry && (entry->info.durable || (old && old->info.durable)))
+    if (entry && s->keeper && (entry->info.durable || (old && old->info.durable)))
         installed = s->keeper->install(s->keeper, entry, old, why);
     if (installed) {
         *out = entry->info;

@@ -83,10 +83,11 @@ static body_changes fetch_changes(const batch *b, const shape *same, size_t firs
         fetch_bits(&keys->layers, run_from(o, first, sizeof(uint32_t)), 0, rows->layers);
     if (keys->teleport.data)
         fetch_flags(&keys->teleport, span, rows->teleport);
-    if (same && o->shape->varies)
+    bool varies = o->shape && o->shape->varies;
+    if (varies)
         fetch_shapes(o->shape, span, b->dim, rows->shape_values);
     for (size_t i = 0; same && i < span.count; i++)
-        rows->shape[i] = o->shape->varies ? &rows->shape_values[i] : same;
+        rows->shape[i] = varies ? &rows->shape_values[i] : same;
     return (body_changes){.count = span.count,
                           .id = rows->id,
                           .position = keys->position.data ? rows->position : NULL,

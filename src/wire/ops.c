@@ -198,7 +198,8 @@ static op *read_op(record *r, const msgpack_object *map, size_t max_rows, op_lis
     op *o = decoder_ok(r->decoder) ? decoder_alloc(r->decoder, 1, sizeof *o) : NULL;
     if (!o)
         return NULL;
-    *o = (op){.kind = kind, .columns = rows != NO_COLUMNS, .index = (uint32_t)r->index, .rows = (uint32_t)counted};
+    *o = (op){
+        .kind = (op_kind)kind, .columns = rows != NO_COLUMNS, .index = (uint32_t)r->index, .rows = (uint32_t)counted};
     forms[kind].read(r, rows, o);
     return decoder_ok(r->decoder) ? o : NULL;
 }

@@ -45,7 +45,7 @@ Test(shapes, every_type_comes_back_as_it_went) {
     const float numbers[] = {0, 0, 0, 1, 0, 0, 0, 1, 0};
     const uint32_t indices[] = {0, 1, 2}, holes[] = {3};
     const shape box = {.type = SHAPE_BOX, .half = {{1, 2, 3}}};
-    const shape cloud = {.type = SHAPE_HULL, .hull = {points, 5}};
+    const shape cloud = {.type = SHAPE_HULL, .hull = {.points = points, .count = 5}};
     const shape *rock = shape_create(&cloud, 3);
     const compound_part parts[] = {{&box, {{1, 0, 0}}, {0, 1, 0, 0}}, {rock, {{0, 5, 0}}, ROTATION_NONE}};
     check_round_trip(&box);
