@@ -9,6 +9,9 @@
 
 enum { TIMER_MS = 100, SPARE_IDLE_MS = 2000, KEPT_BYTES = 8 << 20, KEPT_ALWAYS = 16 << 10 };
 
+// The memory limit for each loop below which its working memory would be too large a part of it.
+enum { ROOM_FOR_WORKSPACE = 4 << 20 };
+
 static void trim(loop *l, exchange *e, size_t kept) {
     buffer *buffers[] = {&e->input, &e->output, &e->sending, &e->request.reply};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
@@ -139,6 +142,10 @@ static void turn_until_stopped(loop *l) {
 static void *run(void *argument) {
     loop *l = argument;
     pthread_setname_np(pthread_self(), "loop");
+    // Taken now, since a full server could not spare it for the loop's first query.
+    const service_settings *settings = &l->service->settings;
+    if (settings->limits.memory_bytes / (size_t)settings->threads >= ROOM_FOR_WORKSPACE)
+        workspace_get();
     turn_until_stopped(l);
     while (l->spare_count)
         destroy_exchange(l, l->spares[--l->spare_count]);

@@ -123,7 +123,7 @@ class Limits(ServerTest):
         self.assertEqual(idle.call("hello")["protocol"], 1)
 
     def test_a_full_server_refuses_to_grow_and_still_answers(self) -> None:
-        server = self.start("--max-memory", "8M", "--query-timeout", "60")
+        server = self.start("--max-memory", "24M", "--threads", "2", "--query-timeout", "60")
         client = server.connect()
         world, bodies = new_world(client), 0
         with self.assertRaises(Refused) as caught:
@@ -133,7 +133,7 @@ class Limits(ServerTest):
         self.assertEqual(caught.exception.code, "no_memory")
         self.assertEqual(client.call("info", world=world)["bodies"], bodies)
         self.refusal("no_memory", client.batch, world, RAY | {"count": 10**6, "to": bytes(16 * 10**6)})
-        self.refusal("no_memory", client.batch, world, RAY | {"count": 200000})
+        self.refusal("no_memory", client.batch, world, RAY | {"count": 400000})
         self.assertEqual(server.connect().batch(world, RAY | {"from": [9, 9], "to": [8, 8]}), [{"hits": []}])
         client.call("drop", world=world)
         self.assertEqual(client.batch(new_world(client), boxes(1, 2000)), [{}])

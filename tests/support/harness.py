@@ -137,8 +137,11 @@ class Server:
 
     def connect(self, token: Optional[str] = None) -> Client:
         """A client that is closed with the server."""
-        self.clients.append(Client(self.port, token))
-        return self.clients[-1]
+        client = Client(self.port)
+        self.clients.append(client)
+        if token is not None:
+            client.call("hello", token=token)
+        return client
 
     def log(self) -> str:
         """All that it has written to standard error."""
