@@ -11,6 +11,7 @@
 #define MAX_STRIDES (8 * STRIDES)
 #define SLOPE_ALLOWANCE 0.001
 #define SLIDING_SLOP 0.9 // In tolerances.
+#define LIP 32           // Likewise.
 #define KEPT_ELEMENTS 4096
 
 // The motion still to be made.
@@ -65,7 +66,8 @@ void move_scratch_trim(move_scratch *scratch) {
 
 // Forgets the surfaces that the mover has left behind. A surface may go on as another piece, so this feels for each.
 static void refresh_touched(mover *m, journey *j) {
-    if (vec_reach(vec_sub(m->position, j->touched_at)) > m->tolerance) {
+    double gone = vec_reach(vec_sub(m->position, j->touched_at));
+    if (gone > m->tolerance) {
         surfaces before = j->touched;
         j->touched.count = 0;
         for (int i = 0; i < before.count; i++) {
@@ -74,8 +76,9 @@ static void refresh_touched(mover *m, journey *j) {
                 vec_dot(b.meetings[0].contact.normal, before.normal[i]) > 0.9999)
                 surfaces_add(&j->touched, before.normal[i], before.kind[i]);
         }
-        // As in bump.lua, what a surface took from the motion does not come back. A character's gravity does.
-        if (j->touched.count < before.count && !m->upright)
+        // As in bump.lua, what a surface took from the motion does not come back. A character's gravity does, and
+        // so does what was taken by a surface that ended at once, which was only the lip of a seam.
+        if (j->touched.count < before.count && !m->upright && gone > LIP * m->tolerance)
             j->intent = j->rest;
     }
     j->touched_at = m->position;
