@@ -77,7 +77,7 @@ static void clip_edges(clip *c) {
     }
     for (int i = 0; i < count; i += 2) {
         vec_lanes two = side_by_side(axes[i], axes[i + (i + 1 < count)]);
-        clip_along(c, lanes_scale(two, 1 / lanes_sqrt(two.x * two.x + two.y * two.y + two.z * two.z)));
+        clip_along(c, lanes_scale(two, 1 / lanes_sqrt(lanes_inner(two, two))));
     }
 }
 

@@ -35,8 +35,3 @@ static inline verdict judge_touch(vec offset, vec motion, double t, double radiu
         return t == 0 ? SWEEP_MISS : SWEEP_UNSURE;
     return passes_within(offset, motion, 1 - t, radius - tolerance) ? SWEEP_HIT : SWEEP_UNSURE;
 }
-
-// Whether a rounded touch, whose normal has this cosine to a face's, is near enough to the face to be a seam.
-static inline bool near_seam(double cosine, double radius, double tolerance) {
-    return radius * (1 - fabs(cosine)) <= 2 * tolerance;
-}

@@ -44,7 +44,11 @@ static inline lanes lanes_abs(lanes a) {
 }
 
 static inline lanes lanes_sqrt(lanes a) {
+#ifdef __SSE2__
+    return __builtin_ia32_sqrtpd(a);
+#else
     return (lanes){sqrt(a[0]), sqrt(a[1])};
+#endif
 }
 
 static inline double lanes_least(lanes a) {
@@ -65,6 +69,19 @@ static inline vec_lanes lanes_scale(vec_lanes a, lanes s) {
 
 static inline lanes lanes_dot(const vec_lanes *a, vec b) {
     return a->x * b.x + a->y * b.y + a->z * b.z;
+}
+
+static inline lanes lanes_inner(vec_lanes a, vec_lanes b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static inline vec_lanes lanes_cross(vec_lanes a, vec b) {
+    return (vec_lanes){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+// a + b * s
+static inline vec_lanes lanes_step(vec_lanes a, vec b, lanes s) {
+    return (vec_lanes){a.x + s * b.x, a.y + s * b.y, a.z + s * b.z};
 }
 
 static inline vec lanes_vec(const vec_lanes *a, size_t lane) {

@@ -53,7 +53,7 @@ void difference_init(difference *d, const convex *shape, const convex *target, i
     d->size += set_solid(&d->shape, shape) + vec_reach(f->position);
 }
 
-vec triangle_normal(vec a, vec b, vec c) {
+vec sliver_normal(vec a, vec b, vec c) {
     vec side[3] = {vec_sub(b, a), vec_sub(c, b), vec_sub(a, c)};
     double square[3] = {vec_dot(side[0], side[0]), vec_dot(side[1], side[1]), vec_dot(side[2], side[2])};
     int longest = vec_major_axis(vec_of(square[0], square[1], square[2]));

@@ -94,8 +94,15 @@ static inline double difference_depth_along(const difference *d, vec position, v
     return vec_dot(vec_sub(difference_support(d, direction).at, position), direction) + d->radius;
 }
 
-// Not of unit length. Square to the longest side even in a sliver, whose far corners a tilt would move the most.
-vec triangle_normal(vec a, vec b, vec c);
+// A normal that is square to the longest side, whose far corners a tilt would move the most.
+vec sliver_normal(vec a, vec b, vec c);
+
+// Not of unit length.
+ALWAYS_INLINE vec triangle_normal(vec a, vec b, vec c) {
+    vec first = vec_sub(b, a), second = vec_sub(c, a), normal = vec_cross(first, second);
+    bool sound = 64 * vec_dot(normal, normal) > vec_dot(first, first) * vec_dot(second, second);
+    return sound ? normal : sliver_normal(a, b, c);
+}
 
 // The normal of a core that has no thickness but fills a plane (a line in 2D): a facet's front. Else false.
 bool core_flat_normal(const core *c, int dim, vec *normal);

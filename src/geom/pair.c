@@ -3,12 +3,15 @@
 
 #include "geom/closed.h"
 
+// The closed forms multiply squares of lengths, which must not underflow.
+#define LEAST_RADIUS 1e-20
+
 static inline verdict sweep_closed(const convex *shape, const segment *path, const convex *target, double tolerance,
                                    double limit, int dim, head_start *lead, contact *out) {
     if (shape->kind == CONVEX_BOX && (target->kind == CONVEX_BOX || target->kind == CONVEX_FACET))
         return sweep_box(shape, path, target, tolerance, limit, dim, out);
     if ((shape->kind != CONVEX_SPHERE && shape->kind != CONVEX_CAPSULE) ||
-        shape->radius + target->radius <= 2 * tolerance)
+        shape->radius + target->radius <= 2 * tolerance + LEAST_RADIUS)
         return SWEEP_UNSURE;
     if (target->kind == CONVEX_BOX)
         return sweep_round_box(shape, path, target, tolerance, limit, dim, lead, out);

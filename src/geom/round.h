@@ -51,10 +51,7 @@ static inline bool enter_capsule(vec start, vec motion, vec axis, double radius,
 
 // From the nearest point of the segment from the origin to `axis`, to the point.
 static inline vec offset_from_segment(vec point, vec axis) {
-    double along = vec_dot(point, axis), square = vec_dot(axis, axis);
-    if (along <= 0)
-        return point;
-    return along >= square ? vec_sub(point, axis) : vec_step(point, axis, -along / square);
+    return vec_step(point, axis, -clamped(vec_dot(point, axis) / (vec_dot(axis, axis) + 1e-300), 0, 1));
 }
 
 // Whether a point that stands at `offset` from the origin, heading towards it, comes within `reach` in the time given.

@@ -39,5 +39,5 @@ Test(determinism, answers_have_the_recorded_bits, .timeout = 280) {
         piece_release(&shape);
         piece_release(&target);
     }
-    cr_assert_eq(hash, 0xa531858737884dd7u, "the hash is %#" PRIx64, hash);
+    cr_assert_eq(hash, 0xb8abab3917d7a59cu, "the hash is %#" PRIx64, hash);
 }
