@@ -165,7 +165,7 @@ static int nearest_face(const polytope *p) {
 
 double epa_depth(const difference *d, vec point, const simplex *s, double threshold, vec *normal) {
     polytope p;
-    p.dim = d->dim;
+    p.dim = d->dim == 2 ? 2 : 3;
     p.corner_count = s->count;
     for (int i = 0; i < s->count; i++)
         p.corner[i] = vec_sub(s->corner[i].at, point);

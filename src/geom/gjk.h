@@ -12,6 +12,8 @@ typedef struct {
 // Starts a search at the corner that lies farthest in a direction.
 static inline void simplex_init(simplex *s, const difference *d, vec direction) {
     s->count = 1;
+    for (int i = 0; i < 4; i++)
+        s->weight[i] = i == 0;
     s->corner[0] = difference_support(d, direction);
 }
 
