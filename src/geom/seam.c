@@ -1,18 +1,22 @@
 #include "geom/seam.h"
 
+// Each trial scans both cores, and the tip of a finely cut cone has any number of faces.
+enum { MOST_TRIALS = 64 };
+
 typedef struct {
     const difference *pair;
     vec position, motion;
     double tolerance;
     vec touched, normal; // The normal of the touch, and the best so far.
     double closing;      // The speed towards the best face.
+    int trials;
 } search;
 
 static inline void consider(search *s, vec normal) {
     double closing = -vec_dot(normal, s->motion);
     // The radius alone puts the shape this deep behind a face that is tilted from the touch.
     double least = s->pair->radius * (1 - vec_dot(normal, s->touched));
-    if (least > 2 * s->tolerance || closing <= 0 || closing >= s->closing)
+    if (least > 2 * s->tolerance || closing <= 0 || closing >= s->closing || ++s->trials > MOST_TRIALS)
         return;
     if (difference_depth_along(s->pair, s->position, normal) <= s->tolerance) {
         s->normal = normal;
@@ -48,7 +52,7 @@ static void consider_faces(search *s, const core *c, vec point, double sign) {
 void smooth_seam(const difference *d, vec position, vec motion, double tolerance, touch *found) {
     // A face that is the touch but for rounding wins too: its normal is the more exact.
     double closing = -vec_dot(found->normal, motion) + 1e-9 * vec_reach(motion);
-    search s = {d, position, motion, tolerance, found->normal, found->normal, closing};
+    search s = {d, position, motion, tolerance, found->normal, found->normal, closing, 0};
     consider_faces(&s, &d->target, found->point, 1);
     consider_faces(&s, &d->shape, vec_sub(vec_step(found->point, found->normal, found->distance), position), -1);
     found->normal = s.normal;

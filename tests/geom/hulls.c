@@ -84,6 +84,22 @@ Test(hulls, two_round_hulls_behave_like_spheres) {
     hull_destroy(h);
 }
 
+Test(hulls, a_box_lands_on_the_tip_of_a_finely_cut_cone) {
+    static vec points[20001];
+    for (int i = 0; i < 20000; i++) {
+        rotation turn = rotation_from_angle(i * M_PI / 10000);
+        points[i] = V3(turn.w, -1, turn.z);
+    }
+    hull *h = hull_create(points, 20001, 3);
+    convex cone = {.kind = CONVEX_HULL, .hull = h, .frame.scale = 1}, box = box_at(ORIGIN, V3(1, 1, 1));
+    contact c;
+    cr_assert(sweep_convex(&box, &(segment){V2(0.2, 3), V2(0.2, -1)}, &cone, TOLERANCE, 1, 3, &c));
+    assert_near(c.t, 0.5, 1e-14);
+    assert_vec(c.normal, V2(0, 1), 1e-14);
+    assert_vec(c.point, ORIGIN, 1e-14);
+    hull_destroy(h);
+}
+
 Test(hulls, running_out_of_memory_leaves_nothing_behind) {
     for (int dim = 2; dim <= 3; dim++) {
         dice d = {{3}, dim, false};
