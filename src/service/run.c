@@ -138,7 +138,7 @@ static const struct {
 static run_status run_op(batch *b) {
     const op *o = b->op;
     size_t cost = kinds[o->kind].row_cost * o->rows + (o->shape && o->shape->borrows ? shape_source_cost(o->shape) : 0);
-    if (batch_too_long(b, cost))
+    if (batch_too_long(b, o->kind == OP_COMMIT ? world_commit_time(b->world) : cost))
         return RUN_PAUSED;
     if (kinds[o->kind].timed && b->ops.writes) {
         run_status settled = batch_settle(b);

@@ -66,6 +66,8 @@ bool world_define(world *w, const char *name, size_t name_size, const shape *s);
 bool world_undefine(world *w, const char *name, size_t name_size);
 // `tick` is above the latest one. With a history of 0, only the tick's number is kept.
 bool world_commit(world *w, int64_t tick);
+// Roughly how many nanoseconds that would take now.
+size_t world_commit_time(const world *w);
 // For a world read back from storage, which has no commits: sets the number that the next tick must be above.
 void world_restore_tick(world *w, int64_t tick);
 

@@ -229,6 +229,10 @@ bool world_commit(world *w, int64_t tick) {
     return true;
 }
 
+size_t world_commit_time(const world *w) {
+    return w->history.pending_count * 100;
+}
+
 void world_restore_tick(world *w, int64_t tick) {
     w->history.ticked = true;
     w->history.tick = tick;
