@@ -1,0 +1,98 @@
+"""Many matches on one server: how it uses a second core, and whether one client can stall another."""
+
+import multiprocessing
+import pathlib
+import subprocess
+import tempfile
+import time
+from multiprocessing.sharedctypes import Synchronized
+from multiprocessing.synchronize import Event
+
+import numpy as np
+from harness import PATIENCE, Server
+
+from . import level, workloads
+from .figure import Figure, Figures, Settings, duration, insist, ratio
+from .ops import put_boxes, put_mesh, rays
+from .rig import BUILD, Link, batch, linked, pieces, request
+
+MOST_ROWS = 1 << 20
+SMALL_BATCH, SMALL_PERIOD, SMALL_REQUESTS = 16, 0.002, 3000
+
+
+def threads(settings: Settings) -> Figures:
+    """One thread against two, through the service without a socket, since a client would need a third core."""
+    boxes, paths = workloads.boxes(settings, 3, 200_000)
+    scripts = {
+        "setup": [m for world in "ab" for m in (request("create", world=world, dim=3), batch(world, put_boxes(boxes)))],
+        "a": [batch("a", rays(piece)) for piece in pieces(paths)],
+        "b": [batch("b", rays(piece)) for piece in pieces(paths)],
+        "large": [batch("a", rays(paths))],
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, messages in scripts.items():
+            pathlib.Path(folder, name).write_bytes(b"".join(messages))
+        for what, names in ("two worlds", ["a", "b"]), (f"one batch of {len(paths):,} rays", ["large"]):
+            runs = [
+                subprocess.check_output([BUILD / "bench_service", count, "5", "setup", *names], cwd=folder).split()
+                for count in "12" * settings.rounds
+            ]
+            insist(len({replies for _, replies in runs}) == 1, "the answers depend on the number of threads")
+            best = np.reshape([int(nanoseconds) for nanoseconds, _ in runs], (-1, 2)).min(0)
+            yield ratio(f"One thread / two: {what}", *best, at_least=1.6)
+
+
+def _repeat(server: Server, message: bytes, stop: Event, answered: "Synchronized[int]") -> None:
+    with Link(server) as link:
+        while not stop.is_set():
+            link.exchange(message)
+            answered.value += 1
+
+
+def _delays(link: Link, script: list[bytes]) -> list[float]:
+    """Counted from when each request was due, so that a stall also counts for the requests that it held back."""
+    delays, began = [], time.perf_counter()
+    for index, message in enumerate(script):
+        due = began + index * SMALL_PERIOD
+        time.sleep(max(0, due - time.perf_counter()))
+        link.exchange(message)
+        delays.append(1e9 * (time.perf_counter() - due))
+    return delays
+
+
+def _beside(link: Link, script: list[bytes], loads: list[bytes]) -> tuple[list[float], list[int]]:
+    """The delays of `script` while a process of its own repeats each load, and how often each was answered."""
+    context = multiprocessing.get_context("fork")
+    stop, counts = context.Event(), [context.Value("i") for _ in loads]
+    others = [
+        context.Process(target=_repeat, args=(link.server, load, stop, count), daemon=True)
+        for load, count in zip(loads, counts)
+    ]
+    for other in others:
+        other.start()
+    try:
+        delays = _delays(link, script)
+    finally:
+        stop.set()
+        for other in others:
+            other.join(PATIENCE)
+    insist(all(other.exitcode == 0 for other in others), "a large request failed")
+    return delays, [count.value for count in counts]
+
+
+def isolation(settings: Settings) -> Figures:
+    """A small client's p99, beside one that uploads a million triangles and one that sends the largest batches."""
+    boxes, paths = workloads.boxes(settings, 3, SMALL_BATCH * SMALL_REQUESTS)
+    triangles = level.terrain(level.hills(settings.random(), int(settings.scaled(500_000) ** 0.5) + 2), 1)
+    most = np.resize(paths, (settings.repeats(MOST_ROWS), 2, 3))
+    loads = [batch("uploads", put_mesh(triangles)), batch("large", rays(most))]
+    script = [batch("small", rays(piece)) for piece in pieces(paths, SMALL_BATCH)]
+    for count in 1, 2:
+        with linked(count) as link:
+            link.load("uploads", 3)
+            for world in "large", "small":
+                link.load(world, 3, put_boxes(boxes))
+            delays, (meshes, batches) = _beside(link, script, loads)
+        what = f"A small client's p99 beside {meshes} uploads and {batches} largest batches, `--threads {count}`"
+        detail = f"median {duration(np.median(delays))}, worst {duration(max(delays))}"
+        yield Figure(what, np.percentile(delays, 99) / 1e6, "ms", detail, at_most=10)

@@ -1,0 +1,63 @@
+"""Figures as text, as JSON and as the table of docs/performance.md."""
+
+import math
+import os
+import pathlib
+import platform
+import re
+from typing import Any
+
+from .figure import Figure, Settings, number
+
+HEADER = "| benchmark | what | figure | target | from |\n|---|---|---|---|---|\n"
+MARKED = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- /figures -->)", re.DOTALL)
+
+
+def amount(value: float, unit: str) -> str:
+    if math.isinf(value):
+        return "none"
+    return (number(value) + ("" if unit in ("x", "%") else " ") + unit).strip()
+
+
+def target(figure: Figure) -> str:
+    if figure.at_least is not None:
+        return f"≥ {amount(figure.at_least, figure.unit)}"
+    return "" if figure.at_most is None else f"≤ {amount(figure.at_most, figure.unit)}"
+
+
+def line(name: str, figure: Figure) -> str:
+    verdict = {True: "met", False: "MISSED", None: ""}[figure.met]
+    value = amount(figure.value, figure.unit)
+    return f"{name:12}{figure.what:72} {value:>9}  {target(figure):9}{verdict:7} {figure.detail}"
+
+
+def machine() -> str:
+    model = re.search(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text())
+    system = platform.freedesktop_os_release()["PRETTY_NAME"]
+    return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, {system}"
+
+
+def as_json(settings: Settings, results: dict[str, list[Figure]]) -> dict[str, Any]:
+    figures = [
+        {"benchmark": name, **vars(figure), "value": None if math.isinf(figure.value) else float(figure.value)}
+        | {"met": figure.met}
+        for name, figures in results.items()
+        for figure in figures
+    ]
+    level = settings.level and str(settings.level)
+    return {"machine": machine(), "seed": settings.seed, "size": settings.size, "level": level, "figures": figures}
+
+
+def _row(name: str, figure: Figure) -> str:
+    goal = target(figure) + (", **missed**" if figure.met is False else "")
+    return f"| `{name}` | {figure.what} | **{amount(figure.value, figure.unit)}** | {goal} | {figure.detail} |\n"
+
+
+def rewritten(page: str, names: list[str], results: dict[str, list[Figure]]) -> str:
+    """The page with new rows for the benchmarks in `results`. The others keep theirs."""
+    old = MARKED.findall(page)[0].splitlines(keepends=True)
+    rows = []
+    for name in names:
+        kept = [row for row in old if row.startswith(f"| `{name}` |")]
+        rows += [_row(name, figure) for figure in results[name]] if name in results else kept
+    return MARKED.sub(lambda _: f"Measured on {machine()}.\n\n{HEADER}{''.join(rows)}", page)
