@@ -161,7 +161,7 @@ void route_view(exchange *x) {
         else if (!params.hold)
             write_packet(x, w, &params);
         if (w)
-            watch_close(w);
+            watch_close(w, x->answer.size);
     }
     json_decref(root);
 }

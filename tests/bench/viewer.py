@@ -17,12 +17,13 @@ import statistics
 import struct
 import sys
 import time
+import urllib.request
 from pathlib import Path
 
 import msgpack
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
-from harness import serve  # noqa: E402
+from harness import serve, wait_until  # noqa: E402
 
 BODIES, SIZE, TURNS, TICKS_A_TURN, RECORD_BYTES = 100_000, 1000, 12, 15, 112
 
@@ -104,7 +105,9 @@ def compare(server, game, watched, plain):
             ticks = [game.play(world) for _ in range(TICKS_A_TURN)]
             times[world] += ticks[2:] if turn >= 0 else []
     watcher.terminate()
-    time.sleep(3.2)  # Until the server stops watching.
+    metrics = f"http://127.0.0.1:{server.http}/metrics"
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    wait_until(lambda: b"collided_watched_worlds 0" in direct.open(metrics).read(), "the server stops watching")
     return times[watched], times[plain]
 
 

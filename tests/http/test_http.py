@@ -63,7 +63,7 @@ class Gateway(HttpTest):
             (200, "batch", {"world": "w", "ops": [RAY, {"op": "scan"}, RAY | {"at": 1}]}),
             (400, "batch", {"world": "w", "ops": [RAY, RAY | {"to": [1]}]}),
             (400, "info", {"world": "w", "colour": 1}),
-            (404, "info", {"world": "é\0\"<\n"}),
+            (404, "info", {"world": 'é\0"<\n'}),
             (404, "batch", {"world": "w", "ops": [BALL | {"shape": "none"}]}),
             (404, "teleport", {}),
             (409, "create", {"world": "w", "dim": 2}),
@@ -126,7 +126,14 @@ class Gateway(HttpTest):
     def test_the_viewers_routes_refuse_nonsense(self):
         self.start()
         self.post("create", {"world": "w", "dim": 2})
-        for params in [{"world": 1}, {"shapes": 0}, {"bodies": -1}, {"mask": 2**32}, {"to": [1e300, 0, 0]}, {"at": ""}]:
+        for params in [
+            {"world": 1},
+            {"shapes": 0},
+            {"bodies": -1},
+            {"mask": 2**32},
+            {"to": [1e300, 0, 0]},
+            {"at": ""},
+        ]:
             self.assertEqual(self.ask("POST", "/view/probe", json.dumps({"world": "w"} | params), JSON)[0], 400)
         self.assertEqual(self.ask("POST", "/view/frame", "", JSON)[0], 400)
         for route in ["frame", "past", "probe"]:

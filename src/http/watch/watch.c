@@ -10,6 +10,7 @@
 enum { MOST_WATCHES = 16, PATIENCE = 10, MOST_STALE_SHAPE_BYTES = 64 << 20 };
 
 #define LINGER (3 * CLOCK_SECOND)
+#define LINGER_A_MEGABYTE (2 * CLOCK_SECOND)
 #define INTERVAL (2 * CLOCK_MILLISECOND)
 
 struct watches {
@@ -89,7 +90,7 @@ static void set_tap(watch *w, bool on) {
 static bool retire(watch *w) {
     watches *all = w->owner;
     pthread_mutex_lock(&all->mutex);
-    bool over = !w->users && (all->stopping || atomic_load(&w->spent) || clock_now() - w->used_at > LINGER);
+    bool over = !w->users && (all->stopping || atomic_load(&w->spent) || clock_now() > w->expiry);
     if (over) {
         watch **link = &all->first;
         while (*link != w)
@@ -182,12 +183,12 @@ watch *watch_open(watches *all, text name, failure *why) {
     return w;
 }
 
-void watch_close(watch *w) {
+void watch_close(watch *w, size_t answer_bytes) {
     watches *all = w->owner;
     pthread_mutex_unlock(&w->mutex);
     pthread_mutex_lock(&all->mutex);
     w->users--;
-    w->used_at = clock_now();
+    w->expiry = clock_now() + LINGER + (int64_t)(answer_bytes >> 20) * LINGER_A_MEGABYTE;
     pthread_mutex_unlock(&all->mutex);
 }
 

@@ -18,7 +18,7 @@ typedef struct watch {
     watches *owner;
     struct watch *next; // These three are under the owner's mutex.
     int users;
-    int64_t used_at;
+    int64_t expiry;
 
     pthread_mutex_t mutex; // For the rest. Taken before the world's lock, and never by a batch.
     uint64_t session;      // Random. Stamps, keys and counts mean something only within it.
@@ -41,6 +41,7 @@ size_t watches_count(watches *all);
 
 // The world's watch, for the caller alone until watch_close. NULL after a failure.
 watch *watch_open(watches *all, text name, failure *why);
-void watch_close(watch *w);
+// The watch outlasts a large answer by longer, since the viewer needs time to take it in.
+void watch_close(watch *w, size_t answer_bytes);
 // Brings the mirror and the queries up to date. False if memory ran out.
 bool watch_update(watch *w);
