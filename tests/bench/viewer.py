@@ -65,7 +65,7 @@ def watch(port, world, wanted):
         connection.request("POST", "/view/frame", json.dumps(cursor), {"Content-Type": "application/json"})
         header = struct.unpack_from("<9d", connection.getresponse().read())
         cursor["session"], cursor["bodies"], cursor["queries"] = header[:3]
-        time.sleep(1 / 60 + min(header[8] / RECORD_BYTES / 100_000, 0.5))
+        time.sleep(1 / 60 + min(header[8] / RECORD_BYTES / 50_000, 0.5))
 
 
 class Game:

@@ -8,7 +8,7 @@ import { Renderer } from "./renderer.js";
 import { Viewer } from "./viewer.js";
 
 /** The most changed bodies to take in a millisecond: a busy world is shown at fewer frames a second. */
-const BODIES_PER_MILLISECOND = 100;
+const BODIES_PER_MILLISECOND = 50;
 const worlds = find("worlds", HTMLSelectElement);
 const login = find("login", HTMLDialogElement);
 
