@@ -193,8 +193,10 @@ static bool connect_now(postgres *p) {
         return false;
     }
     PQsetNoticeProcessor(p->connection, ignore_notice, NULL);
-    // Waiting for a lock ends before our patience does, so that the outcome is known.
+    // Waiting for a lock ends before our patience does, so that the outcome is known. Statistics taken during a
+    // takeover make the planner scan all worlds at every renewal, unless told not to; that in turn would set off JIT.
     sql_statement setup[] = {{.text = "SELECT set_config('lock_timeout', '1500ms', false),"
+                                      " set_config('enable_seqscan', 'off', false), set_config('jit', 'off', false),"
                                       " CASE WHEN current_setting('synchronous_commit') = 'off'"
                                       " THEN set_config('synchronous_commit', 'on', false) END"},
                              {.text = p->prelude}};
