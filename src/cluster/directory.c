@@ -1,6 +1,7 @@
 #include "cluster/node.h"
 
 #include "base/log.h"
+#include "base/memory.h"
 
 #include <stdio.h>
 
@@ -119,10 +120,12 @@ world_entry *directory_load(node *n, text name, int64_t claim, failure *why) {
     int count = PQntuples(s.result);
     uint64_t revision = count ? (uint64_t)sql_get_integer(s.result, 0, 1) : 0;
     replay r = {.head.settings = worlds_settings(n->service, 0, 0, 0)};
+    memory_hold_back(true);
     for (int i = 0; i < count; i++) {
         text data = sql_get_bytes(s.result, i, 0);
         replay_add(&r, data.data, data.size);
     }
+    memory_hold_back(false);
     sql_clear(&s, 1);
     if (count)
         return finish_entry(name, &r, revision, claim, why);

@@ -10,8 +10,12 @@
 #define RETRY_PERIOD (250 * CLOCK_MILLISECOND)
 // Counted from before a renewal is sent. The margin is for clocks that run at different rates.
 #define TRUSTED_SPAN (LEASE_SECONDS * CLOCK_SECOND - 500 * CLOCK_MILLISECOND)
-// After an outage every lease has run out. This is longer than a node takes to give up on a try and make the next.
-#define GRACE (3 * CLOCK_SECOND)
+// After an outage every lease has run out. A node judges others only after longer than they take to give up on a try
+// and make the next, with a silent standby in the URL too. One that has just started has seen no outage.
+#define GRACE (6 * CLOCK_SECOND)
+#define FIRST_GRACE (3 * CLOCK_SECOND)
+// How long a node that was stopped waits to learn whether it has been removed.
+#define DAZE (3 * CLOCK_SECOND)
 // A longer gap in one of this file's loops means that the process was not running.
 #define STALL (2500 * CLOCK_MILLISECOND)
 
@@ -33,7 +37,7 @@ bool lease_covers(node *n, const world_entry *entry) {
 bool lease_may_judge(node *n) {
     lease *l = &n->lease;
     int64_t renewed_at = l->renewed_at;
-    return l->connected && boot_clock() - renewed_at < STALL && renewed_at - l->in_touch_since >= GRACE;
+    return l->connected && boot_clock() - renewed_at < STALL && renewed_at >= l->judges_from;
 }
 
 static bool stopped_within(const lease *l, int milliseconds) {
@@ -45,7 +49,7 @@ static void *keep_watch(void *context) {
     while (!stopped_within(l, 250)) {
         int64_t now = boot_clock();
         if (now - l->awake_at >= STALL)
-            l->dazed_until = now + GRACE;
+            l->dazed_until = now + DAZE;
         l->awake_at = now;
     }
     return NULL;
@@ -54,7 +58,7 @@ static void *keep_watch(void *context) {
 static void note_renewal(lease *l, int64_t sent) {
     int64_t now = boot_clock();
     if (!l->connected || now - l->renewed_at >= STALL)
-        l->in_touch_since = now;
+        l->judges_from = now + (l->renewed_at ? GRACE : FIRST_GRACE);
     l->renewed_at = now;
     l->valid_until = sent + TRUSTED_SPAN;
     l->connected = true;

@@ -33,7 +33,7 @@ typedef struct {
     // By CLOCK_BOOTTIME, which goes on while the machine sleeps.
     _Atomic int64_t valid_until;
     _Atomic int64_t awake_at, dazed_until; // To notice that this process was stopped.
-    _Atomic int64_t renewed_at, in_touch_since;
+    _Atomic int64_t renewed_at, judges_from;
     atomic_bool connected; // The last try at renewing reached the database.
     // Rises whenever this node finds that the others have removed it. What it took on in an earlier term is void.
     _Atomic uint64_t term;

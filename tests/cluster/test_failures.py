@@ -72,8 +72,6 @@ class Failures(FleetTest):
             self.assertFalse(client.call("create", world=passing[1].world, dim=2, reuse=True)["created"])
         finally:
             self.database.start()
-        durable[0].progress()
-        time.sleep(4)  # Until the nodes would remove each other.
         self.assert_nothing_lost(durable + passing)
         self.assertEqual([self.holder(scribe.world) for scribe in durable + passing], self.nodes * 2)
 

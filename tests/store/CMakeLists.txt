@@ -1,1 +1,1 @@
-collided_test(store collided_store)
+collided_test(store collided_durable collided_json)
