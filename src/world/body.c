@@ -12,22 +12,36 @@ bool body_init(body *b, const body_spec *spec, const shape *s, int dim) {
     *b = (body){.id = spec->id,
                 .layers = spec->layers,
                 .position = spec->pose.position,
-                .rotation = spec->pose.rotation,
                 .scale = spec->pose.scale,
                 .owner = spec->owner,
                 .one_way = side};
-    body_set_shape(b, s, dim);
-    body_measure(b, dim);
+    body_set_shape(b, s, spec->pose.rotation, dim);
     return true;
 }
 
-void body_set_shape(body *b, const shape *s, int dim) {
-    b->type = (uint8_t)s->type;
-    b->shape = s->name || s->type > SHAPE_SPHERE ? shape_retain(s) : NULL;
-    if (s->type == SHAPE_BOX)
+bool body_can_hold(const shape *s, rotation r) {
+    return s->type != SHAPE_CAPSULE || shape_on_heap(s) || (!rotation_turns(r) && r.w == 1);
+}
+
+void body_set_shape(body *b, const shape *s, rotation r, int dim) {
+    b->shape = shape_on_heap(s) ? shape_retain(s) : NULL;
+    if (s->type == SHAPE_BOX) {
+        b->form = FORM_BOX;
         b->half = s->half;
-    else if (s->type == SHAPE_SPHERE)
+    } else if (s->type == SHAPE_SPHERE) {
+        b->form = FORM_SPHERE;
         b->half = vec_of(s->radius, s->radius, dim == 3 ? s->radius : 0);
+    } else if (b->shape) {
+        b->form = FORM_ON_HEAP;
+    } else {
+        b->form = FORM_CAPSULE;
+        b->plain = b->scale == 1;
+        b->a = s->a;
+        b->b = s->b;
+        b->radius = s->radius;
+        return;
+    }
+    body_turn(b, r, dim);
 }
 
 box32 shape_extent(const shape *s, rotation r, double scale, int dim) {
@@ -36,9 +50,10 @@ box32 shape_extent(const shape *s, rotation r, double scale, int dim) {
     return box32_nearest(bounds_with_slack(shape_bounds(s, &f, dim)));
 }
 
-void body_measure(body *b, int dim) {
-    b->plain = b->scale == 1 && !rotation_turns(b->rotation);
-    if (b->type <= SHAPE_SPHERE)
+void body_turn(body *b, rotation r, int dim) {
+    b->rotation = r;
+    b->plain = b->scale == 1 && !rotation_turns(r);
+    if (b->form != FORM_ON_HEAP)
         return;
     box32 extent = shape_extent(b->shape, b->rotation, b->scale, dim);
     memcpy(b->extent[0], &extent.low, sizeof b->extent[0]);
@@ -46,13 +61,15 @@ void body_measure(body *b, int dim) {
 }
 
 void body_retain(const body *b) {
-    shape_retain(b->shape);
+    if (b->shape)
+        shape_retain(b->shape);
     if (b->one_way)
         atomic_fetch_add_explicit(&b->one_way->references, 1, memory_order_relaxed);
 }
 
 void body_release(const body *b) {
-    shape_release(b->shape);
+    if (b->shape)
+        shape_release(b->shape);
     if (b->one_way && atomic_fetch_sub_explicit(&b->one_way->references, 1, memory_order_acq_rel) == 1)
         memory_free(b->one_way);
 }

@@ -168,7 +168,7 @@ static void descend(const search *s, seeker *k, const shape *parted) {
 
 void examine_body(search *s, seeker *k, past_body past) {
     const body *b = k->body = past.state;
-    if (s->kind == QUERY_RAY && b->type == SHAPE_BOX && b->plain && past.fraction == 0) {
+    if (s->kind == QUERY_RAY && b->form == FORM_BOX && b->plain && past.fraction == 0) {
         bounds planes = {vec_sub(b->position, b->half), vec_add(b->position, b->half)};
         ray_rules rules = rules_of(s, k->row);
         ray_hit r;

@@ -85,8 +85,8 @@ static inline __attribute__((always_inline)) bool open_body(world *w, uint64_t i
 }
 
 // The shape as a body can hold it. Borrowed; NULL if memory ran out.
-static const shape *holdable(world *w, const shape *s) {
-    if (s->type != SHAPE_CAPSULE || shape_on_heap(s))
+static const shape *holdable(world *w, const shape *s, rotation r) {
+    if (body_can_hold(s, r))
         return s;
     const shape *last = w->capsule;
     // By bits, so that -0 reads back as it was given.
@@ -104,7 +104,7 @@ bool world_expect(world *w, size_t puts) {
 
 bool world_put(world *w, const body_spec *spec, bool teleport) {
     tier *t = w->top;
-    const shape *s = holdable(w, spec->shape);
+    const shape *s = holdable(w, spec->shape, spec->pose.rotation);
     uint32_t slot;
     body made;
     if (!s || !open_body(w, spec->id, teleport, &slot) || !body_init(&made, spec, s, t->dim))
@@ -131,22 +131,26 @@ bool world_put(world *w, const body_spec *spec, bool teleport) {
 static bool edit_body(world *w, uint32_t slot, const body_changes *rows, size_t row) {
     tier *t = w->top;
     body *b = t->bodies + slot;
-    const shape *s = rows->shape ? holdable(w, rows->shape[row]) : NULL;
-    if ((rows->shape && !s) || !save_body(w, s ? UNDO_REPLACE : UNDO_EDIT, slot))
+    rotation r = rows->rotation ? rows->rotation[row] : body_rotation(b);
+    shape storage;
+    const shape *s = rows->shape                                 ? rows->shape[row]
+                     : rows->rotation && b->form == FORM_CAPSULE ? body_shape(b, &storage)
+                                                                 : NULL;
+    if (s && !(s = holdable(w, s, r)))
+        return false;
+    if (!save_body(w, s ? UNDO_REPLACE : UNDO_EDIT, slot))
         return false;
     if (s) {
         // The saved body keeps the old references, so this one needs its own.
         w->journal.leftovers = true;
         b->shape = NULL;
         body_retain(b);
-        body_set_shape(b, s, t->dim);
+        body_set_shape(b, s, r, t->dim);
+    } else if (rows->rotation) {
+        body_turn(b, r, t->dim);
     }
     if (rows->position)
         b->position = rows->position[row];
-    if (rows->rotation)
-        b->rotation = rows->rotation[row];
-    if (s || rows->rotation)
-        body_measure(b, t->dim);
     if (s || rows->rotation || rows->position)
         tier_moved(t, slot);
     if (rows->layers && rows->layers[row] != b->layers) {

@@ -20,15 +20,18 @@ static bool shapes_equal(const shape *a, const shape *b) {
     return a->type == SHAPE_CAPSULE ? a->radius == b->radius && vec_equal(a->a, b->a) && vec_equal(a->b, b->b) : a == b;
 }
 
+static bool rotations_equal(rotation a, rotation b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z && a.w == b.w;
+}
+
 static bool body_agrees(bool found, const body_view *view, const model_body *b) {
     if (!found || !b->present)
         return found == b->present;
     const body_spec *got = &view->spec, *wanted = &b->spec;
     return got->id == wanted->id && got->owner == wanted->owner && got->layers == wanted->layers &&
            vec_equal(got->pose.position, wanted->pose.position) && got->pose.scale == wanted->pose.scale &&
-           same_bits(&got->pose.rotation, &wanted->pose.rotation, sizeof(rotation)) &&
-           vec_equal(got->one_way, wanted->one_way) && got->one_way_margin == wanted->one_way_margin &&
-           shapes_equal(got->shape, model_shape(b));
+           rotations_equal(got->pose.rotation, wanted->pose.rotation) && vec_equal(got->one_way, wanted->one_way) &&
+           got->one_way_margin == wanted->one_way_margin && shapes_equal(got->shape, model_shape(b));
 }
 
 // A time near the kept commits, on a tick as often as not. False if none is kept.
