@@ -1,2 +1,1 @@
-pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
-collided_library(wire collided_base collided_world PkgConfig::MSGPACK)
+collided_library(wire collided_base collided_world PkgConfig::COLLIDED_MSGPACK)

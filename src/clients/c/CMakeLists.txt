@@ -1,7 +1,8 @@
 # The client needs msgpack-c alone, so this folder also builds with COLLIDED_SERVER off.
 include(CMakePackageConfigHelpers)
+include(collided-msgpack.cmake)
 
-pkg_search_module(COLLIDED_MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
+collided_find_msgpack(REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(collided_client_objects OBJECT ${sources})
@@ -32,7 +33,7 @@ if(COLLIDED_INSTALL)
   install(TARGETS collided_client collided_client_static EXPORT collided-targets)
   install(EXPORT collided-targets NAMESPACE collided:: DESTINATION ${package_folder})
   install(FILES collided.h TYPE INCLUDE)
-  install(FILES collided-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/collided-config-version.cmake
+  install(FILES collided-config.cmake collided-msgpack.cmake ${CMAKE_CURRENT_BINARY_DIR}/collided-config-version.cmake
           DESTINATION ${package_folder})
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/collided.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endif()

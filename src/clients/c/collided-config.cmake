@@ -3,7 +3,8 @@
 # Only the static library needs msgpack-c's development files.
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND AND NOT TARGET PkgConfig::COLLIDED_MSGPACK)
-  pkg_search_module(COLLIDED_MSGPACK QUIET IMPORTED_TARGET msgpack-c msgpack)
+  include(${CMAKE_CURRENT_LIST_DIR}/collided-msgpack.cmake)
+  collided_find_msgpack(QUIET)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/collided-targets.cmake)
