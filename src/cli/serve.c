@@ -14,6 +14,7 @@
 #include "flags/flags.h"
 #include "http/http.h"
 #include "server/server.h"
+#include "server/supervisor.h"
 #include "wire/frame.h"
 
 typedef struct {
@@ -196,6 +197,7 @@ static void announce(void *context) {
         printf("http on %s\n", self->http_listener.address);
     }
     fflush(stdout);
+    supervisor_tell_ready();
 }
 
 static bool load_tokens(serving *self, failure *why) {
