@@ -1,0 +1,1 @@
+collided_command_test(deploy /usr/bin/python3 -m unittest discover)
