@@ -61,7 +61,7 @@ static void read_options(int argc, char **argv, load_options *o) {
         {"durable", NULL, "Play in durable worlds.", .on = &plan->target.durable},
         {"connections", "N", "Connections that the matches share. Default: one each, up to 256.",
          .integer = &plan->connections, .min = 1, .max = 1e5},
-        {"threads", "N", "The tester's threads. Default: one per core, or half that beside its own server.",
+        {"threads", "N", "The tester's threads. Default: one per core, or half that if the server is on this machine.",
          .integer = &plan->threads, .min = 1, .max = 1024},
         {"budget", "MS", "Fail unless 99% of ticks are answered within this time. Without it, late means a whole tick.",
          .number = &plan->budget_ms, .min = 1e-6, .max = 1e7},
@@ -90,8 +90,7 @@ static void describe(const load_plan *plan, load_report *r) {
              plan->players ? "players" : "queries", plan->rate, plan->seconds);
     snprintf(r->setting, sizeof r->setting, "%s%s, %" PRId64 " connection%s to %s, seed %" PRId64,
              plan->level ? plan->level : "A generated level", plan->target.durable ? ", durable" : "",
-             plan->connections, plan->connections == 1 ? "" : "s",
-             plan->target.own.process ? "a server of its own on this machine" : plan->target.remote.server, plan->seed);
+             plan->connections, plan->connections == 1 ? "" : "s", target_words(&plan->target), plan->seed);
     open_map map = pack_open_map(&r->settings);
     pack_text(pack_key(&map, "scenario"), plan->scenario->name);
     pack_int(pack_key(&map, "matches"), plan->matches);

@@ -13,6 +13,7 @@
 #include "durable/disk.h"
 #include "flags/flags.h"
 #include "http/http.h"
+#include "server/recorder.h"
 #include "server/server.h"
 #include "server/supervisor.h"
 #include "wire/frame.h"
@@ -20,6 +21,8 @@
 typedef struct {
     const char *listen, *http, *token_file, *read_token_file;
     const char *data, *cluster, *advertise;
+    const char *record;
+    int64_t record_bytes;
     bool insecure;
     service_settings service;
     server_settings server;
@@ -86,6 +89,7 @@ static void read_options(int argc, char **argv, serve_options *o) {
                          .service.limits = SERVICE_LIMITS_DEFAULT,
                          .server = {.poll_seconds = 0.0002, .drain_seconds = 10}};
     service_limits *limits = &o->service.limits;
+    o->record_bytes = 1 << 30;
     const char *simd = "auto";
     int64_t threads = 0, keepalive = 60;
     const flag flags[] = {
@@ -101,6 +105,8 @@ static void read_options(int argc, char **argv, serve_options *o) {
          .text = &o->cluster},
         {"advertise", "HOST:PORT", "Where clients reach this node of a cluster. By default, where it listens.",
          .text = &o->advertise},
+        {"record", "FILE", "Write the traffic there, for collided replay.", .text = &o->record},
+        {"max-record", "SIZE", "The size at which the recording ends.", .bytes = &o->record_bytes, .min = 1024},
         {"token-file", "FILE", "Admit only clients that send the token on its first line.", .text = &o->token_file},
         {"read-token-file", "FILE", "A second token, whose clients cannot write.", .text = &o->read_token_file},
         {"insecure", NULL, "Listen beyond loopback without a token.", .on = &o->insecure},
@@ -244,6 +250,8 @@ static bool serve(serving *self, failure *why) {
         return false;
     if ((o->http && !start_http(self, why)) || !open_storage(self, why))
         return false;
+    if (o->record && !recorder_start(self->service, o->record, (uint64_t)o->record_bytes, why))
+        return false;
     o->server.context = self;
     o->server.ready = announce;
     o->server.reload = reload;
@@ -260,6 +268,7 @@ int serve_main(int argc, char **argv) {
     failure why;
     bool served = serve(&self, &why);
     http_stop(self.http);
+    recorder_stop(self.service);
     service_destroy(self.service);
     if (!served)
         return command_fail("serve", "%s%s", why.message,

@@ -94,6 +94,9 @@ void report_summarize(const load_report *r, report_summary *out) {
             "The tester was the bottleneck: it was %.0f%% busy, and sent %s late at p99. The server is faster than "
             "these figures say. Give the tester more cores, or a machine of its own.",
             100 * t->busy, duration_text(histogram_quantile(&t->lag, 0.99)).text);
+    for (size_t i = 0; i < sizeof r->remarks / sizeof *r->remarks; i++)
+        if (r->remarks[i][0])
+            add_note(out, true, "%s", r->remarks[i]);
     if (load_interruption())
         add_note(out, true, "Interrupted: these are the figures so far.");
     bool within = tally_within_budget(t);

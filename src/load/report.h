@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { CAPACITY_STEPS_MAX = 64, REPORT_ROWS_MAX = 10, REPORT_NOTES_MAX = TALLY_ERROR_KINDS + 6 };
+enum { CAPACITY_STEPS_MAX = 64, REPORT_ROWS_MAX = 10, REPORT_NOTES_MAX = TALLY_ERROR_KINDS + 8 };
 
 typedef struct {
     int64_t matches, p99;
@@ -40,6 +40,7 @@ typedef struct {
     packer settings;                             // The same as a map, for JSON.
     const tally *figures;
     bool replayed, checked, budgeted;
+    char remarks[2][TALLY_TEXT];     // Further notes, where not empty.
     const capacity_search *capacity; // Or NULL.
 } load_report;
 

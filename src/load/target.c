@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <ftw.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -80,6 +81,19 @@ int target_close(load_target *target, int status) {
     if (target->folder[0])
         nftw(target->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     return interruption ? 128 + interruption : status;
+}
+
+int64_t target_threads(const load_target *target) {
+    cpu_set_t allowed;
+    int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    const char *server = target->remote.server;
+    bool near =
+        strncmp(server, "127.", 4) == 0 || strncmp(server, "localhost", 9) == 0 || strncmp(server, "[::1]", 5) == 0;
+    return near && cores > 1 ? cores / 2 : cores;
+}
+
+const char *target_words(const load_target *target) {
+    return target->own.process ? "a server of its own on this machine" : target->remote.server;
 }
 
 const char *target_world_name(const load_target *target, const char *kind, size_t number, char name[WORLD_NAME_MAX]) {

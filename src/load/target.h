@@ -33,6 +33,11 @@ bool target_open(load_target *target, collided_error *error);
 // Takes the command's exit code, and returns the final one.
 int target_close(load_target *target, int status);
 
+// How many threads to send from: one per core, but half that if the server is on this machine.
+int64_t target_threads(const load_target *target);
+// Such as "127.0.0.1:7420", for a report.
+const char *target_words(const load_target *target);
+
 // The signal that asked for an end, or 0.
 int load_interruption(void);
 

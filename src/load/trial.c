@@ -16,10 +16,8 @@ static int64_t at_most(int64_t value, int64_t most) {
 }
 
 void plan_complete(load_plan *plan) {
-    // A server of our own needs the other cores.
-    int64_t cores = sysconf(_SC_NPROCESSORS_ONLN), share = plan->target.own.process ? cores / 2 : cores;
     plan->connections = at_most(plan->connections ? plan->connections : MOST_DEFAULT_CONNECTIONS, plan->matches);
-    plan->threads = at_most(plan->threads ? plan->threads : share > 1 ? share : 1, plan->connections);
+    plan->threads = at_most(plan->threads ? plan->threads : target_threads(&plan->target), plan->connections);
 }
 
 static bool open_drivers(const venue *v, driver *drivers, tally *figures, collided_error *error) {

@@ -143,7 +143,7 @@ static bool survey(venue *v, collided_error *error) {
 
 bool venue_open(venue *v, const load_plan *plan, collided_error *error) {
     *v = (venue){.plan = plan};
-    size_t copies = plan->scenario->one_world ? 1 : remote_address_count(&plan->target.remote);
+    size_t copies = remote_address_count(&plan->target.remote);
     do {
         if (!add_copy(v, error))
             return false;

@@ -1,5 +1,5 @@
-// The level of a load test, held on the server as a world that the matches copy. A cluster gets one on each node that
-// was named, since a copy lives where its source does.
+// The level of a load test, held on the server as a world that the matches copy. A cluster gets as many as it has
+// addresses, so that a match that dies with its node is likely to find one left to start again from.
 #pragma once
 
 #include "load/replica.h"

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "service/methods.h"
+#include "service/witness.h"
 #include "service/worlds.h"
 
 enum { KEPT_BYTES = 1 << 20 };
@@ -51,6 +52,7 @@ static void unlock(batch *b) {
 
 static step_outcome end_locked(request *r) {
     mark_used(r);
+    witness_effect(r);
     unlock(&r->batch);
     return end_unlocked(r);
 }

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "service/status.h"
+#include "service/witness.h"
 #include "service/worlds.h"
 
 enum { PROTOCOL_VERSION = 1, DEFAULT_PAGE = 1000, SHORT_PAGE = 2000, MOST_CLUSTER_PAGE = 10000 };
@@ -118,7 +119,10 @@ static step_outcome create(request *r) {
     create_params params;
     world_info info;
     bool created;
-    if (read_create(r, &params) && worlds_create(r->service, &params, &info, &created, &r->failure)) {
+    witness_attend(r);
+    bool done = read_create(r, &params) && worlds_create(r->service, &params, &info, &created, &r->failure);
+    witness_attend(NULL);
+    if (done) {
         pack_info(&r->reply, &info, 1);
         pack_string(&r->reply, "created");
         pack_flag(&r->reply, created);
@@ -196,8 +200,10 @@ static step_outcome list(request *r) {
 
 static step_outcome drop(request *r) {
     text name = read_name(&r->params, KEY_WORLD);
+    witness_attend(r);
     if (decoder_ok(&r->decoder) && worlds_drop(r->service, name, false, &r->failure))
         pack_map(&r->reply, 0);
+    witness_attend(NULL);
     return STEP_DONE;
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "service/methods.h"
+#include "service/witness.h"
 
 // Messages past either size take more than about a millisecond to unpack and check.
 enum { SHORT_BYTES = 2 << 20, SHORT_VALUES = 40000 };
@@ -122,6 +123,8 @@ static void finish(request *r) {
     failure *why = &r->failure;
     if (r->reply.failed && !why->code)
         fail_no_memory(why);
+    if (s->witness)
+        s->witness->finished(s->witness, r);
     if (why->code || r->notification)
         buffer_clear(&r->reply);
     if (why->code == ERROR_NO_MEMORY)

@@ -43,6 +43,7 @@ typedef struct request {
     method method;
     record params;
     batch batch;
+    void *place; // In the witness's order, once it has one.
 } request;
 
 // Starts on a framed message of `values` values, whose bytes stay in place until it is done. True if it is done;

@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
     service_settings settings;
     registry *worlds;
-    keeper *keeper; // Set before the first request. Without one, `durable` is refused.
+    keeper *keeper;          // Set before the first request. Without one, `durable` is refused.
+    struct witness *witness; // Likewise; NULL unless the traffic is being recorded.
     access_tokens tokens;
     counters counters;
     int64_t started;     // By clock_now.

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "service/witness.h"
 #include "base/random.h"
 
 #define DEFAULT_TOLERANCE 1e-4
@@ -96,6 +97,7 @@ static world_entry *build_copy(service *s, const create_params *params, failure 
         return NULL;
     }
     source->last_used = clock_now();
+    witness_attended_effect();
     world_entry *entry = worlds_build(s, params, source, why);
     lock_release(&source->lock);
     entry_release(source);
@@ -125,6 +127,8 @@ static bool build_and_install(service *s, const create_params *params, name_clai
     if (installed) {
         *out = entry->info;
         entry->last_used = clock_now();
+        if (old || !params->from.size) // A new copy took effect when its source was read.
+            witness_attended_effect();
         registry_install(s->worlds, claim, entry);
     }
     if (old)
@@ -179,6 +183,7 @@ bool worlds_drop(service *s, text name, bool only_if_expired, failure *why) {
     world_entry *entry = registry_lock(s->worlds, name, LOCK_TO_WRITE);
     bool done = entry || fail_no_world(why, "world", name);
     if (entry && (!only_if_expired || worlds_expired(entry, clock_now()))) {
+        witness_attended_effect();
         done = !entry->info.durable || s->keeper->remove(s->keeper, entry, why);
         if (done)
             registry_remove(s->worlds, entry);

@@ -60,8 +60,8 @@ static inline void pack_array(packer *out, size_t count) {
     msgpack_pack_array(MSGPACK(out), count);
 }
 
-static inline void pack_text(packer *out, const char *text) {
-    msgpack_pack_str_with_body(MSGPACK(out), text, strlen(text));
+static inline void pack_text(packer *out, const char *string) {
+    msgpack_pack_str_with_body(MSGPACK(out), string, strlen(string));
 }
 
 static inline void pack_bin(packer *out, const void *bytes, size_t size) {
@@ -113,9 +113,9 @@ static inline packer *pack_key(const open_map *map, const char *key) {
 
 // The readers take NULL and values of another type, for which they give NULL, false or 0.
 
-static inline bool object_is(const msgpack_object *object, const char *text) {
-    return object && object->type == MSGPACK_OBJECT_STR && object->via.str.size == strlen(text) &&
-           memcmp(object->via.str.ptr, text, object->via.str.size) == 0;
+static inline bool object_is(const msgpack_object *object, const char *string) {
+    return object && object->type == MSGPACK_OBJECT_STR && object->via.str.size == strlen(string) &&
+           memcmp(object->via.str.ptr, string, object->via.str.size) == 0;
 }
 
 static inline const msgpack_object *object_get(const msgpack_object *map, const char *key) {
@@ -149,13 +149,13 @@ static inline double object_number(const msgpack_object *object) {
     return (double)object_uint(object);
 }
 
-// Copies a string, cut to fit and ended with a zero, and returns `text`.
-static inline char *object_text(const msgpack_object *object, char *text, size_t capacity) {
+// Copies a string, cut to fit and ended with a zero, and returns `string`.
+static inline char *object_text(const msgpack_object *object, char *string, size_t capacity) {
     size_t size = object && object->type == MSGPACK_OBJECT_STR ? object->via.str.size : 0;
     if (size >= capacity)
         size = capacity - 1;
     if (size)
-        memcpy(text, object->via.str.ptr, size);
-    text[size] = '\0';
-    return text;
+        memcpy(string, object->via.str.ptr, size);
+    string[size] = '\0';
+    return string;
 }

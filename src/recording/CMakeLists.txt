@@ -1,0 +1,2 @@
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+collided_library(recording PkgConfig::ZLIB)

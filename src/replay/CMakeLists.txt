@@ -1,0 +1,1 @@
+collided_library(replay collided_load collided_recording)
