@@ -14,7 +14,7 @@ static const char STYLE[] =
     "body{font:15px/1.5 system-ui,sans-serif;color:var(--ink);background:var(--paper);max-width:900px;"
     "margin:32px auto;padding:0 16px;overflow-wrap:anywhere}"
     "h1{font-size:22px;margin:0}h2{font-size:16px;margin:28px 0 2px}p{margin:4px 0;color:var(--faint)}"
-    "dl{display:grid;grid-template-columns:repeat(auto-fit,minmax(118px,1fr));gap:8px;margin:16px 0}"
+    "dl{display:flex;flex-wrap:wrap;white-space:nowrap;gap:8px;margin:16px 0}dl div{flex:auto}"
     "dl div,.note{background:var(--card);border-radius:6px;padding:8px 10px}"
     "dt{color:var(--faint);font-size:12px}dd{margin:0;font-size:19px;font-weight:600}"
     ".note{color:var(--ink);border-left:4px solid var(--good);margin:10px 0}.note.bad{border-color:var(--bad)}"
