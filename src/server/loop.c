@@ -124,13 +124,14 @@ void loop_stop(loop *l) {
 }
 
 // Waking a sleeping core takes longer than answering a small batch. So while each message follows closely on the last
-// reply, the loop polls for the next one. A loop whose messages are further apart never polls.
+// reply, the loop polls for the next one. A loop whose messages are further apart never polls. Nor does any while
+// workers are busy: yielding to one would give it the core for a whole time slice, which a sleeper can cut short.
 static void turn_until_stopped(loop *l) {
     int64_t window = clock_span(l->settings->poll_seconds);
     for (bool alive = true, eager = false; alive;) {
         int64_t idle_from = clock_now();
         while (alive && l->read_at < idle_from) {
-            bool polling = eager && clock_now() - idle_from < window;
+            bool polling = eager && clock_now() - idle_from < window && !pool_is_busy(l->service->workers);
             if (polling)
                 sched_yield();
             alive = uv_run(&l->uv, polling ? UV_RUN_NOWAIT : UV_RUN_ONCE);

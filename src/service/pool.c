@@ -2,12 +2,15 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/thread.h"
 
-enum { IDLE_SECONDS = 30 };
+enum { IDLE_SECONDS = 30, NICER_BY = 5 };
 
 // A pool_share that still has ways to give out.
 typedef struct share {
@@ -30,7 +33,8 @@ struct pool {
     task *first, *last;
     share *shares;
     int backlog; // Tasks and ways that no thread has taken yet.
-    int most_threads, threads, busy;
+    int most_threads, threads;
+    atomic_int busy; // Changed under the mutex.
     bool closing;
     seat seats[];
 };
@@ -69,6 +73,8 @@ static void *serve_tasks(void *argument) {
     seat *self = argument;
     pool *p = self->pool;
     pthread_setname_np(pthread_self(), p->name);
+    // Where a loop and long work share a core, the loop comes first. On Linux each thread has a priority of its own.
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, (id_t)getpid()) + NICER_BY);
     pthread_mutex_lock(&p->mutex);
     for (bool idle = false; p->backlog || !(p->closing || (idle && p->threads > 1));) {
         if (p->backlog) {
@@ -127,6 +133,10 @@ pool *pool_create(const char *name, int most_threads) {
         return p;
     pool_destroy(p);
     return NULL;
+}
+
+bool pool_is_busy(const pool *p) {
+    return atomic_load_explicit(&p->busy, memory_order_relaxed) > 0;
 }
 
 void pool_drain(pool *p) {

@@ -12,6 +12,8 @@ typedef struct pool pool;
 
 // NULL if memory or threads ran out.
 pool *pool_create(const char *name, int most_threads);
+// Whether a task is running just now.
+bool pool_is_busy(const pool *p);
 // Returns when every task has run, also those that tasks post meanwhile.
 void pool_drain(pool *p);
 void pool_destroy(pool *p);
