@@ -2,6 +2,7 @@
 // client to take up a core. After SETUP, the scripts are dealt out among THREADS callers, and a large query is split
 // THREADS ways. Prints the nanoseconds of the fastest pass, and a hash of the replies.
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -63,8 +64,22 @@ static void play(service *server, script *s, bool hashing) {
     }
 }
 
+// A pass is over before the scheduler would have moved apart two threads that started on one core.
+static void keep_to_core(int nth) {
+    cpu_set_t allowed, chosen;
+    insist(sched_getaffinity(0, sizeof allowed, &allowed) == 0, "cannot tell which cores there are");
+    nth %= CPU_COUNT(&allowed);
+    CPU_ZERO(&chosen);
+    for (size_t core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &allowed) && nth-- == 0)
+            CPU_SET(core, &chosen);
+    sched_setaffinity(0, sizeof chosen, &chosen);
+}
+
 static void *play_share(void *context) {
     caller *c = context;
+    if (c->count > 1) // A lone caller stays free, since the workers that it starts would keep to its core too.
+        keep_to_core(c->first);
     for (int i = c->first; i < c->count; i += c->stride)
         play(c->service, &c->scripts[i], c->hashing);
     return NULL;

@@ -120,14 +120,14 @@ def allocations(settings: Settings) -> Figures:
 
 def sizes(settings: Settings) -> Figures:
     """The time of a ray by the size and form of its batch, beside the peers'. This is the chart."""
-    workload = workloads.boxes(settings, 3, 16 * SIZES[-1])
+    workload = workloads.boxes(settings, 3, 8 * SIZES[-1])
     boxes, paths = workload
     engines = [peers.Peer(name, "ray3d", workload) for name in ("Embree", "Bullet") if peers.are_built()]
     with linked() as link:
         link.load("boxes", 3, put_boxes(boxes))
         answers = cast(link, "boxes", paths).fractions()
         forms = {
-            form: {size: make(link, "boxes", paths[: settings.repeats(2048) * size], size) for size in SIZES}
+            form: {size: make(link, "boxes", paths[: settings.repeats(500) * size], size) for size in SIZES}
             for form, make in (("columns", cast), ("plain ops", plain_batches))
         }
         sides = [side for by_size in forms.values() for side in by_size.values()]

@@ -1,7 +1,9 @@
 """Many matches on one server: how it uses a second core, and whether one client can stall another."""
 
 import multiprocessing
+import os
 import pathlib
+import select
 import subprocess
 import tempfile
 import time
@@ -34,7 +36,7 @@ def threads(settings: Settings) -> Figures:
             pathlib.Path(folder, name).write_bytes(b"".join(messages))
         for what, names in ("two worlds", ["a", "b"]), (f"one batch of {len(paths):,} rays", ["large"]):
             runs = [
-                subprocess.check_output([BUILD / "bench_service", count, "5", "setup", *names], cwd=folder).split()
+                subprocess.check_output([BUILD / "bench_service", count, "10", "setup", *names], cwd=folder).split()
                 for count in "12" * settings.rounds
             ]
             insist(len({replies for _, replies in runs}) == 1, "the answers depend on the number of threads")
@@ -43,6 +45,7 @@ def threads(settings: Settings) -> Figures:
 
 
 def _repeat(server: Server, message: bytes, stop: Event, answered: "Synchronized[int]") -> None:
+    os.nice(19)  # It stands for a client on another machine, so it should not take the server's cores.
     with Link(server) as link:
         while not stop.is_set():
             link.exchange(message)
@@ -50,13 +53,22 @@ def _repeat(server: Server, message: bytes, stop: Event, answered: "Synchronized
 
 
 def _delays(link: Link, script: list[bytes]) -> list[float]:
-    """Counted from when each request was due, so that a stall also counts for the requests that it held back."""
-    delays, began = [], time.perf_counter()
-    for index, message in enumerate(script):
-        due = began + index * SMALL_PERIOD
-        time.sleep(max(0, due - time.perf_counter()))
-        link.exchange(message)
-        delays.append(1e9 * (time.perf_counter() - due))
+    """Each request goes when it is due, answered or not, and is timed from then: a stall counts in full."""
+    delays: list[float] = []
+    due, sent = time.perf_counter() + SMALL_PERIOD * np.arange(len(script)), 0
+    while len(delays) < len(script):
+        wait = due[sent] - time.perf_counter() if sent < len(script) else PATIENCE
+        if wait <= 0:
+            link.send(script[sent])
+            sent += 1
+        elif select.select([link.socket], [], [], wait)[0] or sent == len(script):
+            size = link.socket.recv_into(link.inbox)
+            now = time.perf_counter()
+            insist(size, "the server closed the connection")
+            link.unpacker.feed(link.inbox[:size])
+            for _, _, error, result in link.unpacker:
+                insist(not error and "error" not in result["results"][0], "a small request failed")
+                delays.append(1e9 * (now - due[len(delays)]))
     return delays
 
 
