@@ -165,6 +165,9 @@ static bool has_input(const connection *c) {
 }
 
 static void take_messages(connection *c) {
+    // The timer closes only a connection that is between requests, and one with many long ones never is.
+    if (c->loop->stopping && uv_now(&c->loop->uv) >= c->loop->stop_by)
+        return;
     bool began_turn = !c->turn_end;
     if (began_turn)
         c->turn_end = clock_now() + TURN;

@@ -10,8 +10,9 @@ import tempfile
 import termios
 import unittest
 
+import msgpack
 from common import RAY, ServerTest, new_world, put
-from harness import Client, run, wait_until
+from harness import Client, column, run, wait_until
 
 
 class Access(ServerTest):
@@ -129,6 +130,16 @@ class Process(ServerTest):
         server = self.start("--drain-timeout", "0.1", "--query-timeout", "60")
         client = server.connect()
         client.start("batch", world=new_world(client), ops=[RAY | {"count": 200000}])
+        client.socket.recv(1)
+        self.assertEqual(server.stop(), 0)
+
+    def test_a_stop_does_not_wait_for_ever_on_a_client_with_many_long_requests(self) -> None:
+        server = self.start("--drain-timeout", "0.1", "--query-timeout", "0.5")
+        client = server.connect()
+        world = new_world(client)
+        client.batch(world, put(0, count=2000) | {"body": column("I", range(1, 2001))})
+        endless = {"op": "nearest", "count": 10**6, "position": [9, 9], "within": 99, "fields": []}
+        client.send(msgpack.packb([0, 1, "batch", [{"world": world, "ops": [endless]}]]) * 300)
         client.socket.recv(1)
         self.assertEqual(server.stop(), 0)
 
