@@ -43,9 +43,14 @@ static vec unexplored(const polytope *p, const difference *d) {
 
 // Fills the simplex up to a triangle or tetrahedron. False, with a normal, if the difference has no thickness.
 static bool fill(polytope *p, const difference *d, vec point, double rounding, vec *normal) {
-    while (p->corner_count <= p->dim) {
+    for (int setbacks = 0; p->corner_count <= p->dim;) {
         vec direction = unexplored(p, d), front;
         if (vec_reach(direction) == 0) {
+            // Rounding can bring back the very corner that is given up here.
+            if (++setbacks > 2 * p->dim) {
+                *normal = vec_of(1, 0, 0);
+                return false;
+            }
             p->corner_count--;
             continue;
         }

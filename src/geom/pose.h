@@ -52,7 +52,8 @@ typedef struct {
 
 static inline void frame_init(frame *f, const pose *p, int dim) {
     f->position = p->position;
-    f->scale = p->scale;
+    // With less, products of the coordinates that a far point has in the frame would overflow.
+    f->scale = greater(p->scale, 1e-50);
     f->turned = rotation_turns(p->rotation);
     if (f->turned)
         f->axes = rotation_basis(p->rotation, dim);

@@ -25,14 +25,14 @@ static bool is_flat(const hull_data *h, double thickness, int dim) {
     return false;
 }
 
-// The hull with a small box around each point. NULL if memory ran out.
-static hull *thicken(const hull_data *h, double half, int dim) {
+// The hull at its scale, with a small box around each point. NULL if memory ran out.
+static hull *thicken(const hull_data *h, double scale, double half, int dim) {
     size_t corners = (size_t)1 << dim, count = h->count * corners;
     vec *points = memory_zeroed(count, sizeof *points);
     if (!points)
         return NULL;
     for (size_t i = 0; i < count; i++) {
-        points[i] = h->points[i / corners];
+        points[i] = vec_scale(h->points[i / corners], scale);
         for (int a = 0; a < dim; a++)
             points[i].axis[a] += i >> a & 1 ? half : -half;
     }
@@ -41,7 +41,7 @@ static hull *thicken(const hull_data *h, double half, int dim) {
     return thick;
 }
 
-static double lowest_height(const convex *c, const shape *s, vec up) {
+static double lowest_height(const convex *c, const body_spec *spec, vec up) {
     if (c->kind == CONVEX_SPHERE)
         return -c->radius;
     if (c->kind == CONVEX_CAPSULE)
@@ -50,9 +50,9 @@ static double lowest_height(const convex *c, const shape *s, vec up) {
     if (c->kind == CONVEX_BOX)
         return -vec_dot(vec_abs(local), c->half);
     double lowest = INFINITY;
-    for (size_t i = 0; i < s->hull.count; i++)
-        lowest = lesser(lowest, vec_dot(s->hull.points[i], local));
-    return lowest * c->frame.scale;
+    for (size_t i = 0; i < spec->shape->hull.count; i++)
+        lowest = lesser(lowest, vec_dot(spec->shape->hull.points[i], local));
+    return lowest * spec->pose.scale;
 }
 
 bool outline_mover(mover *m, const body_spec *spec) {
@@ -70,14 +70,15 @@ bool outline_mover(mover *m, const body_spec *spec) {
     } else if (c->kind != CONVEX_HULL) {
         c->radius = greater(c->radius, thinnest);
     } else if (is_flat(&spec->shape->hull, 2 * thinnest / f.scale, m->dim)) {
-        m->thickened = thicken(&spec->shape->hull, thinnest / f.scale, m->dim);
+        m->thickened = thicken(&spec->shape->hull, f.scale, thinnest, m->dim);
         if (!m->thickened)
             return false;
         c->hull = m->thickened;
+        c->frame.scale = 1;
     }
     m->extent = convex_bounds(c, m->dim);
     if (m->upright)
-        m->sole = lowest_height(c, spec->shape, m->up);
+        m->sole = lowest_height(c, spec, m->up);
     return true;
 }
 
