@@ -2,6 +2,8 @@
 
 #include "geom/hull.h"
 
+enum { MOST_QUICK_CORNERS = 256 };
+
 static bounds box_bounds(const convex *box) {
     vec reach = box->half;
     if (box->frame.turned) {
@@ -35,4 +37,12 @@ bounds convex_bounds(const convex *c, int dim) {
         high = vec_max(high, c->corner[i]);
     }
     return (bounds){vec_sub(low, margin), vec_add(high, margin)};
+}
+
+bounds convex_quick_bounds(const convex *c, int dim) {
+    return convex_weight(c) > MOST_QUICK_CORNERS ? frame_bounds(&c->frame, c->hull->extent) : convex_bounds(c, dim);
+}
+
+size_t hull_corner_count(const hull *h) {
+    return h->point_count;
 }

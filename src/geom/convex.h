@@ -66,3 +66,12 @@ static inline int convex_corner_count(const convex *c, int dim) {
 
 // Tight, but for float64 rounding.
 bounds convex_bounds(const convex *c, int dim);
+// The same, but in a short time whatever the piece: those of a turned hull of very many corners are loose.
+bounds convex_quick_bounds(const convex *c, int dim);
+
+size_t hull_corner_count(const hull *h);
+
+// What a piece adds to the time of a test, in corners: a hull's are all looked at, many times over.
+static inline size_t convex_weight(const convex *c) {
+    return c->kind == CONVEX_HULL ? hull_corner_count(c->hull) : 0;
+}

@@ -13,7 +13,7 @@ static bool is_passing(mover *m, vec position, vec point) {
         const obstacle *o = &m->scratch->obstacles[i];
         contact c;
         vec nearest;
-        if (o->one_way && may_meet(m, o, &here, m->tolerance) && spend(m) &&
+        if (o->one_way && may_meet(m, o, &here, m->tolerance) && spend(m, o) &&
             overlap_convex(&m->shape, position, &o->piece->convex, m->tolerance, m->dim, &c) &&
             nearest_convex(point, &o->piece->convex, m->dim, &nearest) <= m->tolerance)
             return true;

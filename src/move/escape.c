@@ -17,7 +17,7 @@ static double survey(mover *m) {
     for (size_t i = 0; i < m->obstacle_count; i++) {
         obstacle *o = &m->scratch->obstacles[i];
         // What is shallower than this has no bearing on the slop.
-        if (o->response == RESPONSE_CROSS || !may_meet(m, o, &here, m->tolerance / 2) || !spend(m))
+        if (o->response == RESPONSE_CROSS || !may_meet(m, o, &here, m->tolerance / 2) || !spend(m, o))
             continue;
         contact c;
         double depth = -separation_convex(&m->shape, m->position, &o->piece->convex, m->dim, &c);
@@ -114,7 +114,7 @@ static double way_out(mover *m, const obstacle *o, vec direction, double limit, 
 
 static bool is_in(mover *m, const obstacle *o) {
     contact c;
-    return may_meet(m, o, &(segment){m->position, m->position}, m->slop) && spend(m) &&
+    return may_meet(m, o, &(segment){m->position, m->position}, m->slop) && spend(m, o) &&
            overlap_convex(&m->shape, m->position, &o->piece->convex, m->slop, m->dim, &c);
 }
 

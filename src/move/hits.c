@@ -65,7 +65,7 @@ void report_overlaps(mover *m, bool crossing) {
     for (size_t i = 0; i < m->obstacle_count; i++) {
         const obstacle *o = &m->scratch->obstacles[i];
         contact c;
-        if ((o->response == RESPONSE_CROSS) == crossing && !o->one_way && may_meet(m, o, &here, depth) && spend(m) &&
+        if ((o->response == RESPONSE_CROSS) == crossing && !o->one_way && may_meet(m, o, &here, depth) && spend(m, o) &&
             overlap_convex(&m->shape, m->position, &o->piece->convex, depth, m->dim, &c)) {
             c.t = 0;
             c.inside = true;
@@ -95,7 +95,7 @@ void advance(mover *m, vec to) {
     for (size_t i = 0; m->any_cross && i < m->obstacle_count; i++) {
         const obstacle *o = &m->scratch->obstacles[i];
         contact c;
-        if (o->response == RESPONSE_CROSS && !o->crossed && may_meet(m, o, &path, m->tolerance) && spend(m) &&
+        if (o->response == RESPONSE_CROSS && !o->crossed && may_meet(m, o, &path, m->tolerance) && spend(m, o) &&
             sweep_convex(&m->shape, &path, &o->piece->convex, m->tolerance, 1, m->dim, &c))
             collect(m, &count, o, &c);
     }

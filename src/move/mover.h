@@ -51,7 +51,7 @@ typedef struct {
     const query_budget *budget;
     move_scratch *scratch;
     query_status status;
-    unsigned work;
+    size_t work;
     int dim;
     uint64_t owner;
 
@@ -101,8 +101,8 @@ double mover_feeler(const mover *m);
 void cover(mover *m, const segment *path);
 // False where the mover cannot sink deeper than `depth` into the obstacle on the path. Cheap.
 bool may_meet(const mover *m, const obstacle *o, const segment *path, double depth);
-// Counts one pair test against the budget. False once the move has failed.
-bool spend(mover *m);
+// Counts one test of the obstacle against the budget. False once the move has failed.
+bool spend(mover *m, const obstacle *o);
 // sweep_convex for the mover, with its slop.
 bool sweep_obstacle(mover *m, const obstacle *o, const segment *path, double limit, contact *out);
 

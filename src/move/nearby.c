@@ -4,6 +4,8 @@
 
 // Pair tests between two looks at the clock.
 #define WORK_PER_CHECK 128
+// So many corners of hulls count as one test more.
+#define CORNERS_PER_TEST 16
 
 // Whether some point of the path lies in the box.
 static bool path_meets_box(const segment *path, vec low, vec high, int dim) {
@@ -39,7 +41,7 @@ static void adopt(mover *m, const piece *pieces, size_t count) {
         if (p->body == r->ignore || (p->owner && p->owner == r->ignore_owner))
             continue;
         obstacle *o = &m->scratch->obstacles[m->obstacle_count++];
-        bounds box = convex_bounds(&p->convex, m->dim);
+        bounds box = convex_quick_bounds(&p->convex, m->dim);
         *o = (obstacle){.piece = p,
                         .box = {vec_sub(box.low, m->extent.high), vec_sub(box.high, m->extent.low)},
                         .clear.offset = INFINITY,
@@ -107,14 +109,18 @@ bool may_meet(const mover *m, const obstacle *o, const segment *path, double dep
     return path_meets_box(path, vec_add(o->box.low, inset), vec_sub(o->box.high, inset), m->dim);
 }
 
-bool spend(mover *m) {
+bool spend(mover *m, const obstacle *o) {
     const query_budget *b = m->budget;
-    if (++m->work % WORK_PER_CHECK == 0 && m->status == QUERY_DONE && b->expired && b->expired(b->context))
-        m->status = QUERY_EXPIRED;
+    m->work += 1 + (convex_weight(&m->shape) + convex_weight(&o->piece->convex)) / CORNERS_PER_TEST;
+    if (m->work >= WORK_PER_CHECK) {
+        m->work = 0;
+        if (m->status == QUERY_DONE && b->expired && b->expired(b->context))
+            m->status = QUERY_EXPIRED;
+    }
     return m->status == QUERY_DONE;
 }
 
 bool sweep_obstacle(mover *m, const obstacle *o, const segment *path, double limit, contact *out) {
-    return may_meet(m, o, path, m->slop) && spend(m) &&
+    return may_meet(m, o, path, m->slop) && spend(m, o) &&
            sweep_convex(&m->shape, path, &o->piece->convex, m->slop, limit, m->dim, out) && out->t <= limit;
 }

@@ -33,7 +33,7 @@ static bool is_ledge(mover *m, vec position, const contact *c, vec *top) {
     for (size_t i = 0; i < m->obstacle_count; i++) {
         const obstacle *o = &m->scratch->obstacles[i];
         contact landing;
-        if (o->response != RESPONSE_CROSS && spend(m) &&
+        if (o->response != RESPONSE_CROSS && spend(m, o) &&
             sweep_convex(&ball, &drop, &o->piece->convex, radius / 8, first.t, m->dim, &landing) &&
             landing.t < first.t && !(landing.inside && o->one_way))
             first = landing;

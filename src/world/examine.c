@@ -38,7 +38,7 @@ void seeker_aim(const search *s, seeker *k, double margin) {
         } else {
             convex core = *row->shape;
             core.radius = 0;
-            k->core = convex_bounds(&core, s->dim);
+            k->core = convex_quick_bounds(&core, s->dim);
             k->radius =
                 row->shape->radius + margin + s->tolerance + SHAPE_DOUBT * (bounds_reach(k->core) + row->shape->radius);
         }
@@ -69,7 +69,9 @@ static void offer_ray(search *s, seeker *k, const ray_hit *r, uint32_t part, boo
 static void test_piece(search *s, seeker *k, const convex *target, uint32_t part, bool second) {
     const query *row = k->row;
     contact c;
-    s->work += WORK_OF_PAIR;
+    s->work += WORK_OF_PAIR + convex_weight(target);
+    if (s->kind == QUERY_SWEEP || s->kind == QUERY_OVERLAP)
+        s->work += convex_weight(row->shape);
     if (s->kind == QUERY_RAY) {
         ray_rules rules = rules_of(s, row);
         ray_hit r;
@@ -227,8 +229,11 @@ static void examine_block(search *s, seeker *k, uint32_t block) {
         bounds strip = all;
         strip.low.z = row * field->cell_z;
         strip.high.z = (row + 1) * field->cell_z;
-        for (uint32_t left = meets(s, k, strip) ? columns : 0; left && !k->finished; left &= left - 1)
+        for (uint32_t left = meets(s, k, strip) ? columns : 0; left && !k->finished; left &= left - 1) {
+            if (!search_may_go_on(s))
+                return;
             examine_cell(s, k, row, cells.first_column + (uint32_t)__builtin_ctz(left));
+        }
     }
     s->work += WORK_OF_PAIR;
 }

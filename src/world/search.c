@@ -3,8 +3,6 @@
 #include "base/memory.h"
 
 enum {
-    // About 40 microseconds.
-    WORK_BETWEEN_CHECKS = 4096,
     // What a scratch keeps when it is trimmed.
     USUAL_ROW_HITS = 64,
     USUAL_HITS = 8192,
@@ -132,16 +130,6 @@ static inline void visit(search *s, const pass *p, seeker *k) {
         walk_resume(&s->scratch->walk, &k->walker);
 }
 
-static bool may_go_on(search *s) {
-    walk *w = &s->scratch->walk;
-    if (s->work + w->steps >= WORK_BETWEEN_CHECKS) {
-        s->work = w->steps = 0;
-        if (s->budget->expired && s->budget->expired(s->budget->context))
-            s->status = QUERY_EXPIRED;
-    }
-    return s->status == QUERY_DONE;
-}
-
 static void run_pass(search *s, size_t row_count, pass p) {
     walk *w = &s->scratch->walk;
     if (s->status != QUERY_DONE)
@@ -160,7 +148,7 @@ static void run_pass(search *s, size_t row_count, pass p) {
         for (size_t i = 0; i < count; i++) {
             visit(s, &p, seeker_of(items[i]));
             s->work++;
-            if (!may_go_on(s))
+            if (!search_may_go_on(s))
                 return;
         }
     }

@@ -65,6 +65,19 @@ typedef struct {
     query_status status;
 } search;
 
+// About 40 microseconds.
+#define WORK_BETWEEN_CHECKS 4096
+
+static inline bool search_may_go_on(search *s) {
+    walk *w = &s->scratch->walk;
+    if (s->work + w->steps >= WORK_BETWEEN_CHECKS) {
+        s->work = w->steps = 0;
+        if (s->budget->expired && s->budget->expired(s->budget->context))
+            s->status = QUERY_EXPIRED;
+    }
+    return s->status == QUERY_DONE;
+}
+
 // examine.c
 
 // The probe and extent for a row, with a margin about its shape.

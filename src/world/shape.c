@@ -150,5 +150,5 @@ bounds shape_bounds(const shape *s, const frame *f, int dim) {
         return frame_bounds(f, s->index->bounds);
     convex placed;
     shape_place(s, f, &placed);
-    return convex_bounds(&placed, dim);
+    return convex_quick_bounds(&placed, dim);
 }

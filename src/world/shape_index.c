@@ -98,7 +98,7 @@ static void list_parts(const compound_data *compound, int dim, item_list *list) 
     for (uint32_t part = 0; part < compound->count; part++) {
         convex piece;
         part_place(compound->parts + part, &own, dim, &piece);
-        list_add(list, part, bounds_with_slack(convex_bounds(&piece, dim)));
+        list_add(list, part, bounds_with_slack(convex_quick_bounds(&piece, dim)));
     }
 }
 
