@@ -1,0 +1,80 @@
+// The framer. However the bytes are cut up, and whether or not those already scanned are kept, it must come to the
+// same verdict, and that must be msgpack-c's.
+#include "fuzz/fuzz.h"
+#include "service/request.h"
+#include "support/calls.h"
+
+static frame_status scan_in_pieces(framer *f, text input, size_t step, bool dropping, const frame_limits *limits) {
+    frame_status status = FRAME_PARTIAL;
+    for (size_t arrived = 0; status == FRAME_PARTIAL && arrived < input.size;) {
+        if (dropping)
+            f->dropped = f->scanned < arrived ? f->scanned : arrived;
+        arrived = arrived + step < input.size ? arrived + step : input.size;
+        // A block of exactly this size, so that ASan sees a read past what has arrived.
+        size_t held = arrived - f->dropped;
+        char *bytes = malloc(held);
+        REQUIRE(bytes);
+        memcpy(bytes, input.data + f->dropped, held);
+        failure why;
+        status = frame_scan(f, bytes, held, limits, &why);
+        free(bytes);
+    }
+    return status;
+}
+
+static size_t count_values(const msgpack_object *v, size_t depth_left) {
+    size_t count = 1;
+    REQUIRE(depth_left > 0 || (v->type != MSGPACK_OBJECT_ARRAY && v->type != MSGPACK_OBJECT_MAP));
+    for (uint32_t i = 0; v->type == MSGPACK_OBJECT_ARRAY && i < v->via.array.size; i++)
+        count += count_values(&v->via.array.ptr[i], depth_left - 1);
+    for (uint32_t i = 0; v->type == MSGPACK_OBJECT_MAP && i < v->via.map.size; i++)
+        count +=
+            count_values(&v->via.map.ptr[i].key, depth_left - 1) + count_values(&v->via.map.ptr[i].val, depth_left - 1);
+    return count;
+}
+
+static void check_whole(const framer *f, text input, const frame_limits *limits) {
+    arena memory = {0};
+    msgpack_object value;
+    failure why;
+    REQUIRE(f->scanned <= limits->bytes && f->values <= limits->values);
+    REQUIRE(frame_unpack(input.data, f->scanned, f->values, &memory, &value, &why));
+    REQUIRE(count_values(&value, limits->depth) == f->values);
+    arena_free(&memory);
+}
+
+// Only within the limits: msgpack-c sets memory aside for whatever is declared.
+static void check_partial(text input) {
+    msgpack_unpacked holder;
+    size_t used = 0;
+    msgpack_unpacked_init(&holder);
+    REQUIRE(msgpack_unpack_next(&holder, input.data, input.size, &used) == MSGPACK_UNPACK_CONTINUE);
+    msgpack_unpacked_destroy(&holder);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static service refuser;
+    static const frame_limits choices[] = {{1 << 20, 4096, FRAME_MOST_DEPTH}, {4096, 4096, 16}, {64, 20, 3}};
+    text input = {(const char *)data, size};
+    for (const frame_limits *limits = choices; limits < choices + 3; limits++) {
+        framer whole = {0};
+        failure why;
+        frame_status status = frame_scan(&whole, input.data, size, limits, &why);
+        for (int dropping = 0; dropping < 2; dropping++) {
+            framer f = {0};
+            REQUIRE(scan_in_pieces(&f, input, 1 + size / (dropping ? 61 : 7), dropping, limits) == status);
+            REQUIRE(f.scanned == whole.scanned && f.values == whole.values);
+        }
+        if (status == FRAME_WHOLE) {
+            check_whole(&whole, input, limits);
+        } else if (status == FRAME_PARTIAL) {
+            check_partial(input);
+        } else {
+            buffer reply = {0};
+            request_refuse(&refuser, input, &why, &reply);
+            REQUIRE(check_reply(text_in(&reply)).size);
+            buffer_free(&reply);
+        }
+    }
+    return 0;
+}
