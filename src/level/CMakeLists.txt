@@ -1,6 +1,6 @@
 pkg_check_modules(LEVEL_READERS IMPORTED_TARGET assimp expat jansson>=2.14 libpng libzstd zlib)
 if(NOT LEVEL_READERS_FOUND)
-  message(WARNING "Building without `collided import`: it needs Assimp, Expat, Jansson, libpng, zstd and zlib.")
+  message(WARNING "Building without `collided import`: it needs Assimp, Expat, Jansson 2.14, libpng, zstd and zlib.")
   return()
 endif()
 
@@ -9,6 +9,8 @@ list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(collided_level STATIC ${sources})
 target_include_directories(collided_level PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(collided_level PUBLIC collided_archive collided_remote PkgConfig::LEVEL_READERS m)
+# Newer versions of Expat deprecate the calls for a line and a column, and older ones have no others.
+set_source_files_properties(tiled/xml.c PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 if(COLLIDED_SANITIZE)
   set_source_files_properties(scene/assimp.c PROPERTIES COMPILE_DEFINITIONS COLLIDED_SANITIZED)
 endif()
