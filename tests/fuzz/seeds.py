@@ -11,9 +11,9 @@ from contents import balls
 from harness import ROOT
 from questions import Player
 
-NAMES = """hello create info list drop batch define undefine put set remove move commit ray sweep overlap nearest get scan
-shapes box sphere circle capsule hull mesh heightfield compound closest all any part t point normal back exit exit_normal
-depth distance response where""".split()
+NAMES = """hello create info list drop batch define undefine put set remove move commit ray sweep overlap nearest get
+scan shapes box sphere circle capsule hull mesh heightfield compound closest all any part t point normal back exit
+exit_normal depth distance response where""".split()
 
 
 def match(seed: int) -> Iterator[tuple[str, dict[str, Any]]]:
