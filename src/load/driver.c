@@ -25,11 +25,9 @@ static void recycle(running_match *m, timed_tick *t) {
 
 // Writes the next tick. False if memory ran out.
 static bool prepare(driver *d, running_match *m, int64_t number) {
-    timed_tick *t = m->spare ? m->spare : calloc(1, sizeof *t);
-    if (!t || !(t->tick.batch || (t->tick.batch = collided_batch_new(m->world)))) {
-        free(t);
+    timed_tick *t = m->spare = m->spare ? m->spare : calloc(1, sizeof *t);
+    if (!t || !(t->tick.batch || (t->tick.batch = collided_batch_new(m->world))))
         return false;
-    }
     m->spare = t->next;
     collided_batch_clear(t->tick.batch);
     t->tick = (tick){.batch = t->tick.batch, .number = number, .fresh = m->fresh};
@@ -263,11 +261,12 @@ static int by_phase(const void *a, const void *b) {
 static void add_match(driver *d, size_t number, size_t connection, channel *c) {
     const load_plan *plan = d->venue->plan;
     running_match *m = &d->matches[d->match_count++];
-    *m = (running_match){.match = {plan, &d->venue->outline, number, {mix64((uint64_t)plan->seed) + mix64(number + 1)}},
-                         .channel = c,
-                         .source = connection,
-                         .fresh = true,
-                         .unbroken = INT32_MAX};
+    *m = (running_match){
+        .match = {plan, &d->venue->outline, number, {mix64((uint64_t)plan->seed) + mix64(number + 1)}, NULL},
+        .channel = c,
+        .source = connection,
+        .fresh = true,
+        .unbroken = INT32_MAX};
     double phase = rng_between(&m->match.dice, 0, fmin(1, plan->seconds * plan->rate));
     m->phase = clock_span(phase / plan->rate);
     m->planned = (int64_t)ceil(plan->seconds * plan->rate - phase);

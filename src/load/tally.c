@@ -53,7 +53,8 @@ void tally_add(tally *t, const tick_outcome *tick) {
     t->ticks++;
     t->queries += tick->queries;
     t->late_ticks += tick->error || latency > t->budget;
-    histogram_add(&t->lag, tick->lag);
+    if (!tick->error || strcmp(tick->error->code, "not_sent") != 0)
+        histogram_add(&t->lag, tick->lag);
     // A quick refusal must not flatter the latency, nor a slow failure be left out of it.
     if (!tick->error || latency > t->budget) {
         histogram_add(&t->latency, latency);

@@ -27,7 +27,7 @@ static bool import_level(const load_plan *plan, size_t copy, const char *name, c
     *next++ = "--";
     *next = plan->level;
 
-    pid_t child;
+    pid_t child = 0;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
@@ -35,7 +35,7 @@ static bool import_level(const load_plan *plan, size_t copy, const char *name, c
                                    ? posix_spawn(&child, program, &actions, NULL, (char *const *)command, environ)
                                    : errno;
     posix_spawn_file_actions_destroy(&actions);
-    if (addresses && !problem)
+    if (child > 0 && !problem)
         waitpid(child, &status, 0);
     free(addresses);
     if (problem)
@@ -138,7 +138,8 @@ static bool survey(venue *v, collided_error *error) {
     for (int round = 0; sound && batch && v->outline.spots && round < SPOT_ROUNDS; round++)
         sound = find_spots(v, batch, &dice, error);
     collided_batch_free(batch);
-    return sound && (v->outline.spot_count || remote_error(error, "", "the level has no place for a player to stand"));
+    return sound && (v->outline.spot_count ||
+                     remote_error(error, "", "the level has no place for a player; in 3D, y must be up"));
 }
 
 bool venue_open(venue *v, const load_plan *plan, collided_error *error) {
