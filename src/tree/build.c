@@ -31,6 +31,7 @@ typedef struct {
     uint32_t *codes;    // Only for a quick build.
     facet_reader *read; // Only for packets.
     const void *mesh;
+    size_t packet_count, next_packet; // The latter in bytes from the root.
     int dim;
     bool balanced, failed;
     branch *branches;
@@ -132,11 +133,13 @@ typedef struct {
 static uint32_t emit_node(builder *b, const branch *from, uint32_t depth);
 
 static void emit_packet(builder *b, const branch *group, filling *into) {
-    uint32_t number = b->tree.packet_count++;
+    b->packet_count++;
     if (!into->node)
         return;
-    node_set_lane(into->node, into->filled++, TREE_PACKET | number, group->box, group->layers);
-    tree_packet *packet = b->tree.packets + number;
+    uint32_t place = (uint32_t)(b->next_packet / PACKET_UNIT);
+    node_set_lane(into->node, into->filled++, TREE_PACKET | place, group->box, group->layers);
+    tree_packet *packet = (tree_packet *)((char *)b->tree.nodes + b->next_packet);
+    b->next_packet += sizeof *packet;
     for (uint32_t lane = 0; lane < TREE_WIDTH; lane++) {
         float corners[3][3] = {0};
         packet->part[lane] = lane < group->count ? b->entries[group->first + lane].item : PACKET_NO_PART;
@@ -187,7 +190,7 @@ static uint32_t emit_node(builder *b, const branch *from, uint32_t depth) {
 }
 
 static bool plan(builder *b, size_t count) {
-    b->branch_count = 0;
+    b->branch_count = b->packet_count = 0;
     b->tree = (packed_tree){0};
     divide(b, 0, count, 0);
     if (!b->failed)
@@ -197,10 +200,11 @@ static bool plan(builder *b, size_t count) {
 
 static bool emit(builder *b) {
     packed_tree *t = &b->tree;
-    if (!(t->nodes = memory_aligned(t->node_count * sizeof(tree_node) + t->packet_count * sizeof(tree_packet))))
+    b->next_packet = t->node_count * sizeof(tree_node);
+    size_t size = b->next_packet + b->packet_count * sizeof(tree_packet);
+    if ((b->read && size / PACKET_UNIT > PACKET_MAX_PLACE) || !(t->nodes = memory_aligned(size)))
         return false;
-    t->packets = (tree_packet *)(t->nodes + t->node_count);
-    t->node_count = t->packet_count = 0;
+    t->node_count = 0;
     emit_node(b, b->branches, 1);
     return true;
 }

@@ -11,8 +11,7 @@ typedef enum {
 // Parents come before their children. Free `nodes`, and with them the packets, with memory_free.
 typedef struct {
     tree_node *nodes;
-    tree_packet *packets;
-    uint32_t node_count, packet_count, depth;
+    uint32_t node_count, depth;
 } packed_tree;
 
 // Reorders the entries. No entries give an empty root. False if memory ran out.

@@ -9,7 +9,7 @@
 #include "tree/sift.h"
 
 KERNEL_INLINE void step_node(walker *k, probe_kind kind, int dim) {
-    const char *node = (const char *)(k->nodes + k->current);
+    const char *node = k->at;
     wide keys[TREE_WIDTH / WIDE];
     wide_mask missed[TREE_WIDTH / WIDE];
 #pragma GCC unroll 2
@@ -28,33 +28,34 @@ KERNEL_INLINE void step_node(walker *k, probe_kind kind, int dim) {
 }
 
 KERNEL_INLINE void step_packet(walker *k, probe_kind kind, int dim) {
-    uint32_t number = k->current & ~TREE_PACKET, items[TREE_WIDTH];
-    const tree_packet *packet = k->packets + number;
+    typedef uint32_t lanes __attribute__((vector_size(4 * TREE_WIDTH)));
+    const tree_packet *packet = k->at;
     wide keys[TREE_WIDTH / WIDE];
     wide_mask missed[TREE_WIDTH / WIDE];
 #pragma GCC unroll 2
     for (int part = 0; part < TREE_WIDTH / WIDE; part++)
         missed[part] = miss_facets(k, packet, part, kind, dim, keys + part) |
                        ((wide_mask)wide_load(packet->part, part) == (int32_t)PACKET_NO_PART);
-    for (uint32_t lane = 0; lane < TREE_WIDTH; lane++)
-        items[lane] = TREE_ITEM + number * TREE_WIDTH + lane;
-    stack_children(k, keys, missed, items);
+    lanes items = (lanes){0, 1, 2, 3, 4, 5, 6, 7} + (TREE_ITEM + (k->current - TREE_PACKET) * TREE_WIDTH);
+    stack_children(k, keys, missed, (const uint32_t *)&items);
 }
 
 // Short loops overlap better than one whose every turn is a long chain.
 KERNEL_INLINE void walk_rounds(walk *w, probe_kind kind, int dim) {
-    walk_lists ends = w->ends;
-    while ((ends.at_node - w->at_node) + (ends.at_packet - w->at_packet) > ends.at_item - w->at_item) {
-        walker *stepped[WALK_MAX_WALKERS], **last = stepped;
-        for (walker **k = w->at_node; k < ends.at_node; k++)
-            step_node(*last++ = *k, kind, dim);
-        for (walker **k = w->at_packet; k < ends.at_packet; k++)
-            step_packet(*last++ = *k, kind, dim);
-        ends.at_node = w->at_node;
-        ends.at_packet = w->at_packet;
-        for (walker **k = stepped; k < last; k++)
-            walker_next(*k, dim, &ends);
-        w->steps += (size_t)(last - stepped);
+    list_ends ends = w->ends;
+    for (;;) {
+        size_t nodes = list_length(ends, CHILD_NODE), count = nodes + list_length(ends, CHILD_PACKET);
+        if (count <= list_length(ends, CHILD_ITEM))
+            break;
+        walker *stepped[WALK_MAX_WALKERS];
+        for (size_t i = 0; i < nodes; i++)
+            step_node(stepped[i] = walk_list(w, CHILD_NODE)[i], kind, dim);
+        for (size_t i = nodes; i < count; i++)
+            step_packet(stepped[i] = walk_list(w, CHILD_PACKET)[i - nodes], kind, dim);
+        ends = list_emptied(list_emptied(ends, CHILD_NODE), CHILD_PACKET);
+        for (size_t i = 0; i < count; i++)
+            ends = walker_next(w, ends, stepped[i], dim);
+        w->steps += count;
     }
     w->ends = ends;
 }

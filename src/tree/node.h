@@ -40,15 +40,17 @@ static inline float box32_area(box32 b, int dim) {
 // No tree is deeper, so a walk's stack has a fixed size and never overflows.
 #define TREE_MAX_DEPTH 20
 
-// A child is a node's index, or an item's or a packet's number with one of these bits.
-#define TREE_ITEM 0x80000000u
-#define TREE_PACKET 0x40000000u
+// A child's top two bits say what it is. The rest is a node's index, a packet's place or an item's number.
+typedef enum { CHILD_NODE, CHILD_PACKET, CHILD_ITEM, CHILD_NONE } child_kind;
+#define CHILD_BITS 30
+#define TREE_PACKET ((uint32_t)CHILD_PACKET << CHILD_BITS)
+#define TREE_ITEM ((uint32_t)CHILD_ITEM << CHILD_BITS)
 #define TREE_NO_CHILD UINT32_MAX
 // Nodes are numbered in 29 bits, and there are fewer nodes than items.
 #define TREE_MAX_ITEMS (1u << 28)
 
 static inline bool child_is_item(uint32_t child) {
-    return child - TREE_ITEM < TREE_NO_CHILD - TREE_ITEM;
+    return child >> CHILD_BITS == CHILD_ITEM;
 }
 
 // Four cache lines, of which a 2D walk reads three. The root is node 0.

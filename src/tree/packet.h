@@ -6,11 +6,19 @@
 
 #define PACKET_NO_PART UINT32_MAX
 
-// Five cache lines. Its items are numbered packet * TREE_WIDTH + lane.
+// Five cache lines. Packets lie behind their tree's nodes, and one's place is its distance from the root in cache
+// lines. Its items are numbered place * TREE_WIDTH + lane.
 typedef struct tree_packet {
     _Alignas(64) float corners[3][3][TREE_WIDTH]; // By corner and axis. A segment's third corner is its second.
     uint32_t part[TREE_WIDTH];
 } tree_packet;
+
+#define PACKET_UNIT 64
+#define PACKET_MAX_PLACE ((1u << CHILD_BITS) / TREE_WIDTH - 1)
+
+static inline const tree_packet *packet_of_item(const tree_node *root, uint32_t item) {
+    return (const tree_packet *)((const char *)root + (size_t)(item / TREE_WIDTH) * PACKET_UNIT);
+}
 
 // What a path probe looks like to a triangle: a box with a ball about it, carried along a segment.
 typedef struct {

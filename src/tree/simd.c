@@ -3,7 +3,8 @@
 bool simd_supported(simd_level level) {
 #if defined(__x86_64__)
     if (level == SIMD_AVX2)
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("popcnt");
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("popcnt") &&
+               __builtin_cpu_supports("bmi2");
 #endif
     return level == SIMD_BASELINE;
 }

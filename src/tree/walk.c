@@ -12,13 +12,13 @@ void walk_start(walk *w, probe_kind kind, int dim, simd_level simd) {
 #endif
     w->kernel = kernels->of[kind][dim - 2];
     w->steps = 0;
-    w->ends = (walk_lists){w->at_node, w->at_packet, w->at_item};
+    w->ends = WALK_EMPTY_LISTS;
 }
 
 size_t walk_advance(walk *w, walker **items) {
     w->kernel(w);
-    size_t count = (size_t)(w->ends.at_item - w->at_item);
-    memcpy(items, w->at_item, count * sizeof *items);
-    w->ends.at_item = w->at_item;
+    size_t count = list_length(w->ends, CHILD_ITEM);
+    memcpy(items, walk_list(w, CHILD_ITEM), count * sizeof *items);
+    w->ends = list_emptied(list_emptied(w->ends, CHILD_ITEM), CHILD_NONE);
     return count;
 }

@@ -17,44 +17,60 @@
 
 // These lie on the stack like items. The caller sees the second when a walker has done with a nested tree.
 #define WALK_END TREE_NO_CHILD
-#define WALK_RETURN (UINT32_MAX - 1)
+#define WALK_RETURN (TREE_ITEM + TREE_PACKET - 1)
 
 typedef struct {
     _Alignas(64) probe probe;
     const tree_node *nodes;
+    const void *at; // The node or packet that `current` names.
     float clip;
     uint32_t mask;
     uint32_t current, top;
     uint32_t number; // The caller's.
-    const tree_packet *packets;
-    sieve sieve; // For packets.
+    sieve sieve;     // For packets.
     uint32_t children[WALK_STACK];
     int32_t keys[WALK_STACK]; // A float's bits, but for the lowest three.
 } walker;
 
-// The ends of a walk's three lists.
-typedef struct {
-    walker **at_node, **at_packet, **at_item;
-} walk_lists;
+// Walkers are filed in a list for each kind of child that they have come to. The lists share an array, and their ends
+// share a word, 16 bits each, so that filing a walker takes neither a branch nor a counter in memory.
+typedef uint64_t list_ends;
+#define WALK_EMPTY_LISTS (WALK_MAX_WALKERS * 0x0003000200010000ull)
 
 typedef struct walk walk;
 struct walk {
     void (*kernel)(walk *);
-    size_t steps; // Nodes visited so far.
-    walk_lists ends;
-    walker *at_node[WALK_MAX_WALKERS + 1], *at_packet[WALK_MAX_WALKERS + 1], *at_item[WALK_MAX_WALKERS + 1];
+    size_t steps; // Nodes and packets visited so far.
+    list_ends ends;
+    walker *lists[(CHILD_NONE + 1) * WALK_MAX_WALKERS];
 };
+
+static inline walker **walk_list(walk *w, child_kind kind) {
+    return w->lists + kind * WALK_MAX_WALKERS;
+}
+
+static inline size_t list_length(list_ends ends, child_kind kind) {
+    return (uint16_t)((ends - WALK_EMPTY_LISTS) >> 16 * kind);
+}
+
+static inline list_ends list_emptied(list_ends ends, child_kind kind) {
+    return ends - ((list_ends)list_length(ends, kind) << 16 * kind);
+}
+
+static inline list_ends walk_file(walk *w, list_ends ends, walker *k, uint32_t kind) {
+    w->lists[(uint16_t)(ends >> 16 * kind)] = k;
+    return ends + (1ull << 16 * kind);
+}
 
 void walk_start(walk *w, probe_kind kind, int dim, simd_level simd);
 
 // Sets off from the root of a tree. The caller has set `probe`, `clip` and `mask`.
 static inline void walker_begin(walk *w, walker *k, const tree_node *nodes) {
-    k->nodes = nodes;
-    k->current = 0;
+    k->at = k->nodes = nodes;
     k->children[0] = WALK_END;
     k->keys[0] = 0;
     k->top = 1;
-    *w->ends.at_node++ = k;
+    w->ends = walk_file(w, w->ends, k, CHILD_NODE);
 }
 
 // Walks until about half the walkers stand at an item, and hands those over. 0 when all have finished.
@@ -68,29 +84,26 @@ static inline uint32_t walker_item(const walker *k) {
     return k->current & ~TREE_ITEM;
 }
 
-// Takes a walker's next child off its stack, and files the walker in one of the lists, or at its end in none.
-static inline void walker_next(walker *k, int dim, walk_lists *ends) {
-    uint32_t child = k->current = k->children[--k->top];
-    size_t is_node = child < TREE_PACKET, is_packet = (int32_t)child >= (int32_t)TREE_PACKET;
-    // Masks, since a compiler would turn a choice into a branch. An item has the root fetched, which is harmless.
-    size_t in_packets = ((uintptr_t)k->packets - (uintptr_t)k->nodes) + (child - TREE_PACKET) * sizeof(tree_packet);
-    const char *next = (const char *)k->nodes + ((child * sizeof(tree_node) & -is_node) | (in_packets & -is_packet));
-    __builtin_prefetch(next);
-    __builtin_prefetch(next + 64);
-    __builtin_prefetch(next + 128);
+// Takes a walker's next child off its stack, has it fetched, and files the walker.
+static inline list_ends walker_next(walk *w, list_ends ends, walker *k, int dim) {
+    // For an item the root is fetched, which is harmless.
+    static const size_t unit[CHILD_NONE + 1] = {sizeof(tree_node), PACKET_UNIT}, fifth_line[CHILD_NONE + 1] = {0, 256};
+    uint32_t child = k->children[--k->top], kind = child >> CHILD_BITS;
+    const char *at = k->at = (const char *)k->nodes + child % TREE_PACKET * unit[kind];
+    k->current = child;
+    __builtin_prefetch(at);
+    __builtin_prefetch(at + 64);
+    __builtin_prefetch(at + 128);
     if (dim == 3) {
-        __builtin_prefetch(next + 192);
-        __builtin_prefetch(next + 256 * is_packet);
+        __builtin_prefetch(at + 192);
+        __builtin_prefetch(at + fifth_line[kind]);
     }
-    *ends->at_node = *ends->at_packet = *ends->at_item = k;
-    ends->at_node += is_node;
-    ends->at_packet += is_packet;
-    ends->at_item += child_is_item(child);
+    return walk_file(w, ends, k, kind);
 }
 
 // Sends on a walker that walk_advance handed over. One that is not sent on has stopped.
 static inline void walk_resume(walk *w, walker *k) {
-    walker_next(k, 3, &w->ends);
+    w->ends = walker_next(w, w->ends, k, 3);
 }
 
 // From now on, and for what is waiting, nothing with a greater key is visited.
@@ -113,7 +126,6 @@ static inline void walker_clip(walker *k, float clip) {
 // now, and puts `probe`, `mask` and `nodes` back on the return. Keys must mean the same in both trees.
 static inline void walker_descend(walker *k, const packed_tree *inner) {
     k->nodes = inner->nodes;
-    k->packets = inner->packets;
     k->children[k->top] = WALK_RETURN;
     k->keys[k->top] = 0;
     k->top += k->top > 1;

@@ -241,7 +241,7 @@ static void examine_block(search *s, seeker *k, uint32_t block) {
 void examine_part(search *s, seeker *k) {
     uint32_t item = walker_item(&k->walker);
     if (k->parted->type == SHAPE_MESH) {
-        const tree_packet *packet = k->walker.packets + item / TREE_WIDTH;
+        const tree_packet *packet = packet_of_item(k->walker.nodes, item);
         uint32_t lane = item % TREE_WIDTH;
         vec corners[3];
         for (int i = 0; i < 3; i++)
