@@ -187,6 +187,7 @@ void examine_body(search *s, seeker *k, past_body past) {
         return;
     }
     convex target;
+    s->met_hull |= form->type == SHAPE_HULL;
     shape_place(form, &k->frame, &target);
     test_piece(s, k, &target, 0, false);
 }

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 
 enum {
+    // Cache lines that cover a small hull.
+    HULL_LINES = 8,
     // What a scratch keeps when it is trimmed.
     USUAL_ROW_HITS = 64,
     USUAL_HITS = 8192,
@@ -116,6 +118,22 @@ static inline seeker *seeker_of(walker *w) {
     return (seeker *)((char *)w - offsetof(seeker, walker));
 }
 
+// A hull is two pointers away from its body. Following them for all walkers at once overlaps the waits.
+static inline __attribute__((always_inline)) void fetch_hulls(const pass *p, walker **items, size_t count) {
+    const shape *shapes[WALK_MAX_WALKERS];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        const shape *s = seeker_of(items[i])->parted ? NULL : p->tier->bodies[walker_item(items[i])].shape;
+        if (s) {
+            __builtin_prefetch(shapes[found++] = s);
+            __builtin_prefetch(&s->hull.built);
+        }
+    }
+    for (size_t i = 0; i < found; i++)
+        for (size_t line = 0; shapes[i]->type == SHAPE_HULL && line < HULL_LINES; line++)
+            __builtin_prefetch((const char *)shapes[i]->hull.built + 64 * line);
+}
+
 static inline void visit(search *s, const pass *p, seeker *k) {
     if (!k->parted) {
         past_body b = body_met(s, p, k);
@@ -145,6 +163,8 @@ static void run_pass(search *s, size_t row_count, pass p) {
     for (size_t count; (count = walk_advance(w, items));) {
         for (size_t i = 0; i < count; i++)
             fetch_item(&p, seeker_of(items[i]));
+        if (s->met_hull && p.kind == PASS_PRESENT)
+            fetch_hulls(&p, items, count);
         for (size_t i = 0; i < count; i++) {
             visit(s, &p, seeker_of(items[i]));
             s->work++;

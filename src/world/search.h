@@ -62,6 +62,7 @@ typedef struct {
     double tolerance;
     size_t hit_count; // In the lists, but for those past a row's limit.
     size_t work;      // Since the budget was last asked, in about the time of a step of the walk.
+    bool met_hull;
     query_status status;
 } search;
 

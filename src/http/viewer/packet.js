@@ -77,7 +77,7 @@ const REASONS = /** @type {const} */ ([
  * @property {number} revision
  * @property {number} tick NaN if nothing was committed.
  * @property {number} oldest The earliest tick that the server keeps; NaN for none.
- * @property {number} rows How many query rows have run in this session, sampled or not.
+ * @property {number} rows How many query rows have run since watching began, sampled or not.
  * @property {number} firstShape
  * @property {Shape[]} shapes
  * @property {Records} records
