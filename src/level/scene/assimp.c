@@ -103,6 +103,7 @@ typedef struct {
     json_t *meshes; // The scene's mesh for each list of Assimp's, which has one per material.
     vec *corners;
     size_t corner_capacity;
+    bool fbx;
     bool named; // STL and PLY have no nodes, and Assimp makes names up.
 } converter;
 
@@ -155,7 +156,9 @@ static void add_nodes(converter *c, const struct aiNode *node, affine outer, lev
     const struct aiMatrix4x4 *m = &node->mTransformation;
     affine own = {{vec_of(m->a1, m->b1, m->c1), vec_of(m->a2, m->b2, m->c2), vec_of(m->a3, m->b3, m->c3)},
                   vec_of(m->a4, m->b4, m->c4)};
-    scene_node placed = {.place = affine_compose(outer, own), .choice = choice};
+    // An FBX file has no root of its own. Assimp 5.4 puts the file's unit and up axis there, asked or not.
+    bool invented = c->fbx && node == c->source->mRootNode;
+    scene_node placed = {.place = invented ? outer : affine_compose(outer, own), .choice = choice};
     if (!helper) {
         placed.name = c->named || (depth > 0 && name[0] != '<') ? level_keep(l, name) : NULL;
         placed.choice = level_choose(l, choice, placed.name);
@@ -210,6 +213,7 @@ bool assimp_read(level *l, blob file, const char *format) {
         return level_fail(l, "%s: cannot be read as .%s: %s", l->path, format, cause);
     }
     converter c = {.scene.level = l, .source = source, .meshes = json_object()};
+    c.fbx = strcmp(format, "fbx") == 0;
     c.named = strcmp(format, "stl") != 0 && strcmp(format, "ply") != 0;
     report_units(l, source->mMetaData);
     if (source->mRootNode)
