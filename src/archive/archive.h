@@ -36,7 +36,9 @@ typedef struct {
 
 // Checks the version and the checksum.
 bool archive_open(const void *bytes, size_t size, archive *out, collided_error *error);
-// Sends the shapes and bodies to a world, in several batches.
-bool archive_send(const archive *a, collided_client *client, const char *world, collided_error *error);
+// Sends the shapes and bodies to a world, in several batches. Only a single op can make one longer than
+// `message_bytes`.
+bool archive_send(const archive *a, collided_client *client, const char *world, size_t message_bytes,
+                  collided_error *error);
 // Unpacks the value at *at, and steps over it. False at the end.
 bool archive_next(const char **at, const char *end, msgpack_unpacked *value);

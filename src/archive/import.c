@@ -3,8 +3,8 @@
 #include <endian.h>
 #include <zlib.h>
 
-// A value takes a byte at least, so a batch of this size is within the server's default limit on values.
-enum { BATCH_BYTES = 1 << 20, CHECKSUM_BYTES = 5 };
+// The envelope is all of a message but its ops, with the longest name of a world.
+enum { BATCH_BYTES = 1 << 20, ENVELOPE_BYTES = 192, CHECKSUM_BYTES = 5 };
 
 static const char signature[] = "\xae" ARCHIVE_SIGNATURE;
 
@@ -76,10 +76,12 @@ static const char *measure(const char *start, const char *end, size_t bytes, siz
     return at;
 }
 
-bool archive_send(const archive *a, collided_client *client, const char *world, collided_error *error) {
+bool archive_send(const archive *a, collided_client *client, const char *world, size_t message_bytes,
+                  collided_error *error) {
     packer params = {0};
     remote_reply reply = {0};
-    size_t bytes = BATCH_BYTES;
+    size_t room = message_bytes > ENVELOPE_BYTES ? message_bytes - ENVELOPE_BYTES : 0;
+    size_t bytes = room < BATCH_BYTES ? room : BATCH_BYTES;
     bool good = true;
     for (const char *at = a->ops; good && at < a->end;) {
         size_t count = 0;
@@ -96,7 +98,7 @@ bool archive_send(const archive *a, collided_client *client, const char *world, 
         if (remote_call(client, "batch", &params, &reply, error)) {
             at = stop;
         } else {
-            // The server's limits may be lower than the defaults.
+            // Too many rows. Unlike too long a message, that leaves the connection open.
             good = strcmp(error->code, "too_large") == 0 && count > 1;
             bytes = (size_t)(stop - at) / 4;
         }

@@ -48,8 +48,10 @@ static int send_archive(const import_options *options, const archive *a) {
     if (!client)
         return remote_fail("import", &error);
     stage staged;
-    bool sent = stage_open(&staged, client, target, &error) && archive_send(a, client, staged.name, &error) &&
-                stage_publish(&staged, &error);
+    bool sent = stage_open(&staged, client, target, &error);
+    // A value takes a byte at least.
+    size_t message_bytes = staged.values < staged.message_bytes ? staged.values : staged.message_bytes;
+    sent = sent && archive_send(a, client, staged.name, message_bytes, &error) && stage_publish(&staged, &error);
     stage_close(&staged);
     collided_close(client);
     int status = sent ? EXIT_SUCCESS : remote_fail("import", &error);

@@ -64,13 +64,15 @@ class Archive(unittest.TestCase):
         self.assertEqual(self.worlds(), ["back", "w"])
 
     def test_through_a_pipe_between_servers_with_low_limits(self) -> None:
-        self.start("--max-reply", "8K", "--max-message", "16K", "--max-rows", "200")
+        self.start("--max-reply", "8K", "--max-message", "16K", "--max-rows", "200", "--max-values", "3000")
         self.client.call("create", world="w", dim=2)
         for first in range(1, 1000, 100):
             self.client.batch("w", balls(first, 100))
         data = subprocess.check_output([PROGRAM, "export", "-", "--world", "w", *self.address])
         subprocess.check_output([PROGRAM, "import", "-", "--world", "back", *self.address], input=data)
         self.assertEqual(self.client.call("info", world="back")["bodies"], 1000)
+        # After a message that is too long, the next could be lost in the closing connection.
+        self.assertNotIn("closing the connection", self.server.log())
 
     @contextlib.contextmanager
     def writing(self, client: Client) -> Iterator[None]:
