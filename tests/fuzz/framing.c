@@ -55,6 +55,8 @@ static void check_partial(text input) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static service refuser;
     static const frame_limits choices[] = {{1 << 20, 4096, FRAME_MOST_DEPTH}, {4096, 4096, 16}, {64, 20, 3}};
+    if (!size)
+        return 0;
     text input = {(const char *)data, size};
     for (const frame_limits *limits = choices; limits < choices + 3; limits++) {
         framer whole = {0};
