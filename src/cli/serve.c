@@ -24,6 +24,7 @@ typedef struct {
     const char *record;
     int64_t record_bytes;
     bool insecure;
+    size_t http_connections;
     service_settings service;
     server_settings server;
 } serve_options;
@@ -159,21 +160,30 @@ static void read_options(int argc, char **argv, serve_options *o) {
     o->server.keepalive_seconds = (int)keepalive;
 }
 
-// Takes all the descriptors that the system allows, and lowers the limit on connections to fit them.
-static void fit_descriptors(service_settings *settings) {
+// Takes all the descriptors that the system allows, and lowers the limits on connections to fit them.
+static void fit_descriptors(serve_options *o) {
+    service_settings *settings = &o->service;
+    o->http_connections = o->http ? HTTP_MOST_CONNECTIONS : 0;
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0)
         return;
     struct rlimit raised = {files.rlim_max, files.rlim_max};
     size_t allowed = setrlimit(RLIMIT_NOFILE, &raised) == 0 ? files.rlim_max : files.rlim_cur;
     size_t others = 96 + 6 * (size_t)settings->threads, room = allowed > 2 * others ? allowed - others : allowed / 2;
+    if (settings->limits.connections + o->http_connections > room && o->http_connections > room / 4 + 1) {
+        o->http_connections = room / 4 + 1;
+        log_warning("the limit of %zu open files leaves room for only %zu HTTP connections", allowed,
+                    o->http_connections);
+    }
+    room -= o->http_connections;
     if (settings->limits.connections <= room)
         return;
     log_warning("the limit of %zu open files leaves room for only %zu connections", allowed, room);
     settings->limits.connections = room;
 }
 
-static void prepare_process(service_settings *settings) {
+static void prepare_process(serve_options *o) {
+    const service_settings *settings = &o->service;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
@@ -184,7 +194,7 @@ static void prepare_process(service_settings *settings) {
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
 #endif
-    fit_descriptors(settings);
+    fit_descriptors(o);
     memory_set_limit(settings->limits.memory_bytes);
 }
 
@@ -223,7 +233,8 @@ static void reload(void *context) {
 
 static bool start_http(serving *self, failure *why) {
     const serve_options *o = &self->options;
-    self->http = http_start(self->service, self->http_listener.descriptor, o->http, self->http_listener.loopback);
+    self->http = http_start(self->service, self->http_listener.descriptor, o->http, self->http_listener.loopback,
+                            o->http_connections);
     return self->http || fail(why, ERROR_UNAVAILABLE, "cannot serve HTTP: too little memory, or too few threads");
 }
 
@@ -261,7 +272,7 @@ static bool serve(serving *self, failure *why) {
 int serve_main(int argc, char **argv) {
     serving self = {0};
     read_options(argc, argv, &self.options);
-    prepare_process(&self.options.service);
+    prepare_process(&self.options);
     self.service = service_create(&self.options.service);
     if (!self.service)
         return command_fail("serve", "cannot start: too little memory, or too few threads");

@@ -6,19 +6,21 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/condition.h"
 #include "base/memory.h"
+#include "http/deadlines.h"
 #include "http/guard.h"
 #include "http/routes.h"
 #include "http/watch/watch.h"
 
-enum { MOST_CONNECTIONS = 512, MOST_ANSWERING = 32, IDLE_SECONDS = 30, FAREWELL_MILLISECONDS = 2000 };
+enum { MOST_ANSWERING = 32, IDLE_SECONDS = 30, FAREWELL_MILLISECONDS = 2000 };
 
 struct http_server {
     service *service;
     guard_settings guard;
     watches *watches;
     pool *answering;
+    deadlines *arrivals;
     struct MHD_Daemon *daemon;
     atomic_int owed; // Requests that were parked, and whose answer has not gone out.
     pthread_mutex_t mutex;
@@ -29,7 +31,6 @@ typedef struct {
     task task;
     struct MHD_Connection *connection;
     const route *route;
-    int64_t deadline; // For the body to arrive.
     bool answered, parked;
     exchange exchange;
     char path[];
@@ -37,6 +38,25 @@ typedef struct {
 
 static const char *header(const http_request *r, const char *name) {
     return MHD_lookup_connection_value(r->connection, MHD_HEADER_KIND, name);
+}
+
+// Starts the time for what the client must send next, or stops it.
+static void expect_bytes(http_server *server, struct MHD_Connection *connection, bool expected) {
+    int64_t deadline = clock_now() + clock_span(server->service->settings.limits.message_seconds);
+    timed_socket *timed = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    deadlines_set(server->arrivals, timed, expected ? deadline : CLOCK_NEVER);
+}
+
+static void track(void *context, struct MHD_Connection *connection, void **timed,
+                  enum MHD_ConnectionNotificationCode event) {
+    http_server *server = context;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        deadlines_remove(server->arrivals, *timed);
+        return;
+    }
+    int descriptor = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    *timed = deadlines_add(server->arrivals, descriptor);
+    expect_bytes(server, connection, true);
 }
 
 static struct MHD_Response *response_of(exchange *x) {
@@ -106,7 +126,7 @@ static enum MHD_Result begin(http_server *server, struct MHD_Connection *connect
     memcpy(r->path, path, strlen(path) + 1);
     r->connection = connection;
     r->route = route_find(path);
-    r->deadline = clock_now() + clock_span(server->service->settings.limits.message_seconds);
+    expect_bytes(server, connection, true);
     r->exchange = (exchange){server->service, server->watches, .status = MHD_HTTP_OK, .type = TYPE_TEXT};
     r->answered = !admit(server, r, verb);
     const char *length = header(r, "Content-Length");
@@ -114,7 +134,7 @@ static enum MHD_Result begin(http_server *server, struct MHD_Connection *connect
     return r->answered && (endless || header(r, "Expect")) ? send_answer(r) : MHD_YES;
 }
 
-static enum MHD_Result receive(http_request *r, const char *bytes, size_t size) {
+static void receive(http_request *r, const char *bytes, size_t size) {
     exchange *x = &r->exchange;
     if (!r->answered && r->route->post && body_fits(r, x->body.size + size))
         buffer_append(&x->body, bytes, size);
@@ -123,7 +143,6 @@ static enum MHD_Result receive(http_request *r, const char *bytes, size_t size) 
     r->answered |= x->status != MHD_HTTP_OK || x->answer.failed;
     if (r->answered)
         buffer_free(&x->body);
-    return clock_now() < r->deadline ? MHD_YES : MHD_NO;
 }
 
 static void answer_parked(task *t) {
@@ -155,10 +174,11 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
     if (!r)
         return begin(server, connection, path, verb, state);
     if (*size) {
-        enum MHD_Result result = receive(r, bytes, *size);
+        receive(r, bytes, *size);
         *size = 0;
-        return result;
+        return MHD_YES;
     }
+    expect_bytes(server, connection, false);
     if (!r->answered) {
         r->answered = true;
         if (r->route->open)
@@ -171,7 +191,8 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
 
 static void finish(void *context, struct MHD_Connection *connection, void **state,
                    enum MHD_RequestTerminationCode reason) {
-    (void)connection, (void)reason;
+    (void)reason;
+    expect_bytes(context, connection, true);
     http_request *r = *state;
     if (!r)
         return;
@@ -182,20 +203,22 @@ static void finish(void *context, struct MHD_Connection *connection, void **stat
     *state = NULL;
 }
 
-// Its thread takes no signals, which are the server's to handle.
-static struct MHD_Daemon *start_daemon(http_server *server, int listener) {
+// Its threads take no signals, which are the server's to handle.
+static void start_daemon(http_server *server, int listener, size_t connections) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    struct MHD_Daemon *daemon = MHD_start_daemon(
-        MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, handle, server,
-        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, finish, server, MHD_OPTION_CONNECTION_LIMIT,
-        (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    server->arrivals = deadlines_create(connections);
+    if (server->arrivals)
+        server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
+                                          handle, server, MHD_OPTION_LISTEN_SOCKET, listener,
+                                          MHD_OPTION_NOTIFY_COMPLETED, finish, server, MHD_OPTION_NOTIFY_CONNECTION,
+                                          track, server, MHD_OPTION_CONNECTION_LIMIT, (unsigned)connections,
+                                          MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return daemon;
 }
 
-http_server *http_start(service *s, int listener, const char *address, bool loopback) {
+http_server *http_start(service *s, int listener, const char *address, bool loopback, size_t connections) {
     http_server *server = memory_zeroed(1, sizeof *server);
     if (server) {
         pthread_mutex_init(&server->mutex, NULL);
@@ -206,7 +229,7 @@ http_server *http_start(service *s, int listener, const char *address, bool loop
         server->watches = watches_create(s);
     }
     if (server && server->answering && server->watches)
-        server->daemon = start_daemon(server, listener);
+        start_daemon(server, listener, connections);
     if (server && server->daemon)
         return server;
     close(listener);
@@ -237,6 +260,7 @@ void http_stop(http_server *server) {
         usleep(1000);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
+    deadlines_destroy(server->arrivals);
     watches_destroy(server->watches);
     pthread_mutex_destroy(&server->mutex);
     memory_free(server);

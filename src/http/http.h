@@ -6,11 +6,13 @@
 
 #include "service/service.h"
 
+enum { HTTP_MOST_CONNECTIONS = 512 };
+
 typedef struct http_server http_server;
 
 // Takes over a listening socket, also when it fails and returns NULL. `address` is the HOST:PORT that it was asked
 // to listen on, which requests may give as their Host. At first it tells only of its health.
-http_server *http_start(service *s, int listener, const char *address, bool loopback);
+http_server *http_start(service *s, int listener, const char *address, bool loopback, size_t connections);
 // The service has loaded its worlds, and may be asked.
 void http_open(http_server *server);
 // Lets the requests that are running finish. Ignores NULL.

@@ -66,6 +66,7 @@ class Failures(FleetTest):
             for method, params in (("list", {}), ("create", {"world": "new", "dim": 2}), ("info", {"world": "new"})):
                 self.assertEqual(self.code_of(client.call, method, **params), "unavailable")
             wait_until(lambda: self.code_of(client.batch, durable[1].world, RAY) == "unavailable", "the lease is over")
+            wait_until(lambda: not client.call("status")["ready"], "the node is not ready")
             time.sleep(1)
             for scribe in passing:
                 scribe.progress()
@@ -73,6 +74,7 @@ class Failures(FleetTest):
         finally:
             self.database.start()
         self.assert_nothing_lost(durable + passing)
+        wait_until(lambda: client.call("status")["ready"], "the node is ready again")
         self.assertEqual([self.holder(scribe.world) for scribe in durable + passing], self.nodes * 2)
 
     def test_rolling_upgrade(self) -> None:

@@ -5,14 +5,17 @@ import contextlib
 import http.client
 import json
 import re
+import resource
+import select
 import socket
 import struct
 import subprocess
 import tempfile
+import types
 import unittest
 from pathlib import Path
 
-from harness import Refused, column, run, serve, wait_until
+from harness import PROGRAM, Refused, column, run, serve, wait_until
 
 JSON = {"Content-Type": "application/json"}
 BALL = {"op": "put", "body": 1, "shape": {"type": "sphere", "radius": 1}, "position": [5, 0]}
@@ -20,10 +23,10 @@ RAY = {"op": "ray", "from": [0, 0], "to": [10, 0.1]}
 
 
 class HttpTest(unittest.TestCase):
-    def start(self, *flags):
+    def start(self, *flags, **options):
         stack = contextlib.ExitStack()
         self.addCleanup(stack.close)
-        self.server = stack.enter_context(serve("--http", "127.0.0.1:0", *flags))
+        self.server = stack.enter_context(serve("--http", "127.0.0.1:0", *flags, **options))
 
     def ask(self, verb, path, body=None, headers=None, **options):
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.http, timeout=60)) as connection:
@@ -201,6 +204,53 @@ class Safety(HttpTest):
         self.assertEqual(self.ask("POST", "/view/probe", '{"world": "w"}', JSON)[0], 200)
         self.assertEqual(self.ask("GET", "/healthz")[0], 200)
 
+    def test_a_request_that_trickles_in_is_cut_off(self):
+        self.start("--message-timeout", "0.3")
+        post = b"POST /v1/list HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+        trickling = [
+            self.raw(beginning)
+            for beginning in (
+                b"GET /",
+                post + b"Cookie: ",
+                post + b"Content-Length: 100000\r\n\r\n",
+                post + b"Transfer-Encoding: chunked\r\n\r\n0\r\nTrailer: ",
+                b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\nGET /",
+            )
+        ]
+
+        def all_are_closed():
+            for connection in list(trickling):
+                try:
+                    connection.sendall(b"a")
+                    if select.select([connection], [], [], 0)[0] and not connection.recv(4096):
+                        trickling.remove(connection)
+                except ConnectionError:
+                    trickling.remove(connection)
+            return not trickling
+
+        wait_until(all_are_closed, "the server has hung up on all of them")
+
+    def test_the_time_to_take_an_answer_is_not_the_time_to_send_a_request(self):
+        self.start("--message-timeout", "1", "--query-timeout", "60")
+        client = self.server.connect()
+        client.call("create", world="w", dim=2)
+        client.batch("w", BALL)
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.http, timeout=60)) as connection:
+            connection.request("POST", "/v1/batch", json.dumps({"world": "w", "ops": [RAY | {"count": 200000}]}), JSON)
+            response = connection.getresponse()
+            self.assertEqual(self.raw(b"GET /").recv(1), b"")
+            self.assertEqual(json.loads(response.read())["revision"], 1)
+
+    def test_http_connections_leave_the_descriptors_that_tcp_was_promised(self):
+        self.start("--threads", "1", prepare=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (400, 400)))
+        room = int(re.search(r"only (\d+) HTTP connections", self.server.log())[1])
+        for _ in range(room):
+            self.assertIn(b" 200 ", self.raw(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n").recv(4096))
+        for _ in range(100):
+            self.raw(b"")
+        for _ in range(self.server.connect().call("hello")["limits"]["connections"] - 1):
+            self.assertEqual(self.server.connect().call("hello")["protocol"], 1)
+
     def test_running_out_of_memory_is_an_answer(self):
         self.start("--max-memory", "24M")
         client = self.server.connect()
@@ -278,6 +328,35 @@ class Operating(HttpTest):
         self.assertEqual(status["rows"]["ray"], 7)
         self.assertLess(0, status["batch_seconds"]["p50"])
         self.assertLessEqual(status["batch_seconds"]["p50"], status["batch_seconds"]["p99"])
+
+    def test_it_is_healthy_but_not_ready_while_it_starts(self):
+        with socket.create_server(("127.0.0.1", 0)) as silent_database:
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                self.server = types.SimpleNamespace(http=probe.getsockname()[1])
+            url = f"postgresql://user@127.0.0.1:{silent_database.getsockname()[1]}/db?connect_timeout=60"
+            flags = ("--listen", "127.0.0.1:0", "--http", f"127.0.0.1:{self.server.http}", "--cluster", url)
+            process = subprocess.Popen([PROGRAM, "serve", *flags])
+            self.addCleanup(process.wait)
+            self.addCleanup(process.kill)
+            silent_database.settimeout(60)
+            with silent_database.accept()[0]:
+                self.assertEqual(self.ask("GET", "/healthz")[0], 200)
+                self.assertEqual(self.ask("GET", "/readyz")[:2], (503, b"not ready\n"))
+                self.assertEqual(self.refusal("list", {}), (503, "unavailable"))
+
+    def test_it_is_healthy_but_not_ready_while_it_stops(self):
+        self.start("--drain-timeout", "60", "--query-timeout", "60")
+        client = self.server.connect()
+        client.call("create", world="w", dim=2)
+        client.batch("w", BALL)
+        request = client.start("batch", world="w", ops=[RAY | {"count": 400000}])  # Too much for the sockets' buffers.
+        select.select([client.socket], [], [], 60)
+        self.server.process.terminate()
+        wait_until(lambda: self.ask("GET", "/readyz")[0] == 503, "it is not ready")
+        self.assertEqual(self.ask("GET", "/healthz")[0], 200)
+        self.assertEqual(client.finish(request)["revision"], 1)
+        client.close()
+        self.assertEqual(self.server.process.wait(60), 0)
 
     def test_a_port_in_use_is_an_error(self):
         self.start()
