@@ -88,7 +88,8 @@ int export_main(int argc, char **argv) {
     else if (!save(path, &bytes))
         status = command_fail("export", "cannot write %s: %s", path, strerror(errno));
     else if (strcmp(path, "-") != 0)
-        printf("exported %" PRIu64 " bodies and %" PRIu64 " named shapes, %zu bytes\n", counts.bodies, counts.shapes,
+        printf("exported %" PRIu64 " %s and %" PRIu64 " named %s, %zu bytes\n", counts.bodies,
+               counts.bodies == 1 ? "body" : "bodies", counts.shapes, counts.shapes == 1 ? "shape" : "shapes",
                bytes.size);
     collided_close(client);
     pack_free(&bytes);

@@ -67,6 +67,14 @@ static bool is_reachable_address(const char *address) {
            strncmp(address, "0.0.0.0:", 8) != 0 && strncmp(address, "[::]:", 5) != 0;
 }
 
+static void check_addresses(const command_line *command, const serve_options *o) {
+    failure why;
+    if (!listener_check_address(o->listen, &why))
+        flags_reject(command, "--listen: %s", why.message);
+    if (o->http && !listener_check_address(o->http, &why))
+        flags_reject(command, "--http: %s", why.message);
+}
+
 static void check_storage(const command_line *command, const serve_options *o) {
     failure why;
     if (o->cluster && o->data)
@@ -149,6 +157,7 @@ static void read_options(int argc, char **argv, serve_options *o) {
         .flags = flags,
         .environment = true};
     flags_parse(&command, argc, argv);
+    check_addresses(&command, o);
     check_storage(&command, o);
     if (o->read_token_file && !o->token_file)
         flags_reject(&command, "--read-token-file needs --token-file, or anyone could write");

@@ -49,6 +49,8 @@ collided_client *remote_connect(const remote_flags *remote, collided_error *erro
     collided_client *client =
         options.token || !remote->token_file ? collided_connect(remote->server, &options, error) : NULL;
     free(line);
+    if (!client && !remote->token_file && strcmp(error->code, "unauthorized") == 0)
+        remote_error(error, "unauthorized", "the server wants a token: give --token-file, or set COLLIDED_TOKEN_FILE");
     return client;
 }
 

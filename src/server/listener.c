@@ -12,6 +12,7 @@
 
 // The kernel lowers it to net.core.somaxconn.
 enum { BACKLOG = 65535 };
+enum { HOST_SIZE = 256 };
 
 static bool split_address(const char *address, char *host, size_t room, const char **port) {
     const char *colon = strrchr(address, ':');
@@ -77,13 +78,20 @@ static const struct addrinfo *choose(const struct addrinfo *places) {
     return places;
 }
 
+bool listener_check_address(const char *address, failure *why) {
+    char host[HOST_SIZE];
+    const char *port;
+    return split_address(address, host, sizeof host, &port) ||
+           fail(why, ERROR_BAD_REQUEST, "expected HOST:PORT, such as 127.0.0.1:7420 or [::1]:7420, got %s",
+                quote(text_of(address)).string);
+}
+
 bool listener_open(listener *out, const char *address, bool beyond_loopback, failure *why) {
-    char host[256];
+    char host[HOST_SIZE];
     const char *port;
     quoted given = quote(text_of(address));
     if (!split_address(address, host, sizeof host, &port))
-        return fail(why, ERROR_BAD_REQUEST, "expected HOST:PORT, such as 127.0.0.1:7420 or [::1]:7420, got %s",
-                    given.string);
+        return listener_check_address(address, why);
     struct addrinfo *places, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     int status = getaddrinfo(host, port, &hints, &places);
     if (status != 0)

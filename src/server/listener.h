@@ -9,6 +9,7 @@ typedef struct {
     char address[80]; // As bound: numeric, with the real port.
 } listener;
 
+bool listener_check_address(const char *address, failure *why);
 // `address` is HOST:PORT, with an IPv6 host in brackets. Port 0 picks a free one. Unless `beyond_loopback`, any
 // other address fails with ERROR_UNAUTHORIZED before it is bound.
 bool listener_open(listener *out, const char *address, bool beyond_loopback, failure *why);

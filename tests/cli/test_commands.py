@@ -109,7 +109,7 @@ class Call(CommandTest):
         server = self.serve("--token-file", self.write("token", "open-sesame-open-sesame\n"))
         call = ["call", "list", "--server", server, "--token-file"]
         self.succeeds(run(*call, self.write("windows", "\ufeffopen-sesame-open-sesame \r\nsecond line\r\n")))
-        self.fails(run(*call[:-1]), 1, "unauthorized")
+        self.fails(run(*call[:-1]), 1, "unauthorized: the server wants a token: give --token-file")
         self.fails(run(*call, self.write("wrong", "barley")), 1, "unauthorized")
         self.fails(run(*call, self.write("empty", "\n")), 1, "no token on its first line")
         self.fails(run(*call, self.folder / "absent"), 1, "No such file")

@@ -3,6 +3,8 @@
 import atexit
 import contextlib
 import functools
+import http.client
+import json
 import random
 import threading
 import time
@@ -23,6 +25,17 @@ def shared_database() -> Database:
 
 def address(node: Server) -> str:
     return f"127.0.0.1:{node.port}"
+
+
+def ask_http(node: Server, path: str, params: Optional[dict[str, Any]] = None) -> tuple[int, bytes]:
+    """A POST if there are params, or else a GET."""
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", node.http, timeout=PATIENCE)) as connection:
+        if params:
+            connection.request("POST", path, json.dumps(params), {"Content-Type": "application/json"})
+        else:
+            connection.request("GET", path)
+        response = connection.getresponse()
+        return response.status, response.read()
 
 
 class Follower(Client):
@@ -117,7 +130,7 @@ class FleetTest(unittest.TestCase):
         self.addCleanup(self.stack.close)
         self.relay = self.stack.enter_context(contextlib.closing(Relay(self.database.port)))
         self.nodes: list[Server] = []
-        self.stack.enter_context(self.servers_of([self.relay.port, 0, 0]))
+        self.stack.enter_context(self.servers_of([self.relay.port, 0, 0], "--http", "127.0.0.1:0"))
         self.anywhere = self.stack.enter_context(Follower(self.nodes))
 
     @contextlib.contextmanager

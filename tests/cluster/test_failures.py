@@ -6,7 +6,7 @@ import subprocess
 import time
 
 from contents import Writer, balls, contents, state
-from fleet import FleetTest, address
+from fleet import FleetTest, address, ask_http
 from harness import wait_until
 
 RAY = {"op": "ray", "from": [-5, 1], "to": [5, 1]}
@@ -66,7 +66,10 @@ class Failures(FleetTest):
             for method, params in (("list", {}), ("create", {"world": "new", "dim": 2}), ("info", {"world": "new"})):
                 self.assertEqual(self.code_of(client.call, method, **params), "unavailable")
             wait_until(lambda: self.code_of(client.batch, durable[1].world, RAY) == "unavailable", "the lease is over")
-            wait_until(lambda: not client.call("status")["ready"], "the node is not ready")
+            wait_until(lambda: ask_http(self.nodes[1], "/readyz")[0] == 503, "the node is not ready")
+            self.assertEqual(ask_http(self.nodes[1], "/healthz")[0], 200)
+            self.assertEqual(ask_http(self.nodes[1], "/view/frame", {"world": durable[1].world})[0], 503)
+            self.assertEqual(ask_http(self.nodes[1], "/view/frame", {"world": passing[1].world})[0], 200)
             time.sleep(1)
             for scribe in passing:
                 scribe.progress()
@@ -74,7 +77,7 @@ class Failures(FleetTest):
         finally:
             self.database.start()
         self.assert_nothing_lost(durable + passing)
-        wait_until(lambda: client.call("status")["ready"], "the node is ready again")
+        wait_until(lambda: ask_http(self.nodes[1], "/readyz")[0] == 200, "the node is ready again")
         self.assertEqual([self.holder(scribe.world) for scribe in durable + passing], self.nodes * 2)
 
     def test_rolling_upgrade(self) -> None:

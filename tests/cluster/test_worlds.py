@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from contents import Writer, balls, contents, state
 from database import PASSWORD
-from fleet import FleetTest, address, shared_database
+from fleet import FleetTest, address, ask_http, shared_database
 from harness import Refused, run, serve, wait_until
 
 
@@ -99,6 +99,14 @@ class Worlds(FleetTest):
         self.assertEqual(self.code_of(self.anywhere.call, "info", world=world), "storage")
         self.anywhere.call("drop", world=world)
 
+    def test_the_viewer_and_the_gateway_name_the_holder(self) -> None:
+        params = {"world": self.create_on(self.nodes[2], "w")["world"]}
+        for path in ("/view/frame", "/v1/info"):
+            self.assertEqual(ask_http(self.nodes[2], path, params)[0], 200)
+            status, answer = ask_http(self.nodes[0], path, params)
+            self.assertEqual((status, json.loads(answer).get("address")), (421, address(self.nodes[2])))
+            self.assertEqual(ask_http(self.nodes[0], path, {"world": "none"})[0], 404)
+
     def test_the_commands_follow_moved(self) -> None:
         world = self.create_on(self.nodes[2], "w")["world"]
         self.anywhere.batch(world, balls(1, 10))
@@ -108,6 +116,7 @@ class Worlds(FleetTest):
                 for command in (
                     ("export", file, "--world", world),
                     ("import", file, "--world", f"back {number}"),
+                    ("import", file, "--world", f"back {number}", "--replace", "--durable"),
                     ("call", "info", json.dumps({"world": f"back {number}"})),
                 ):
                     result = run(*command, *servers)

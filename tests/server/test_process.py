@@ -103,9 +103,10 @@ class Process(ServerTest):
     def test_addresses(self) -> None:
         self.start("--listen", "localhost:0").connect().call("hello")
         for address in ("7420", "127.0.0.1", "127.0.0.1:70000", "127.0.0.1:x", ":7420", "::1:7420"):
-            result = run("serve", "--listen", address)
-            self.assertEqual(result.returncode, 1)
-            self.assertIn("expected HOST:PORT", result.stderr)
+            for flag in ("--listen", "--http"):
+                result = run("serve", flag, address)
+                self.assertEqual(result.returncode, 2)
+                self.assertIn(f"{flag}: expected HOST:PORT", result.stderr)
 
     def test_avx512_runs_the_avx2_kernel_or_is_refused(self) -> None:
         if " avx512f " in pathlib.Path("/proc/cpuinfo").read_text():

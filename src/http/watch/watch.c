@@ -160,12 +160,27 @@ static watch *create(watches *all, world_entry *entry, failure *why) {
     return w;
 }
 
-watch *watch_open(watches *all, text name, failure *why) {
-    world_entry *entry = registry_find(all->service->worlds, name);
-    if (!entry) {
-        fail_no_world(why, "world", name);
-        return NULL;
+// A node of a cluster shows only the worlds that it may answer for, and tells where the others are.
+static world_entry *find_world(service *s, text name, failure *why) {
+    keeper *k = s->keeper;
+    world_entry *entry = registry_find(s->worlds, name);
+    if (!entry && k && k->locate) {
+        if (!k->locate(k, name, why))
+            return NULL;
+        entry = registry_find(s->worlds, name);
     }
+    if (!entry)
+        fail_no_world(why, "world", name);
+    else if (keeper_admits(k, entry, false, why))
+        return entry;
+    entry_release(entry);
+    return NULL;
+}
+
+watch *watch_open(watches *all, text name, failure *why) {
+    world_entry *entry = find_world(all->service, name, why);
+    if (!entry)
+        return NULL;
     pthread_mutex_lock(&all->mutex);
     watch *w = all->first;
     while (w && (w->examiner.entry != entry || atomic_load(&w->spent)))
