@@ -231,7 +231,7 @@ class Safety(HttpTest):
         wait_until(all_are_closed, "the server has hung up on all of them")
 
     def test_the_time_to_take_an_answer_is_not_the_time_to_send_a_request(self):
-        self.start("--message-timeout", "1", "--query-timeout", "60")
+        self.start("--message-timeout", "2", "--query-timeout", "60")
         client = self.server.connect()
         client.call("create", world="w", dim=2)
         client.batch("w", BALL)
