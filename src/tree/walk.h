@@ -64,12 +64,18 @@ static inline list_ends walk_file(walk *w, list_ends ends, walker *k, uint32_t k
 
 void walk_start(walk *w, probe_kind kind, int dim, simd_level simd);
 
-// Sets off from the root of a tree. The caller has set `probe`, `clip` and `mask`.
-static inline void walker_begin(walk *w, walker *k, const tree_node *nodes) {
-    k->at = k->nodes = nodes;
+// Stands a walker at an item with nothing waiting, as if walk_advance had handed it over.
+static inline void walker_begin_at(walker *k, uint32_t item) {
+    k->current = TREE_ITEM | item;
     k->children[0] = WALK_END;
     k->keys[0] = 0;
     k->top = 1;
+}
+
+// Sets off from the root of a tree. The caller has set `probe`, `clip` and `mask`.
+static inline void walker_begin(walk *w, walker *k, const tree_node *nodes) {
+    walker_begin_at(k, 0);
+    k->at = k->nodes = nodes;
     w->ends = walk_file(w, w->ends, k, CHILD_NODE);
 }
 

@@ -168,19 +168,10 @@ static void descend(const search *s, seeker *k, const shape *parted) {
     aim_locally(s, k);
 }
 
-void examine_body(search *s, seeker *k, past_body past) {
-    const body *b = k->body = past.state;
-    if (s->kind == QUERY_RAY && b->form == FORM_BOX && b->plain && past.fraction == 0) {
-        bounds planes = {vec_sub(b->position, b->half), vec_add(b->position, b->half)};
-        ray_rules rules = rules_of(s, k->row);
-        ray_hit r;
-        if (ray_box(&k->row->path, &planes, &rules, k->limit, s->dim, &r))
-            offer_ray(s, k, &r, 0, false);
-        return;
-    }
+static __attribute__((noinline)) void examine_posed(search *s, seeker *k, const past_body *past) {
     pose where;
     shape storage;
-    const shape *form = body_between(b, past.next, past.fraction, s->dim, &where, &storage);
+    const shape *form = body_between(past->state, past->next, past->fraction, s->dim, &where, &storage);
     frame_init(&k->frame, &where, s->dim);
     if (!shape_is_convex(form)) {
         descend(s, k, form);
@@ -190,6 +181,25 @@ void examine_body(search *s, seeker *k, past_body past) {
     s->met_hull |= form->type == SHAPE_HULL;
     shape_place(form, &k->frame, &target);
     test_piece(s, k, &target, 0, false);
+}
+
+void examine_body(search *s, seeker *k, const past_body *past) {
+    const body *b = k->body = past->state;
+    bool as_given = b->plain && past->fraction == 0;
+    if (as_given && b->form == FORM_BOX && s->kind == QUERY_RAY) {
+        bounds planes = {vec_sub(b->position, b->half), vec_add(b->position, b->half)};
+        ray_rules rules = rules_of(s, k->row);
+        ray_hit r;
+        if (ray_box(&k->row->path, &planes, &rules, k->limit, s->dim, &r))
+            offer_ray(s, k, &r, 0, false);
+    } else if (as_given && b->form == FORM_ON_HEAP && b->shape->index) {
+        k->frame.position = b->position;
+        k->frame.scale = 1;
+        k->frame.turned = false;
+        descend(s, k, b->shape);
+    } else {
+        examine_posed(s, k, past);
+    }
 }
 
 static bool meets(const search *s, const seeker *k, bounds local) {

@@ -75,7 +75,18 @@ typedef struct {
     enum { PASS_PRESENT, PASS_COMMIT, PASS_RETIRED } kind;
     const tier *tier;
     const tree_node *nodes;
+    uint32_t level; // The slot of the tree's only body, if that has a tree of its own. Else NO_SLOT.
 } pass;
+
+// Many a world's still tree holds just the level's mesh, and walking to that would tell nothing.
+static pass present_pass(const tier *t, body_home home) {
+    const tree *own = t->trees + home;
+    uint32_t only = NO_SLOT;
+    if (own->count == 1 && own->node_count == 1)
+        tree_items(own, &only);
+    bool parted = only != NO_SLOT && t->bodies[only].id && t->bodies[only].shape && t->bodies[only].shape->index;
+    return (pass){PASS_PRESENT, t, own->nodes, parted ? only : NO_SLOT};
+}
 
 // Puts a walker back in the pass's tree, as it sets off or returns from a body's parts.
 static inline void enter_pass(const search *s, const pass *p, seeker *k) {
@@ -134,11 +145,11 @@ static inline __attribute__((always_inline)) void fetch_hulls(const pass *p, wal
             __builtin_prefetch((const char *)shapes[i]->hull.built + 64 * line);
 }
 
-static inline void visit(search *s, const pass *p, seeker *k) {
+static inline __attribute__((always_inline)) void visit(search *s, const pass *p, seeker *k) {
     if (!k->parted) {
         past_body b = body_met(s, p, k);
         if (b.state && passes_filters(k->row, b.state))
-            examine_body(s, k, b);
+            examine_body(s, k, &b);
     } else if (walker_returned(&k->walker)) {
         enter_pass(s, p, k);
     } else {
@@ -156,8 +167,12 @@ static void run_pass(search *s, size_t row_count, pass p) {
         if (k->finished || (p.kind != PASS_PRESENT && !k->row->rewound))
             continue;
         enter_pass(s, &p, k);
-        if (k->walker.nodes)
+        if (p.level != NO_SLOT) {
+            walker_begin_at(&k->walker, p.level);
+            visit(s, &p, k);
+        } else if (k->walker.nodes) {
             walker_begin(w, &k->walker, k->walker.nodes);
+        }
     }
     walker *items[WALK_MAX_WALKERS];
     for (size_t count; (count = walk_advance(w, items));) {
@@ -195,11 +210,11 @@ static void run(search *s, const query *rows, size_t count, double margin) {
     for (int home = HOME_STILL; home <= HOME_LIVE; home++)
         for (const tier *t = w->top; t; t = t->below)
             if (t->trees[home].count)
-                run_pass(s, count, (pass){PASS_PRESENT, t, t->trees[home].nodes});
+                run_pass(s, count, present_pass(t, home));
     if (rewound)
-        run_pass(s, count, (pass){.kind = PASS_COMMIT});
+        run_pass(s, count, (pass){.kind = PASS_COMMIT, .level = NO_SLOT});
     if (rewound && w->history.retired.first)
-        run_pass(s, count, (pass){.kind = PASS_RETIRED, .nodes = w->history.retired.tree.nodes});
+        run_pass(s, count, (pass){.kind = PASS_RETIRED, .nodes = w->history.retired.tree.nodes, .level = NO_SLOT});
 }
 
 static search search_in(const world *w, query_kind kind, const query_budget *budget, query_scratch *scratch) {

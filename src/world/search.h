@@ -84,7 +84,7 @@ static inline bool search_may_go_on(search *s) {
 // The probe and extent for a row, with a margin about its shape.
 void seeker_aim(const search *s, seeker *k, double margin);
 // Tests a body that has passed the filters, or sends the walker down among its parts.
-void examine_body(search *s, seeker *k, past_body b);
+void examine_body(search *s, seeker *k, const past_body *past);
 // Tests the part that the walker has come to.
 void examine_part(search *s, seeker *k);
 

@@ -273,3 +273,21 @@ Test(world, names_are_in_byte_order_and_belong_to_one_world) {
     world_destroy(w);
     world_destroy(copy);
 }
+
+Test(world, a_lone_mesh_obeys_masks_and_removal) {
+    const shape *mesh = closed_mesh();
+    world *w = new_world(0);
+    put(w, 9, mesh, vec_of(100, 0, 0));
+    keep(w);
+    query row = ray(vec_of(100, 0, 0), vec_of(100, 1, 20), &CLOSEST), masked = row;
+    masked.mask = 2;
+    cr_assert_eq(first_body(w, row), 9);
+    cr_assert_eq(first_body(w, masked), 0);
+    bool found;
+    cr_assert(world_remove(w, 9, &found) && world_settle(w));
+    cr_assert_eq(first_body(w, row), 0);
+    world_undo(w);
+    cr_assert_eq(first_body(w, row), 9);
+    world_destroy(w);
+    shape_release(mesh);
+}
