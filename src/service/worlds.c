@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "service/witness.h"
 #include "base/random.h"
+#include "service/witness.h"
 
 #define DEFAULT_TOLERANCE 1e-4
 
