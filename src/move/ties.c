@@ -108,13 +108,25 @@ static void ties_correct(mover *m, tie_set *set, vec position, vec motion, bool 
     *set = corrected;
 }
 
+// A tie may be the rim of a piece, and stand for a face in the same plane that is nearer. A round mover can tell the
+// two apart, so it is measured to that plane.
+static double gap_to(const mover *m, const tie *met, vec position) {
+    const convex *s = &m->shape;
+    if (s->radius == 0) {
+        contact c;
+        return separation_convex(s, position, &met->obstacle->piece->convex, m->dim, &c);
+    }
+    vec normal = met->contact.normal, last = s->corner[convex_corner_count(s, m->dim) - 1];
+    double core = lesser(vec_dot(s->corner[0], normal), vec_dot(last, normal));
+    return vec_dot(vec_sub(position, met->contact.point), normal) + core - s->radius;
+}
+
 // Puts the most urgent first, and then the nearest: a face is nearer than the rim of its neighbour.
 static void ties_sort(mover *m, tie_set *set, vec position) {
     double gaps[MAX_TIES];
     for (int i = 0; i < set->count; i++) {
         tie next = set->ties[i];
-        contact c;
-        double gap = separation_convex(&m->shape, position, &next.obstacle->piece->convex, m->dim, &c);
+        double gap = gap_to(m, &next, position);
         int at = i;
         for (; at > 0; at--) {
             int ahead = urgency(&next) - urgency(&set->ties[at - 1]);

@@ -95,3 +95,26 @@ static void flat_floor(scene *s, rng *r) {
 Test(snags, a_slide_crosses_the_seams_of_a_floor_at_any_angle) {
     for_seeds(40, flat_floor);
 }
+
+// The top of a tile from x = 0 to `far`, and before it the side that hangs under the seam at x = 0.
+static void put_mesh_tile(scene *s, float far) {
+    const float flat[] = {0, -1, 0, 0, far, 0}, deep[] = {0, -1, 0, 0, 0, -9, 0, 0, 9, far, 0, 0};
+    static const uint32_t segments[] = {0, 1, 1, 2}, triangles[] = {0, 1, 2, 1, 2, 3};
+    mesh_data mesh = s->dim == 2 ? (mesh_data){flat, segments, 3, 2} : (mesh_data){deep, triangles, 4, 2};
+    put(s, (body_spec){0}, (shape){.type = SHAPE_MESH, .mesh = mesh});
+}
+
+static void beside_a_buried_side(scene *s, rng *r) {
+    put_mesh_tile(s, -9);
+    put_mesh_tile(s, 9);
+    for (int i = 0; i < 200; i++) {
+        vec foot = vec_of(rng_between(r, -0.01, 0.01), -0.4 * TOLERANCE * rng_below(r, 2), 0);
+        put_figure(s, i % 2 ? FIGURE_BALL : FIGURE_CAPSULE, foot);
+        vec from = position_of(s), by = vec_of(rng_between(r, -3, 3), -rng_between(r, 0, 2), 0);
+        assert_near(run(s, request_by(s, by)).position, vec_add(from, vec_of(by.x, 0, 0)), 2 * TOLERANCE);
+    }
+}
+
+Test(snags, the_side_of_a_mesh_tile_does_not_lift_a_round_mover_off_the_floor) {
+    for_seeds(4, beside_a_buried_side);
+}
