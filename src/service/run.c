@@ -58,7 +58,9 @@ run_status batch_no_memory(batch *b) {
 run_status batch_op_error(batch *b, const op *o, size_t start, error_code code) {
     const service_limits *limits = &b->service->settings.limits;
     if (code == ERROR_NO_HISTORY)
-        batch_refuse(b, o, code, ".at: the world keeps no committed tick");
+        batch_refuse(b, o, code, ".at: %s",
+                     b->entry->info.history ? "the world has no commit yet"
+                                            : "the world keeps no ticks; create it with a history above 0");
     else if (code == ERROR_TIMEOUT)
         batch_refuse(b, o, code, ": the batch's queries and moves took over %g s", limits->query_seconds);
     else

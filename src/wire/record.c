@@ -249,7 +249,9 @@ double read_number(const record *r, wire_key key, number_range range, double fal
 bool read_numbers(const record *r, wire_key key, const msgpack_object *v, int count, number_range range, double *out) {
     msgpack_object_array list;
     if (!value_list(v, &list))
-        return record_expected(r, key, v, "%d numbers", count);
+        return record_expected(r, key, v, "a list of %d numbers", count);
+    if (list.size && list.ptr[0].type == MSGPACK_OBJECT_ARRAY)
+        return record_fail(r, key, "expected %d numbers, got a list of lists", count);
     if (list.size != (uint32_t)count)
         return record_fail(r, key, "expected %d numbers, got %" PRIu32, count, list.size);
     for (int i = 0; i < count; i++)
@@ -272,8 +274,10 @@ rotation read_rotation(const record *r, wire_key key) {
         return rotation_from_angle(read_number(r, key, RANGE_COORDINATE, 0));
     double q[4] = {0};
     rotation turn;
-    if (read_numbers(r, key, r->values[key], 4, RANGE_COORDINATE, q) &&
-        rotation_from_quaternion(q[0], q[1], q[2], q[3], &turn))
+    const msgpack_object *v = r->values[key];
+    if (v->type != MSGPACK_OBJECT_ARRAY || v->via.array.size != 4)
+        record_expected(r, key, v, "a quaternion [x, y, z, w]");
+    else if (read_numbers(r, key, v, 4, RANGE_COORDINATE, q) && rotation_from_quaternion(q[0], q[1], q[2], q[3], &turn))
         return turn;
     record_fail(r, key, "expected a quaternion [x, y, z, w], got one of length 0");
     return ROTATION_NONE;

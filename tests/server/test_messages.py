@@ -17,6 +17,8 @@ BAD_OPS: list[tuple[Any, str]] = [
     ({}, ".op: expected one of ray, sweep,"),
     ({"op": b"\xffray"}, 'got "\\xffray"'),
     (RAY | {"to": [1, 2, 3]}, ".to: expected 2 numbers, got 3"),
+    (RAY | {"to": 1}, ".to: expected a list of 2 numbers, got 1"),
+    (RAY | {"to": [[0, 0]] * 3, "count": 3}, ".to: expected 2 numbers, got a list of lists"),
     (RAY | {"to": [1, "2"]}, '.to: expected a number from -1e+09 to 1e+09, got "2"'),
     (RAY | {"to": [1, math.nan]}, "got nan"),
     (RAY | {"at": math.inf}, ".at: expected a finite number, got inf"),
@@ -71,6 +73,17 @@ class Messages(ServerTest):
         short = RAY | {"count": 2, "to": column("f", [0, 0, 0, math.nan])}
         self.assertEqual(self.refusal("bad_request", self.client.batch, self.world, short)["row"], 1)
         self.assertEqual(self.client.call("info", world=self.world)["revision"], 0)
+
+    def test_an_error_tells_the_cure(self) -> None:
+        for history, words in (0, "create it with a history"), (4, "no commit yet"):
+            world = new_world(self.client, history=history)
+            self.assertIn(words, self.client.batch(world, RAY | {"at": 1})[0]["error"]["message"])
+        error = self.refusal("bad_request", self.client.batch, self.world, put(1, shape=MESH), MOVE)
+        self.assertIn("only a box, sphere, capsule or hull can move", error["message"])
+        world = new_world(self.client, dim=3)
+        for angles in 1.5, [0, 1.5, 0]:
+            turn = {"op": "set", "body": 1, "rotation": angles}
+            self.assertIn("quaternion", self.refusal("bad_request", self.client.batch, world, turn)["message"])
 
     def test_bad_params_leave_the_connection_usable(self) -> None:
         for name in ("", "x" * 129, b"\xff", 5, None):
