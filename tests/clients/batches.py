@@ -142,6 +142,14 @@ class Batches(ClientTest):
         rays = {"body": [2, 3, 4], "t": [0.75, 0.75, 0.5]}
         self.expect({"results": [{}, {}, {}, rays, {"bodies": [{"shape": stored}]}]}, answer)
 
+    def test_nested_heights_must_have_the_rows_and_columns_given(self) -> None:
+        world = self.new_world(dim=3)
+        field = {"type": "heightfield", "cell": [1, 1], "heights": [[1, 2, 3], [4, 5, 6]]}
+        put = {"op": "put", "body": 1}
+        self.expect({"results": [{}]}, self.send(world, {**put, "shape": {**field, "rows": 2, "columns": 3}}))
+        turned = {**put, "shape": {**field, "rows": 3, "columns": 2}}
+        self.expect_error("bad_request", self.send(world, turned), "heights: expected 2 numbers in")
+
     def test_worlds_are_opened_listed_and_dropped(self) -> None:
         world = self.new_world(dim=3)
         epoch = self.driver.info(world)["epoch"]

@@ -136,6 +136,7 @@ class Faults(ClientTest):
             self.expect_error("unreachable", self.driver.connect([first, second], {}), address)
         for address in "127.0.0.1:", "127.0.0.1:70000", "tcp://127.0.0.1:1", "":
             self.expect_error("bad_request", self.driver.connect([address], {}), "expected HOST:PORT")
+        self.expect_error("bad_request", self.driver.connect([self.server, "7420"], {}), "expected HOST:PORT")
         self.expect_error("bad_request", self.driver.connect([], {}), "address")
         self.expect_error("bad_request", self.driver.connect([self.server], {"timeout": -1}), "timeout")
         self.connect(self.server.replace("127.0.0.1", "localhost"))

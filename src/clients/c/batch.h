@@ -131,6 +131,8 @@ static inline const row *batch_row(const collided_batch *batch, size_t index) {
 
 // Gives the numbers that the protocol takes. False if they are the default.
 bool collided_rotation_numbers(const collided_rotation *rotation, int dim, double numbers[4]);
+// What is wrong if only the other dimension's members are set, else NULL.
+const char *collided_rotation_problem(const collided_rotation *rotation, int dim);
 void collided_pack_vector(packer *out, collided_vec vector, int dim);
 // NULL, or what is wrong with the shape.
 const char *collided_pack_shape(packer *out, const collided_shape *shape, int dim);

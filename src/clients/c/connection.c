@@ -10,6 +10,9 @@
 enum { READ_SIZE = 64 * 1024 };
 
 bool collided_address_split(const char *address, char host[ADDRESS_MAX], char port[6]) {
+    // A port alone would be looked up as an IPv4 address.
+    if (!address[strspn(address, "0123456789")])
+        return false;
     bool bracketed = *address == '[';
     address += bracketed;
     size_t length = strcspn(address, bracketed ? "]" : ":");

@@ -32,6 +32,13 @@ static const member row_keys[KEY_COUNT] = {
     [KEY_B] = {"b", FORM_VECTOR, offsetof(row, b)},
 };
 
+const char *collided_rotation_problem(const collided_rotation *rotation, int dim) {
+    bool has_axis = rotation->x != 0 || rotation->y != 0 || rotation->z != 0, has_angle = rotation->angle != 0;
+    if (dim == 2)
+        return has_axis && !has_angle ? ".rotation: expected .angle in a 2D world, got a quaternion" : NULL;
+    return has_angle && !has_axis ? ".rotation: expected a quaternion in a 3D world, got .angle" : NULL;
+}
+
 bool collided_rotation_numbers(const collided_rotation *rotation, int dim, double numbers[4]) {
     if (dim == 2) {
         numbers[0] = rotation->angle;
@@ -84,6 +91,8 @@ static const char *pack_parts(packer *out, const collided_shape *compound, int d
             pack_value(pack_key(&map, "rotation"), FORM_ROTATION, rotation, dim);
         collided_pack_vector(pack_key(&map, "position"), part->position, dim);
         const char *problem = collided_pack_shape(pack_key(&map, "shape"), part->shape, dim);
+        if (!problem)
+            problem = collided_rotation_problem(&part->rotation, dim);
         if (problem)
             return problem;
     }

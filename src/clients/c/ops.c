@@ -73,6 +73,7 @@ static void share_name(draft *op, const char *name) {
 }
 
 static void add_rotation(draft *op, const collided_rotation *rotation) {
+    note_mistake(op->batch, collided_rotation_problem(rotation, op->batch->world->dim));
     use_if(op, KEY_ROTATION, collided_rotation_numbers(rotation, op->batch->world->dim, op->row.rotation));
 }
 

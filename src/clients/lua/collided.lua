@@ -109,7 +109,23 @@ function Client:close()
   self._session:close()
 end
 
-local function check(addresses, timeout)
+local function check_options(options)
+  if type(options) ~= "table" then
+    return "options: expected a table, got a " .. type(options)
+  end
+  for key in pairs(options) do
+    if key ~= "token" and key ~= "timeout" and key ~= "tls" then
+      return ('options: unknown key "%s"; expected one of token, timeout'):format(tostring(key))
+    end
+  end
+  if options.tls then
+    return "tls: this client does not speak TLS"
+  elseif options.timeout and (type(options.timeout) ~= "number" or options.timeout <= 0) then
+    return "timeout: expected seconds above 0"
+  end
+end
+
+local function check_addresses(addresses)
   for _, address in ipairs(addresses) do
     if not Link.parse_address(address) then
       return ('address: expected HOST:PORT, got "%s"'):format(tostring(address))
@@ -117,8 +133,6 @@ local function check(addresses, timeout)
   end
   if #addresses == 0 then
     return "address: expected at least one"
-  elseif type(timeout) ~= "number" or timeout <= 0 then
-    return "timeout: expected seconds above 0"
   end
 end
 
@@ -138,12 +152,11 @@ local collided = {}
 function collided.connect(address, options, callback)
   options = options or {}
   local addresses = type(address) == "table" and columns.prepare(address, 0) or { address or "127.0.0.1:7420" }
-  local timeout = options.timeout or 15
-  local problem = check(addresses, timeout) or (options.tls and "tls: this client does not speak TLS")
+  local problem = check_addresses(addresses) or check_options(options)
   if problem then
     return nil, new_error("bad_request", problem)
   end
-  local session = Session.new(addresses, options.token, timeout)
+  local session = Session.new(addresses, options.token, options.timeout or 15)
   local client = setmetatable({ _session = session }, Client)
   local connected, refusal = session:run(function(done)
     session:open(function(_, failure)

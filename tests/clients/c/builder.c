@@ -181,6 +181,22 @@ Test(builder, a_batch_larger_than_the_socket_buffers_goes_through) {
     cr_expect_eq(collided_batch_result(batch, RAYS)->hit_count, 1);
 }
 
+Test(builder, a_rotation_for_the_other_dimension_is_refused) {
+    for (int dim = 2; dim <= 3; dim++) {
+        enter(server.address, 0, (collided_world_options){.dim = dim, .replace = true});
+        collided_rotation wrong = {.x = dim == 2, .angle = dim == 3};
+        collided_part part = {.shape = &ball, .rotation = wrong};
+        collided_batch_put(batch, &(collided_put){.body = 1, .shape = &ball, .rotation = wrong});
+        MUST_FAIL(collided_batch_run(batch, &error), "bad_request");
+        cr_expect(strstr(error.message, ".angle"), "%s", error.message);
+        collided_batch_clear(batch);
+        collided_batch_define(batch, "a",
+                              &(collided_shape){.type = COLLIDED_COMPOUND, .parts = &part, .part_count = 1});
+        MUST_FAIL(collided_batch_run(batch, &error), "bad_request");
+        leave();
+    }
+}
+
 Test(builder, mistakes_are_reported_before_anything_is_sent) {
     enter(relay_start(""), 0, (collided_world_options){.dim = 2});
     MUST_FAIL(collided_batch_wait(batch, &error), "bad_request");

@@ -131,6 +131,9 @@ Test(faults, a_bad_address_is_refused) {
     const char *wrong[] = {"", ":7420", "127.0.0.1:", "127.0.0.1:70000", "127.0.0.1:x", "[::1", "a b", "tcp://a:1"};
     for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
         MUST_FAIL(collided_connect(wrong[i], NULL, &error), "bad_request");
+    char with_port_alone[160];
+    snprintf(with_port_alone, sizeof with_port_alone, "%s,7420", server.address);
+    MUST_FAIL(collided_connect(with_port_alone, NULL, &error), "bad_request");
 }
 
 Test(faults, a_handle_notices_that_its_world_is_gone) {

@@ -63,6 +63,12 @@ expect(#assert(batch:send()), 3)
 expect(scan.result.bodies[1].position[1], 10)
 expect(pcall(batch.send, batch), false)
 
+-- A call in another language's style, or with a misspelt option, is told what is wrong.
+expect(select(2, pcall(batch.remove, world:batch(), 1)):match("batch:%a+"), "batch:remove")
+expect(select(2, pcall(batch.commit, { tick = 1 })):match("colon"), "colon")
+expect(select(2, collided.connect(os.getenv("COLLIDED_SERVER"), { TLS = true })).message:match('"%a+"'), '"TLS"')
+expect(select(2, collided.connect(os.getenv("COLLIDED_SERVER"), 7420)).code, "bad_request")
+
 -- A callback may raise an error or wait for another request, and the others still run.
 local bodies
 client:info("lua", function()

@@ -55,6 +55,23 @@ worldTest("an array may be reused as soon as its op is added", async (world) => 
   assert.deepEqual(xs, [1, 2]);
 });
 
+worldTest("a collection that is not an array is refused, and not taken for an empty one", async (world) => {
+  for (const ignore of [new Set([1]), new Map([[1, 1]]).keys(), Uint32Array.of(1).buffer, Promise.resolve([1])]) {
+    const ray = { op: "ray", from: [0, 0], to: [1, 0], ignore };
+    assert.throws(() => world.batch().add(ray), {
+      code: "bad_request",
+      message: /^ops\[0\].ignore: expected an array/,
+    });
+  }
+});
+
+test("options that would go unnoticed are refused", async () => {
+  // @ts-expect-error
+  await assert.rejects(connect(process.env.COLLIDED_SERVER, { TLS: true }), /unknown key "TLS"/);
+  // @ts-expect-error
+  await assert.rejects(connect(process.env.COLLIDED_SERVER, 7420), /options: expected an object/);
+});
+
 worldTest("a batch is sent once, and a handle says why it has no result", async (world) => {
   const batch = world.batch();
   const put = batch.put({ body: 1, shape: "rock" });

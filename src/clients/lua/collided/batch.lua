@@ -53,6 +53,9 @@ end
 
 local function add_method(name)
   Batch[name] = function(self, op)
+    if getmetatable(self) ~= Batch or (op ~= nil and type(op) ~= "table") then
+      error(("expected batch:%s({ ... }), with a colon and a table of the op's keys"):format(name), 2)
+    end
     return push(self, name, op or {})
   end
 end

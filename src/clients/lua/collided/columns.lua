@@ -134,7 +134,8 @@ function columns.prepare(fields, dim, count)
     if type(value) ~= "table" then
       prepared[key] = value
     elseif BULK[key] then
-      prepared[key] = columns.to_bin(key, BULK[key], columns.flatten(key, value, key ~= "heights" and dim or nil))
+      local width = key ~= "heights" and dim or tonumber(fields.columns)
+      prepared[key] = columns.to_bin(key, BULK[key], columns.flatten(key, value, width))
     elseif count and columns.COLUMNS[key] and key ~= "ignore" and key ~= "ignore_owner" then
       -- A list to ignore could as well be meant for every row; the server refuses it and says so.
       prepared[key] = column(key, value, dim, count)

@@ -29,7 +29,8 @@ function Link.parse_address(address)
     host, rest = tostring(address):match("^([^:/%s%[%]]+)(.*)$")
   end
   local port = host and (rest == "" and 7420 or tonumber(rest:match("^:(%d+)$") or ""))
-  if type(address) == "string" and port and port > 0 and port < 65536 then
+  -- A port alone would be looked up as an IPv4 address.
+  if type(address) == "string" and not address:match("^%d+$") and port and port > 0 and port < 65536 then
     return host, port
   end
 end

@@ -115,10 +115,17 @@ function column(key: string, kind: Kind, list: List, dim: number, count: number)
   return refuse(key, `expected ${count * width} numbers for ${count} rows, got ${values.length}`);
 }
 
-function copy(value: unknown, dim: number): unknown {
+/** A Set, an ArrayBuffer or a promise has no keys to list, and the server would read it as an empty list. */
+function prepareObject(key: string, value: object, dim: number, count?: number): Fields {
+  const kind = Object.prototype.toString.call(value);
+  if (kind !== "[object Object]") refuse(key, `expected an array or a plain object, got ${kind}`);
+  return prepare(value as Fields, dim, count);
+}
+
+function copy(key: string, value: unknown, dim: number): unknown {
   if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((item) => copy(item, dim));
-  return isList(value) ? Array.from(value) : prepare(value as Fields, dim);
+  if (Array.isArray(value)) return value.map((item) => copy(key, item, dim));
+  return isList(value) ? Array.from(value) : prepareObject(key, value, dim);
 }
 
 function grouped(flat: List, width: number): unknown[][] {
@@ -135,14 +142,15 @@ export function prepare(fields: Fields, dim: number, count?: number): Fields {
     if (typeof value !== "object") {
       prepared[key] = value;
     } else if (!isList(value)) {
-      prepared[key] = prepare(value as Fields, dim, count);
+      prepared[key] = prepareObject(key, value, dim, count);
     } else {
       const bulk = BULK.get(key);
       const kind = count === undefined ? undefined : COLUMNS.get(key);
-      if (bulk) prepared[key] = toBin(key, bulk, flatten(key, value, key === "heights" ? undefined : dim));
+      const width = key === "heights" ? Number(fields.columns) || undefined : dim;
+      if (bulk) prepared[key] = toBin(key, bulk, flatten(key, value, width));
       else if (kind) prepared[key] = column(key, kind, value, dim, count as number);
       else if (key === "points" && !isList(value[0])) prepared[key] = grouped(value, dim);
-      else prepared[key] = copy(value, dim);
+      else prepared[key] = copy(key, value, dim);
     }
   }
   return prepared;

@@ -33,10 +33,22 @@ const packer = new Packr({ useRecords: false });
 export function parseAddress(address: string): { host: string; port: number } {
   const match = /^(?:\[([^\]]+)\]|([^:/\s[\]]+))(?::(\d{1,5}))?$/.exec(address);
   const port = Number(match?.[3] ?? 7420);
-  if (!match || port < 1 || port > 65535) {
+  // A port alone would be looked up as an IPv4 address.
+  if (typeof address !== "string" || !match || /^\d+$/.test(address) || port < 1 || port > 65535) {
     throw new CollidedError("bad_request", `address: expected HOST:PORT, got "${address}"`);
   }
   return { host: match[1] ?? match[2], port };
+}
+
+/** A misspelt `tls` must not send the token in the clear, nor a port in this place go unnoticed. */
+export function checkOptions(options: Options): void {
+  if (typeof options !== "object") {
+    throw new CollidedError("bad_request", `options: expected an object, got a ${typeof options}`);
+  }
+  const unknown = Object.keys(options).find((key) => !["token", "timeout", "tls"].includes(key));
+  if (unknown) {
+    throw new CollidedError("bad_request", `options: unknown key "${unknown}"; expected one of token, timeout, tls`);
+  }
 }
 
 function dial(address: string, secure: Options["tls"]): net.Socket {

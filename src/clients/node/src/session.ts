@@ -4,7 +4,7 @@
 // known, and for a resend not to overtake anything, a write has its world's lane to itself; queries share it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { CollidedError, errorOf } from "./error";
-import { Link, type Options, type Outcome, parseAddress } from "./link";
+import { checkOptions, Link, type Options, type Outcome, parseAddress } from "./link";
 import type { Fields } from "./types";
 
 const HELLO_TIME = 2000;
@@ -114,6 +114,7 @@ export class Session {
     private readonly addresses: readonly string[],
     private readonly options: Options,
   ) {
+    checkOptions(options);
     this.timeout = Math.min(options.timeout ?? 15_000, 2 ** 31 - 1);
     if (!(this.timeout > 0)) throw new CollidedError("bad_request", "timeout: expected milliseconds above 0");
     if (addresses.length === 0) throw new CollidedError("bad_request", "address: expected at least one");

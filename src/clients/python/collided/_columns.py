@@ -165,7 +165,9 @@ def prepare(fields: Mapping[str, Any], dim: int, count: int | None = None) -> Fi
             prepared[key] = _column(key, value, dim, count)
         elif key in BULK and _is_list(value):
             rows = value if _is_array(value) else _copy(key, value, dim)
-            prepared[key] = to_bin(key, BULK[key], flatten(key, rows, None if key == "heights" else dim))
+            prepared[key] = to_bin(
+                key, BULK[key], flatten(key, rows, fields.get("columns") if key == "heights" else dim)
+            )
         else:
             prepared[key] = _copy(key, value, dim)
     points = prepared.get("points")

@@ -37,7 +37,8 @@ class Exchange(NamedTuple):
 
 def parse_address(address: str) -> tuple[str, int]:
     match = re.fullmatch(r"(?:\[([^\]]+)\]|([^:/\s\[\]]+))(?::([0-9]{1,5}))?", str(address))
-    if not match or not 0 < int(match[3] or 7420) < 65536:
+    # A port alone would be looked up as an IPv4 address.
+    if not match or match[0].isdigit() or not 0 < int(match[3] or 7420) < 65536:
         raise CollidedError("bad_request", f'address: expected HOST:PORT, got "{address}"')
     return match[1] or match[2], int(match[3] or 7420)
 

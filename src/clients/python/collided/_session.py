@@ -104,7 +104,7 @@ class Session:
     """A subclass connects each link that it is given, and calls `expire` once `wake` has come."""
 
     def __init__(self, address: str | Sequence[str], token: str | None, timeout: float) -> None:
-        self._addresses = [address] if isinstance(address, str) else list(address)
+        self._addresses = [address] if isinstance(address, (str, int)) else list(address)
         if not self._addresses:
             raise CollidedError("bad_request", "address: expected at least one")
         if not 0 < timeout < 1e6:
