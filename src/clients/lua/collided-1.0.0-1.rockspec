@@ -18,6 +18,7 @@ build = {
     ["collided.error"] = "collided/error.lua",
     ["collided.link"] = "collided/link.lua",
     ["collided.packing"] = "collided/packing.lua",
+    ["collided.pairs"] = "collided/pairs.lua",
     ["collided.session"] = "collided/session.lua",
   },
 }

@@ -7,6 +7,7 @@ local Session = require("collided.session")
 local columns = require("collided.columns")
 local new_batch = require("collided.batch")
 local new_error = require("collided.error")
+local pairs = require("collided.pairs")
 
 --- One world. Once it is dropped or replaced, its batches fail with `no_world` or `stale_epoch`.
 ---@class collided.World

@@ -2,6 +2,7 @@
 -- length, so a wrong length would be misread there and has to be caught here.
 local bytes = require("collided.bytes")
 local new_error = require("collided.error")
+local pairs = require("collided.pairs")
 
 local columns = {}
 

@@ -2,6 +2,7 @@
 -- host's name blocks.
 local msgpack = require("MessagePack")
 local socket = require("socket")
+local pairs = require("collided.pairs")
 
 local CHUNK = 65536
 

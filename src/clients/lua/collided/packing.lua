@@ -1,6 +1,7 @@
 -- Packs a run of like ops into one op with columns, which the server reads many times faster, and splits that op's
 -- result into what each of them would have got alone.
 local columns = require("collided.columns")
+local pairs = require("collided.pairs")
 
 local function set_of(list)
   local set = {}

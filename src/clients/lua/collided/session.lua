@@ -5,6 +5,7 @@
 local Link = require("collided.link")
 local new_error = require("collided.error")
 local socket = require("socket")
+local pairs = require("collided.pairs")
 
 local HELLO_TIME, LONGEST_PAUSE = 2, 0.5
 local now = socket.gettime
