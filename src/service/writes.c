@@ -94,7 +94,8 @@ static body_changes fetch_changes(const batch *b, const shape *same, size_t firs
                           .rotation = keys->rotation.data ? rows->rotation : NULL,
                           .layers = keys->layers.data ? rows->layers : NULL,
                           .shape = same ? rows->shape : NULL,
-                          .teleport = keys->teleport.data ? rows->teleport : NULL};
+                          .teleport = keys->teleport.data ? rows->teleport : NULL,
+                          .following = o->rows - first - span.count};
 }
 
 run_status run_set(batch *b) {

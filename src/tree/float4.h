@@ -48,6 +48,11 @@ static inline float4 float4_sqrt(float4 v) {
     return _mm_sqrt_ps(v);
 }
 
+// The fourth element is 0.
+static inline float4 float4_from(const double v[3]) {
+    return _mm_movelh_ps(_mm_cvtpd_ps(_mm_set_pd(v[1], v[0])), _mm_cvtpd_ps(_mm_set_sd(v[2])));
+}
+
 // One bit for each true element of a comparison.
 static inline unsigned int4_bits(int4 condition) {
     return (unsigned)_mm_movemask_ps((float4)condition);
@@ -65,6 +70,10 @@ static inline float4 float4_max(float4 a, float4 b) {
 
 static inline float4 float4_sqrt(float4 v) {
     return vsqrtq_f32(v);
+}
+
+static inline float4 float4_from(const double v[3]) {
+    return (float4){(float)v[0], (float)v[1], (float)v[2], 0};
 }
 
 static inline unsigned int4_bits(int4 condition) {

@@ -19,10 +19,6 @@ static inline box32 box32_union(box32 a, box32 b) {
     return (box32){float4_min(a.low, b.low), float4_max(a.high, b.high)};
 }
 
-static inline float4 float4_from(const double v[3]) {
-    return (float4){(float)v[0], (float)v[1], (float)v[2], 0};
-}
-
 // The box of `relative` about `origin`, where either may have been rounded to float32 on its way here. It is widened
 // by more than all that rounding, so float32 only ever rules out.
 static inline box32 box32_around(float4 origin, box32 relative) {

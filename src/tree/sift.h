@@ -100,8 +100,16 @@ KERNEL_INLINE wide reach_along(const sieve *s, wide3 axis) {
     return wide3_dot(wide3_abs(axis), wide3_spread(&s->half)) + length * s->radius;
 }
 
+// When the shape first comes level with a triangle along an axis, which need not be accurate. Infinite for never, and
+// negative or NaN if it already is. The triangle's corners are 0, `first` and `second`.
+KERNEL_INLINE wide time_along(const sieve *s, wide3 axis, wide3 first, wide3 second, wide3 start, wide doubt) {
+    wide furthest = wide_max(wide_max(wide3_dot(axis, first), wide3_dot(axis, second)), wide_all(0));
+    wide gap = wide3_dot(axis, start) - furthest - reach_along(s, axis) - (wide3_sum(axis) * doubt + 1e-30f);
+    return gap / wide_max(-wide3_dot(axis, wide3_spread(&s->by)), wide_all(0));
+}
+
 // Four separating axes: the triangle's normal, and each edge crossed with the motion. For a ray that is the test of
-// Möller and Trumbore, with margins for rounding.
+// Möller and Trumbore, with margins for rounding. For a shape, the edges' own normals sharpen the key.
 KERNEL_INLINE wide_mask miss_triangles(const walker *k, const tree_packet *packet, int part, bool is_ray, wide *key) {
     const sieve *s = &k->sieve;
     wide3 corner = packet_corner(packet, 0, part), by = wide3_spread(&s->by);
@@ -116,7 +124,7 @@ KERNEL_INLINE wide_mask miss_triangles(const walker *k, const tree_packet *packe
 
     // A triple product errs by under 2^-21 of its three lengths, and by what the sieve's own doubt moves it.
     wide size = wide3_sum(first) + wide3_sum(second);
-    wide doubt = size * ((wide3_sum(start) + size) * 0x1p-20f + s->doubt);
+    wide offset = (wide3_sum(start) + size) * 0x1p-20f + s->doubt, doubt = size * offset;
     wide beside = doubt * s->length + 1e-30f, above = doubt * size + 1e-30f;
     wide_mask missed;
     if (is_ray) {
@@ -128,6 +136,11 @@ KERNEL_INLINE wide_mask miss_triangles(const walker *k, const tree_packet *packe
                  (wide_abs(v - middle) > allowed + reach_along(s, across_first)) |
                  (wide_abs(u + v - middle) > allowed + reach_along(s, wide3_sub(across_second, across_first)));
         above += reach_along(s, normal);
+        wide3 past_first = wide3_cross(first, normal), past_second = wide3_cross(normal, second);
+        wide3 past_third = wide3_sub(wide3_sub((wide3){0}, past_first), past_second);
+        *key = wide_max(time_along(s, past_first, first, second, start, offset), *key);
+        *key = wide_max(time_along(s, past_second, first, second, start, offset), *key);
+        *key = wide_max(time_along(s, past_third, first, second, start, offset), *key);
     }
     *key = wide_max((height - above) / fall, *key);
     return missed | (height < -above) | (*key > k->clip);

@@ -5,11 +5,11 @@
 
 #define LEAST_WRITES_TO_REVIEW 256
 
-// Says that so many bodies are about to move. Past a point, refitting the whole live tree costs less than noting
-// which of its nodes changed.
-static inline void tier_expect_moves(tier *t, size_t count) {
+// Says that so many bodies are about to move, and more after them. Past a point, refitting the whole live tree costs
+// less than noting which of its nodes changed.
+static inline void tier_expect_moves(tier *t, size_t count, size_t following) {
     t->moves += count;
-    t->in_bulk |= t->moves > TREE_WIDTH + t->trees[HOME_LIVE].count / 8;
+    t->in_bulk |= t->moves + following > TREE_WIDTH + t->trees[HOME_LIVE].count / 8;
 }
 
 // There must be room in the queue.

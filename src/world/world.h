@@ -56,6 +56,7 @@ typedef struct {
     const uint32_t *layers;
     const shape *const *shape;
     const uint8_t *teleport;
+    size_t following; // Optional: how many more rows the next calls will bring.
 } body_changes;
 
 // Appends the ids that name no body to `missing`, which has room for every row, and adds to `missing_count`.

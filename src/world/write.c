@@ -121,7 +121,7 @@ bool world_put(world *w, const body_spec *spec, bool teleport) {
     bool same_layers = t->bodies[slot].layers == made.layers;
     w->journal.leftovers = true;
     t->bodies[slot] = made;
-    tier_expect_moves(t, 1);
+    tier_expect_moves(t, 1, 0);
     tier_moved(t, slot);
     if (!same_layers)
         tier_refresh(t, slot);
@@ -160,11 +160,49 @@ static bool edit_body(world *w, uint32_t slot, const body_changes *rows, size_t 
     return true;
 }
 
+// For a world without commits: moves the rows from `row` on for as long as they name live bodies in slot order.
+// Returns the first row that it left.
+static size_t shift_run(world *w, const body_changes *rows, size_t row) {
+    tier *t = w->top;
+    if (!t->in_bulk || rows->teleport || !room_for_steps(w, rows->count - row))
+        return row;
+    // Copies, which the stores below cannot alias.
+    const body_changes given = *rows;
+    const uint32_t used = t->used;
+    const int dim = t->dim;
+    tree live = t->trees[HOME_LIVE];
+    body *bodies = t->bodies;
+    slot_state *states = t->states;
+    undo_step *step = w->journal.steps + w->journal.count;
+    uint32_t slot = w->next_slot;
+    for (; row < given.count && slot < used; row++, slot++, step++) {
+        body *b = bodies + slot;
+        if (b->id != given.id[row] || states[slot].home != HOME_LIVE)
+            break;
+        step->kind = UNDO_MOVE;
+        step->slot = slot;
+        step->position = b->position;
+        b->position = given.position[row];
+        states[slot].active = true;
+        tree_shift(&live, slot, body_box(b, dim));
+    }
+    w->journal.count = (size_t)(step - w->journal.steps);
+    w->next_slot = slot;
+    return row;
+}
+
 bool world_set(world *w, const body_changes *rows, uint64_t *missing, size_t *missing_count) {
     tier *t = w->top;
     bool only_position = rows->position && !rows->rotation && !rows->layers && !rows->shape;
-    tier_expect_moves(t, rows->count);
+    bool in_order = only_position && !w->history.count;
+    tier_expect_moves(t, rows->count, rows->following);
     for (size_t row = 0; row < rows->count; row++) {
+        if (in_order) {
+            size_t first = row;
+            if ((row = shift_run(w, rows, row)) == rows->count)
+                break;
+            in_order = row > first || row == 0;
+        }
         uint32_t slot;
         if (!open_body(w, rows->id[row], rows->teleport && rows->teleport[row], &slot))
             return false;
