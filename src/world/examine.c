@@ -192,7 +192,7 @@ void examine_body(search *s, seeker *k, const past_body *past) {
         ray_hit r;
         if (ray_box(&k->row->path, &planes, &rules, k->limit, s->dim, &r))
             offer_ray(s, k, &r, 0, false);
-    } else if (as_given && b->form == FORM_ON_HEAP && b->shape->index) {
+    } else if (as_given && b->form == FORM_ON_HEAP && !shape_is_convex(b->shape)) {
         k->frame.position = b->position;
         k->frame.scale = 1;
         k->frame.turned = false;

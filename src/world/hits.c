@@ -74,9 +74,9 @@ static void prune(search *s, seeker *k) {
 static void add_to_list(search *s, seeker *k, const hit *h) {
     hit_list *list = &k->list;
     // A body's parts are met one after another, so a hit that it already has is the last.
-    hit *last = list->count ? list->hits + list->count - 1 : NULL;
     bool one_a_body = s->kind != QUERY_RAY && k->parted;
-    if (one_a_body && last && last->body == h->body) {
+    if (one_a_body && list->count && list->hits[list->count - 1].body == h->body) {
+        hit *last = list->hits + list->count - 1;
         if (!hit_before(h, last, (int)s->kind))
             return;
         *last = *h;
@@ -145,8 +145,8 @@ void pieces_offer(search *s, const seeker *k, const convex *c, uint32_t part) {
         return;
     piece *p = scratch->pieces + scratch->piece_count++;
     *p = (piece){.convex = *c, .body = b->id, .owner = b->owner, .part = part, .layers = b->layers};
-    double reach = b->one_way ? vec_reach(b->one_way->direction) : 0;
-    if (reach > 0) {
+    if (b->one_way && vec_reach(b->one_way->direction) > 0) {
+        double reach = vec_reach(b->one_way->direction);
         vec given = b->one_way->direction, direction = vec_of(given.x / reach, given.y / reach, given.z / reach);
         p->one_way = frame_turn(&k->frame, vec_scale(direction, 1 / vec_length(direction)));
         p->one_way_margin = b->one_way->margin;

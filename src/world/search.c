@@ -207,7 +207,7 @@ static void run(search *s, const query *rows, size_t count, double margin) {
     }
     walk_start(&s->scratch->walk, s->probe_kind, s->dim, w->settings.simd);
     // Still bodies come first, since walls cut most rays short.
-    for (int home = HOME_STILL; home <= HOME_LIVE; home++)
+    for (body_home home = HOME_STILL; home <= HOME_LIVE; home++)
         for (const tier *t = w->top; t; t = t->below)
             if (t->trees[home].count)
                 run_pass(s, count, present_pass(t, home));

@@ -21,20 +21,20 @@ typedef struct {
 
 // One row on its way.
 typedef struct {
+    probe probe; // In the world.
     const query *row;
     double limit;       // No hit with a greater t or distance counts.
     double piece_limit; // The same, or less where the body at hand already has a hit and gives only one.
     uint32_t wanted;    // How many hits. With 1, it is kept in the row's place in the answers; else in `list`.
     bool finished;
+    bool frame_is_exact; // `frame` is the world's own.
     const body *body;    // The body at hand.
     const shape *parted; // Its shape, while the walker is among its parts.
-    probe probe;         // In the world.
     hit_list list;
     bounds core; // The row's shape, with a margin, is within `radius` of this.
     double radius;
     moment moment;
     frame frame;            // Of the body at hand.
-    bool frame_is_exact;    // It is the world's own.
     segment local;          // The row's path in it,
     double local_tolerance; // and the world's tolerance.
     walker walker;

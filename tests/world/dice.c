@@ -47,7 +47,7 @@ static const shape *random_hull(dice *d) {
     vec points[9];
     for (int i = 0; i < 9; i++)
         points[i] = dice_offset(d, 2);
-    return shape_create(&(shape){.type = SHAPE_HULL, .hull = {points, 1 + dice_below(d, 9)}}, d->dim);
+    return shape_create(&(shape){.type = SHAPE_HULL, .hull = {points, 1 + dice_below(d, 9), NULL}}, d->dim);
 }
 
 static const shape *random_mesh(dice *d) {
