@@ -55,8 +55,8 @@ static run_status move_row(batch *b, size_t row, move_result *result) {
                             MOST_PIECES);
     if (result->state == MOVER_NOT_CONVEX)
         return batch_refuse(b, b->op, ERROR_BAD_REQUEST,
-                            ".body: only a convex body (box, sphere, capsule or hull) can move, and %" PRIu64
-                            " is not one",
+                            ".body: only a box, sphere, capsule or hull can move, and %" PRIu64
+                            " has no such convex shape",
                             request.body);
     if (b->entry->tap)
         b->entry->tap->moved(b->entry->tap, b->world, &request, result);
