@@ -39,13 +39,13 @@ void *memory_zeroed(size_t count, size_t size) {
 
 void *memory_aligned(size_t size) {
     void *block;
-    // Trees and bodies are read at random, so with small pages nearly every read would also miss the TLB.
-    size_t huge = size < HUGE_PAGE || size > PTRDIFF_MAX ? 0 : (size + HUGE_PAGE / 4) / HUGE_PAGE * HUGE_PAGE;
-    size = huge > size ? huge : size;
-    if (!allowed(size) || posix_memalign(&block, huge ? HUGE_PAGE : 64, size ? size : 1) != 0)
+    if (!allowed(size) || posix_memalign(&block, 64, size ? size : 1) != 0)
         return NULL;
-    if (huge)
-        madvise(block, huge, MADV_HUGEPAGE);
+    // Trees and bodies are read at random, so with small pages nearly every read would also miss the TLB.
+    // Aligning the block to a huge page would cover a little more, but glibc then counts a random 2 MiB of slack to it.
+    size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    if (size >= lead + HUGE_PAGE)
+        madvise((char *)block + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     return counted(block);
 }
 
