@@ -50,7 +50,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t accepted = play(s, (text){(const char *)data, size}, &after);
     forget_worlds(s);
     if (accepted < size) {
+        // What was in time once must be so again, however slow the machine has become.
+        double limit = s->settings.limits.query_seconds;
+        s->settings.limits.query_seconds = 3600;
         play(s, (text){(const char *)data, accepted}, NULL);
+        s->settings.limits.query_seconds = limit;
         describe_worlds(s, &before);
         REQUIRE(same_text(text_in(&before), text_in(&after)));
         forget_worlds(s);
