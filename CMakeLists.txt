@@ -57,7 +57,8 @@ if(NOT COLLIDED_SERVER)
   return()
 endif()
 
-file(GLOB folders CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+file(GLOB folders CONFIGURE_DEPENDS src/engine/*/CMakeLists.txt src/common/*/CMakeLists.txt
+     src/server/*/CMakeLists.txt src/tools/*/CMakeLists.txt)
 foreach(folder ${folders})
   get_filename_component(folder ${folder} DIRECTORY)
   add_subdirectory(${folder})

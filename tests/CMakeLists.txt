@@ -24,7 +24,8 @@ function(collided_test name)
   collided_command_test(${name} $<TARGET_FILE:test_${name}> --jobs 1)
 endfunction()
 
-file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt clients/*/CMakeLists.txt bench/*/CMakeLists.txt)
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
+list(FILTER folders EXCLUDE REGEX "/package/user/") # A user's project, which the package test builds.
 foreach(folder ${folders})
   get_filename_component(folder ${folder} DIRECTORY)
   add_subdirectory(${folder})

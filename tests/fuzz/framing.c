@@ -1,7 +1,7 @@
 // The framer. However the bytes are cut up, and whether or not those already scanned are kept, it must come to the
 // same verdict, and that must be msgpack-c's.
 #include "fuzz/fuzz.h"
-#include "service/request.h"
+#include "server/service/request.h"
 #include "support/calls.h"
 
 static frame_status scan_in_pieces(framer *f, text input, size_t step, bool dropping, const frame_limits *limits) {

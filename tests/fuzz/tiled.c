@@ -1,7 +1,7 @@
 // libFuzzer's way into the Tiled reader. An input is a map, then optionally a zero byte and the text of every tileset
 // that it names, then another and the text of every template. No file is opened.
-#include "level/heap.h"
-#include "level/tiled/map.h"
+#include "tools/import/heap.h"
+#include "tools/import/tiled/map.h"
 
 #include <string.h>
 

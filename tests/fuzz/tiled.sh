@@ -3,8 +3,8 @@
 # WORK_DIR/corpus, where more maps may be put.
 set -eu
 root=$(cd "$(dirname "$0")/../.." && pwd)
-level=$root/src/level
-samples=$root/tests/level/samples
+level=$root/src/tools/import
+samples=$root/tests/tools/import/samples
 mkdir -p "$1/corpus"
 cd "$1"
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "wire/pack.h"
+#include "engine/wire/pack.h"
 
 bool next_message(text *stream, text *message) {
     framer scan = {0};

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "service/service.h"
-#include "wire/frame.h"
+#include "engine/wire/frame.h"
+#include "server/service/service.h"
 
 #define REQUIRE(condition)                                                                                             \
     ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: expected %s\n", __FILE__, __LINE__, #condition), abort()))

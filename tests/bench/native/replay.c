@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "base/clock.h"
+#include "common/system/clock.h"
 
 typedef struct {
     const char *request, *reply;

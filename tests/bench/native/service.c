@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
-#include "service/service.h"
-#include "wire/frame.h"
+#include "common/system/clock.h"
+#include "engine/wire/frame.h"
+#include "server/service/service.h"
 
 enum { MOST_SCRIPTS = 16 };
 

@@ -1,5 +1,5 @@
 // The batch builder.
-#include "base/random.h"
+#include "engine/base/random.h"
 #include "fixture.h"
 
 TestSuite(builder, .init = start_server, .fini = stop_server, .timeout = 120);

@@ -1,6 +1,6 @@
 // The cases that all clients run. Ops that have a struct go through it, and the others are added raw.
+#include "common/json/json.h"
 #include "fixture.h"
-#include "json/json.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // A real server for each test, and a relay in front of it that misbehaves to order.
 #pragma once
 
-#include "remote/remote.h"
+#include "tools/remote/remote.h"
 
 #include <criterion/criterion.h>
 

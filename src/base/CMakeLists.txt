@@ -1,1 +1,0 @@
-collided_library(base m Threads::Threads)

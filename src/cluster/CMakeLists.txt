@@ -1,1 +1,0 @@
-collided_library(cluster collided_durable)

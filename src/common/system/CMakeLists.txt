@@ -1,0 +1,1 @@
+collided_library(system collided_base Threads::Threads)

@@ -1,1 +1,0 @@
-collided_library(durable collided_service collided_store)

@@ -1,7 +1,0 @@
-// The keeper of a server on its own: durable worlds in a data directory.
-#pragma once
-
-#include "service/service.h"
-
-// Puts the stored worlds into the service, and becomes its keeper.
-bool disk_open(service *s, const char *directory, failure *why);

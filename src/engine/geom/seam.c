@@ -1,0 +1,59 @@
+#include "engine/geom/seam.h"
+
+// Each trial scans both cores, and the tip of a finely cut cone has any number of faces.
+enum { MOST_TRIALS = 64 };
+
+typedef struct {
+    const difference *pair;
+    vec position, motion;
+    double tolerance;
+    vec touched, normal; // The normal of the touch, and the best so far.
+    double closing;      // The speed towards the best face.
+    int trials;
+} search;
+
+static inline void consider(search *s, vec normal) {
+    double closing = -vec_dot(normal, s->motion);
+    // The radius alone puts the shape this deep behind a face that is tilted from the touch.
+    double least = s->pair->radius * (1 - vec_dot(normal, s->touched));
+    if (least > 2 * s->tolerance || closing <= 0 || closing >= s->closing || ++s->trials > MOST_TRIALS)
+        return;
+    if (difference_depth_along(s->pair, s->position, normal) <= s->tolerance) {
+        s->normal = normal;
+        s->closing = closing;
+    }
+}
+
+static inline void consider_both_sides(search *s, vec normal) {
+    consider(s, vec_scale(normal, -copysign(1, vec_dot(normal, s->motion))));
+}
+
+// `point` is where the core is touched. `sign` is -1 for the shape, whose faces look the other way.
+static void consider_faces(search *s, const core *c, vec point, double sign) {
+    vec normal;
+    if (c->hull && c->hull->plane_count > 0) {
+        vec local = frame_unturn(&c->frame, vec_sub(point, c->frame.position));
+        for (size_t i = 0; 2 * i < c->hull->plane_count; i++) {
+            lanes depth = plane_depths(&c->hull->planes[i], c->frame.scale, local);
+            if (lanes_least(depth) > 3 * s->tolerance)
+                continue;
+            for (size_t lane = 0; lane < 2; lane++)
+                if (depth[lane] <= 3 * s->tolerance)
+                    consider(s, vec_scale(frame_turn(&c->frame, hull_normal(c->hull, 2 * i + lane)), sign));
+        }
+    } else if (!c->hull && c->corner_count == 0) {
+        for (int i = 0; i < s->pair->dim; i++)
+            consider_both_sides(s, c->frame.turned ? c->frame.axes.axis[i] : vec_along(i, 1));
+    } else if (core_flat_normal(c, s->pair->dim, &normal)) {
+        consider_both_sides(s, normal);
+    }
+}
+
+void smooth_seam(const difference *d, vec position, vec motion, double tolerance, touch *found) {
+    // A face that is the touch but for rounding wins too: its normal is the more exact.
+    double closing = -vec_dot(found->normal, motion) + 1e-9 * vec_reach(motion);
+    search s = {d, position, motion, tolerance, found->normal, found->normal, closing, 0};
+    consider_faces(&s, &d->target, found->point, 1);
+    consider_faces(&s, &d->shape, vec_sub(vec_step(found->point, found->normal, found->distance), position), -1);
+    found->normal = s.normal;
+}

@@ -1,0 +1,81 @@
+// The first thing to block a path.
+#include <float.h>
+
+#include "engine/move/ties.h"
+
+// The least cosine between a contact's normal and a one-way direction at which it blocks.
+#define ONE_WAY_FACING 0.01
+
+// Whether the mover, at this position, is on its way through a one-way piece that reaches the point.
+static bool is_passing(mover *m, vec position, vec point) {
+    segment here = {position, position};
+    for (size_t i = 0; i < m->obstacle_count; i++) {
+        const obstacle *o = &m->scratch->obstacles[i];
+        contact c;
+        vec nearest;
+        if (o->one_way && may_meet(m, o, &here, m->tolerance) && spend(m, o) &&
+            overlap_convex(&m->shape, position, &o->piece->convex, m->tolerance, m->dim, &c) &&
+            nearest_convex(point, &o->piece->convex, m->dim, &nearest) <= m->tolerance)
+            return true;
+    }
+    return false;
+}
+
+static bool blocks(mover *m, const obstacle *o, const segment *path, double limit, contact *out) {
+    if (o->response == RESPONSE_CROSS || !sweep_obstacle(m, o, path, limit, out))
+        return false;
+    if (!o->one_way) // Rounding can leave the mover a hair too deep. That must not keep it from leaving.
+        return !out->inside || vec_dot(out->normal, vec_sub(path->to, path->from)) < 0;
+    double facing = vec_dot(out->normal, o->piece->one_way);
+    if (out->inside || facing < ONE_WAY_FACING)
+        return false;
+    // A round mover half way through one tile of a platform meets the next one's corner from above.
+    return facing > 1 - 1e-9 || !is_passing(m, vec_lerp(path->from, path->to, out->t), out->point);
+}
+
+// Against a face that is square to an axis, takes the rounding out: a mover of whole pixels rests on a whole pixel.
+static vec position_at(const mover *m, const segment *path, const tie_set *set) {
+    if (set->first == 0)
+        return path->from;
+    vec position = vec_lerp(path->from, path->to, set->first);
+    for (const tie *met = set->ties; met < set->ties + set->count; met++) {
+        int a = vec_major_axis(met->contact.normal);
+        double normal = met->contact.normal.axis[a];
+        double face = normal > 0 ? met->obstacle->box.high.axis[a] : met->obstacle->box.low.axis[a];
+        double rounding = 8 * DBL_EPSILON * (fabs(path->from.axis[a]) + fabs(path->to.axis[a]));
+        if (fabs(normal) == 1 && fabs(position.axis[a] - face) <= lesser(rounding, m->tolerance / 16))
+            position.axis[a] = face;
+    }
+    return position;
+}
+
+bool cast(mover *m, vec from, vec to, blockage *out) {
+    const segment *path = &(segment){from, to};
+    double length = vec_length(vec_sub(to, from));
+    if (length == 0)
+        return false;
+    cover(m, path);
+    tie_set set;
+    set.count = 0;
+    set.first = 1;
+    set.window = m->tolerance / length;
+    for (size_t i = 0; i < m->obstacle_count; i++) {
+        tie next;
+        next.obstacle = &m->scratch->obstacles[i];
+        if (blocks(m, next.obstacle, path, lesser(1, set.first + set.window), &next.contact))
+            ties_add(&set, &next);
+    }
+    if (set.count == 0)
+        return false;
+
+    out->t = set.first;
+    out->position = position_at(m, path, &set);
+    ties_resolve(m, &set, out->position, vec_sub(to, out->position));
+    out->count = set.count;
+    for (int i = 0; i < set.count; i++) {
+        out->meetings[i] = meeting_with(set.ties[i].obstacle, &set.ties[i].contact);
+        out->meetings[i].contact.inside = false;
+        out->meetings[i].contact.depth = 0;
+    }
+    return true;
+}

@@ -1,0 +1,40 @@
+// A mesh's tree ends in packets of eight triangles or segments, which a walk sifts at once before any is tested
+// exactly.
+#pragma once
+
+#include "engine/tree/probe.h"
+
+#define PACKET_NO_PART UINT32_MAX
+
+// Five cache lines. Packets lie behind their tree's nodes, and one's place is its distance from the root in cache
+// lines. Its items are numbered place * TREE_WIDTH + lane.
+typedef struct tree_packet {
+    _Alignas(64) float corners[3][3][TREE_WIDTH]; // By corner and axis. A segment's third corner is its second.
+    uint32_t part[TREE_WIDTH];
+} tree_packet;
+
+#define PACKET_UNIT 64
+#define PACKET_MAX_PLACE ((1u << CHILD_BITS) / TREE_WIDTH - 1)
+
+static inline const tree_packet *packet_of_item(const tree_node *root, uint32_t item) {
+    return (const tree_packet *)((const char *)root + (size_t)(item / TREE_WIDTH) * PACKET_UNIT);
+}
+
+// What a path probe looks like to a triangle: a box with a ball about it, carried along a segment.
+typedef struct {
+    float4 from, by, half;
+    float radius;
+    float doubt;  // How far off any of these may be.
+    float length; // The sum of `by`'s magnitudes.
+    bool is_ray;  // No larger than its doubt.
+} sieve;
+
+// `core` is relative to the point that moves.
+static inline sieve sieve_of(float4 from, float4 by, box32 core, float radius, bool is_ray) {
+    float4 length = float4_abs(by), half = (core.high - core.low) * 0.5f;
+    float4 magnitude = float4_abs(from) + length + float4_abs(core.low) + float4_abs(core.high) + radius;
+    float size = magnitude[0] + magnitude[1] + magnitude[2];
+    // Beyond this, products of three lengths may overflow, so everything is let through.
+    float doubt = size < 1e11f ? size * 0x1p-20f + (is_ray ? half[0] + half[1] + half[2] : 0) : INFINITY;
+    return (sieve){from + (core.low + half), by, half, radius, doubt, length[0] + length[1] + length[2], is_ray};
+}

@@ -1,0 +1,133 @@
+#include "engine/wire/describe.h"
+
+#include "engine/wire/shapes.h"
+
+static void pack_key(buffer *out, wire_key key) {
+    pack_text(out, key_names[key]);
+}
+
+static void pack_vector_key(buffer *out, wire_key key, vec v, int dim) {
+    pack_key(out, key);
+    pack_vector(out, v, dim);
+}
+
+static void pack_number_key(buffer *out, wire_key key, double number) {
+    pack_key(out, key);
+    pack_number(out, number);
+}
+
+static void pack_whole_key(buffer *out, wire_key key, uint64_t whole) {
+    pack_key(out, key);
+    pack_whole(out, whole);
+}
+
+static void pack_mesh(buffer *out, const mesh_data *mesh, size_t dim) {
+    pack_key(out, KEY_VERTICES);
+    pack_bin(out, mesh->vertices, mesh->vertex_count * dim * sizeof(float));
+    pack_key(out, KEY_INDICES);
+    pack_bin(out, mesh->indices, mesh->facet_count * dim * sizeof(uint32_t));
+}
+
+static void pack_heightfield(buffer *out, const shape *s) {
+    const heightfield_data *field = &s->heightfield;
+    pack_whole_key(out, KEY_ROWS, field->rows);
+    pack_whole_key(out, KEY_COLUMNS, field->columns);
+    pack_key(out, KEY_HEIGHTS);
+    pack_bin(out, field->heights, (size_t)field->rows * field->columns * sizeof(float));
+    pack_vector_key(out, KEY_CELL, vec_of(field->cell_x, field->cell_z, 0), 2);
+
+    uint32_t cells = (field->rows - 1) * (field->columns - 1), holes = 0;
+    for (uint32_t cell = 0; cell < cells; cell++)
+        holes += shape_has_hole(s, cell);
+    pack_key(out, KEY_HOLES);
+    pack_array(out, holes);
+    for (uint32_t cell = 0; holes && cell < cells; cell++)
+        if (shape_has_hole(s, cell))
+            pack_whole(out, cell);
+}
+
+static void pack_compound(buffer *out, const compound_data *compound, int dim) {
+    pack_key(out, KEY_PARTS);
+    pack_array(out, compound->count);
+    for (const compound_part *part = compound->parts; part < compound->parts + compound->count; part++) {
+        pack_map(out, 3);
+        pack_key(out, KEY_SHAPE);
+        pack_shape(out, part->shape, dim);
+        pack_vector_key(out, KEY_POSITION, part->position, dim);
+        pack_key(out, KEY_ROTATION);
+        pack_rotation(out, part->rotation, dim);
+    }
+}
+
+void pack_shape(buffer *out, const shape *s, int dim) {
+    static const size_t keys[] = {[SHAPE_BOX] = 2,  [SHAPE_SPHERE] = 2,      [SHAPE_CAPSULE] = 4, [SHAPE_HULL] = 2,
+                                  [SHAPE_MESH] = 3, [SHAPE_HEIGHTFIELD] = 6, [SHAPE_COMPOUND] = 2};
+    pack_map(out, keys[s->type]);
+    pack_key(out, KEY_TYPE);
+    pack_string(out, shape_type_name(s->type));
+    switch (s->type) {
+    case SHAPE_BOX:
+        pack_vector_key(out, KEY_HALF, s->half, dim);
+        break;
+    case SHAPE_SPHERE:
+        pack_number_key(out, KEY_RADIUS, s->radius);
+        break;
+    case SHAPE_CAPSULE:
+        pack_vector_key(out, KEY_A, s->a, dim);
+        pack_vector_key(out, KEY_B, s->b, dim);
+        pack_number_key(out, KEY_RADIUS, s->radius);
+        break;
+    case SHAPE_HULL:
+        pack_key(out, KEY_POINTS);
+        pack_array(out, s->hull.count);
+        for (size_t i = 0; i < s->hull.count; i++)
+            pack_vector(out, s->hull.points[i], dim);
+        break;
+    case SHAPE_MESH:
+        pack_mesh(out, &s->mesh, (size_t)dim);
+        break;
+    case SHAPE_HEIGHTFIELD:
+        pack_heightfield(out, s);
+        break;
+    case SHAPE_COMPOUND:
+        pack_compound(out, &s->compound, dim);
+        break;
+    }
+}
+
+size_t shape_least_size(const shape *s, int dim) {
+    size_t size = 0;
+    if (s->type == SHAPE_HULL)
+        size = s->hull.count * 9 * (size_t)dim;
+    if (s->type == SHAPE_MESH)
+        size = ((size_t)s->mesh.vertex_count + s->mesh.facet_count) * 4 * (size_t)dim;
+    if (s->type == SHAPE_HEIGHTFIELD)
+        size = (size_t)s->heightfield.rows * s->heightfield.columns * 4;
+    for (uint32_t i = 0; s->type == SHAPE_COMPOUND && i < s->compound.count; i++)
+        size += 64 + shape_least_size(s->compound.parts[i].shape, dim);
+    return size;
+}
+
+bool shape_goes_by_name(const shape *s, const world *w) {
+    return s->name && world_shape(w, s->name, s->name_size) == s;
+}
+
+void pack_body(buffer *out, const body_spec *body, const world *w) {
+    int dim = world_settings_of(w)->dim;
+    const shape *s = body->shape;
+    pack_map(out, 9);
+    pack_whole_key(out, KEY_BODY, body->id);
+    pack_key(out, KEY_SHAPE);
+    if (shape_goes_by_name(s, w))
+        pack_text(out, (text){s->name, s->name_size});
+    else
+        pack_shape(out, s, dim);
+    pack_vector_key(out, KEY_POSITION, body->pose.position, dim);
+    pack_key(out, KEY_ROTATION);
+    pack_rotation(out, body->pose.rotation, dim);
+    pack_number_key(out, KEY_SCALE, body->pose.scale);
+    pack_whole_key(out, KEY_LAYERS, body->layers);
+    pack_whole_key(out, KEY_OWNER, body->owner);
+    pack_vector_key(out, KEY_ONE_WAY, body->one_way, dim);
+    pack_number_key(out, KEY_ONE_WAY_MARGIN, body->one_way_margin);
+}

@@ -1,0 +1,40 @@
+// Finds where a MessagePack value ends in a stream. It adds up declared bytes, values and depth as each header
+// arrives, so that an oversized message is refused before memory is set aside for it, and looks at each header once.
+#pragma once
+
+#include <msgpack.h>
+
+#include "engine/base/arena.h"
+#include "engine/base/error.h"
+
+// The deepest that msgpack-c unpacks.
+#define FRAME_MOST_DEPTH 32
+
+typedef struct {
+    size_t bytes, values, depth;
+} frame_limits;
+
+// Zeroed, it is at the start of a value.
+typedef struct {
+    uint64_t scanned; // Where the next header starts, which may not have arrived yet.
+    uint64_t dropped; // Bytes from the start that the caller no longer holds.
+    uint64_t values;  // Declared so far.
+    uint64_t seen;    // Those whose header was read.
+    size_t depth;
+    uint64_t left[FRAME_MOST_DEPTH]; // Values still to come in each open container.
+} framer;
+
+typedef enum { FRAME_PARTIAL, FRAME_WHOLE, FRAME_REFUSED } frame_status;
+
+// `bytes` is all that has arrived, from byte `dropped` of the value on. After FRAME_WHOLE, the value is `scanned`
+// bytes long and holds `values` values.
+frame_status frame_scan(framer *f, const char *bytes, size_t size, const frame_limits *limits, failure *why);
+
+static inline void frame_restart(framer *f) {
+    f->scanned = f->dropped = f->values = f->seen = f->depth = 0;
+}
+
+// Unpacks a framed value of `values` values. The result points into the bytes and the arena.
+bool frame_unpack(const char *bytes, size_t size, size_t values, arena *memory, msgpack_object *out, failure *why);
+// Frames and unpacks bytes that hold exactly one value, of any size.
+bool frame_unpack_whole(const char *bytes, size_t size, arena *memory, msgpack_object *out, failure *why);

@@ -1,0 +1,274 @@
+#include "engine/wire/shapes.h"
+
+#include <inttypes.h>
+
+// In the order of shape_type, then the other name of a sphere.
+static const text type_names[] = {TEXT("box"),  TEXT("sphere"),      TEXT("capsule"),  TEXT("hull"),
+                                  TEXT("mesh"), TEXT("heightfield"), TEXT("compound"), TEXT("circle")};
+enum { CIRCLE = SHAPE_COMPOUND + 1 };
+
+// All are required, but for `holes`.
+static const wire_key type_keys[][7] = {
+    [SHAPE_BOX] = {KEY_TYPE, KEY_HALF, KEY_NONE},
+    [SHAPE_SPHERE] = {KEY_TYPE, KEY_RADIUS, KEY_NONE},
+    [SHAPE_CAPSULE] = {KEY_TYPE, KEY_A, KEY_B, KEY_RADIUS, KEY_NONE},
+    [SHAPE_HULL] = {KEY_TYPE, KEY_POINTS, KEY_NONE},
+    [SHAPE_MESH] = {KEY_TYPE, KEY_VERTICES, KEY_INDICES, KEY_NONE},
+    [SHAPE_HEIGHTFIELD] = {KEY_TYPE, KEY_ROWS, KEY_COLUMNS, KEY_HEIGHTS, KEY_CELL, KEY_HOLES, KEY_NONE},
+    [SHAPE_COMPOUND] = {KEY_TYPE, KEY_PARTS, KEY_NONE},
+};
+
+const char *shape_type_name(shape_type type) {
+    return type_names[type].data;
+}
+
+// 32-bit values, which need not be aligned.
+typedef struct {
+    const void *data;
+    uint32_t count;
+} packed_list;
+
+static bool take_packed(const record *r, wire_key key, const char *kind, packed_list *out) {
+    text bin;
+    if (!r->present[key] || !value_text(r->values[key], &bin))
+        return false;
+    *out = (packed_list){bin.data, (uint32_t)(bin.size / 4)};
+    if (bin.size % 4)
+        record_fail(r, key, "expected a bin of %s, got %zu bytes", kind, bin.size);
+    return true;
+}
+
+static packed_list read_floats(const record *r, wire_key key) {
+    packed_list packed;
+    if (take_packed(r, key, "float32", &packed)) {
+        // A place in this list is no row of the op.
+        if (decoder_ok(r->decoder) && !read_number_column(r, key, packed.count, RANGE_COORDINATE).data)
+            r->decoder->failure->row = -1;
+        return packed;
+    }
+    msgpack_object_array list = read_list(r, key);
+    float *floats = decoder_alloc(r->decoder, list.size, sizeof *floats);
+    for (uint32_t i = 0; i < list.size && decoder_ok(r->decoder); i++) {
+        double number;
+        if (value_number(&list.ptr[i], &number) && number_in_range(r->decoder, number, RANGE_COORDINATE))
+            floats[i] = (float)number;
+        else
+            record_expected(r, key, &list.ptr[i], "%s at [%" PRIu32 "] of a flat list",
+                            range_words(r->decoder, RANGE_COORDINATE).string, i);
+    }
+    return (packed_list){floats, list.size};
+}
+
+// Each below `bound`, which is how many of `what` there are.
+static packed_list read_indices(const record *r, wire_key key, uint32_t bound, const char *what) {
+    packed_list packed;
+    if (!take_packed(r, key, "uint32", &packed)) {
+        msgpack_object_array list = read_list(r, key);
+        uint32_t *indices = decoder_alloc(r->decoder, list.size, sizeof *indices);
+        for (uint32_t i = 0; i < list.size && decoder_ok(r->decoder); i++) {
+            int64_t index;
+            if (value_whole(&list.ptr[i], 0, UINT32_MAX, &index))
+                indices[i] = (uint32_t)index;
+            else
+                record_expected(r, key, &list.ptr[i], "a whole number from 0 at [%" PRIu32 "] of a flat list", i);
+        }
+        packed = (packed_list){indices, list.size};
+    }
+    for (size_t i = 0; i < packed.count && decoder_ok(r->decoder); i++) {
+        uint32_t index;
+        memcpy(&index, (const char *)packed.data + 4 * i, sizeof index);
+        if (index >= bound)
+            record_fail(r, key, "expected numbers below %" PRIu32 ", the count of %s, got %" PRIu32 " at [%zu]", bound,
+                        what, index, i);
+    }
+    return packed;
+}
+
+static void read_hull(const record *r, hull_data *out) {
+    msgpack_object_array list = read_list(r, KEY_POINTS);
+    if (!list.size)
+        record_fail(r, KEY_POINTS, "expected one point or more, got none");
+    vec *points = decoder_alloc(r->decoder, list.size, sizeof *points);
+    record place;
+    record_begin(&place, r->decoder, r, KEY_POINTS, 0);
+    for (; place.index < (long)list.size && decoder_ok(r->decoder); place.index++) {
+        vec *point = &points[place.index];
+        point->z = 0;
+        read_numbers(&place, KEY_NONE, &list.ptr[place.index], r->decoder->dim, RANGE_COORDINATE, point->axis);
+    }
+    *out = (hull_data){.points = points, .count = list.size};
+}
+
+static void read_mesh(const record *r, mesh_data *out) {
+    uint32_t dim = (uint32_t)r->decoder->dim;
+    packed_list vertices = read_floats(r, KEY_VERTICES);
+    if (!vertices.count || vertices.count % dim)
+        record_fail(r, KEY_VERTICES, "expected %" PRIu32 " numbers for each of one vertex or more, got %" PRIu32, dim,
+                    vertices.count);
+    packed_list indices = read_indices(r, KEY_INDICES, vertices.count / dim, "vertices");
+    if (!indices.count || indices.count % dim)
+        record_fail(r, KEY_INDICES, "expected %" PRIu32 " for each of one %s or more, got %" PRIu32, dim,
+                    dim == 2 ? "segment" : "triangle", indices.count);
+    *out = (mesh_data){vertices.data, indices.data, vertices.count / dim, indices.count / dim};
+}
+
+static void read_heightfield(const record *r, heightfield_data *out) {
+    if (r->decoder->dim != 3)
+        record_fail(r, KEY_TYPE, "a heightfield needs a world with dim 3");
+    uint32_t rows = (uint32_t)read_whole(r, KEY_ROWS, 2, INT32_MAX, 2);
+    uint32_t columns = (uint32_t)read_whole(r, KEY_COLUMNS, 2, INT32_MAX, 2);
+    packed_list heights = read_floats(r, KEY_HEIGHTS);
+    if ((uint64_t)rows * columns != heights.count)
+        record_fail(r, KEY_HEIGHTS, "expected %" PRIu32 " x %" PRIu32 " numbers, got %" PRIu32, rows, columns,
+                    heights.count);
+    double cell[2] = {0};
+    read_numbers(r, KEY_CELL, r->values[KEY_CELL], 2, RANGE_POSITIVE, cell);
+    double reach = greater(cell[0] * (columns - 1), cell[1] * (rows - 1));
+    if (!number_in_range(r->decoder, reach, RANGE_COORDINATE))
+        record_fail(r, KEY_CELL, "expected a field at most %g across, got %g", r->decoder->max_coordinate, reach);
+    packed_list holes = read_indices(r, KEY_HOLES, (rows - 1) * (columns - 1), "cells");
+    *out = (heightfield_data){rows, columns, heights.data, cell[0], cell[1], holes.data, holes.count};
+}
+
+static void read_compound(const record *r, shape_source *s) {
+    static const wire_key part_keys[] = {KEY_SHAPE, KEY_POSITION, KEY_ROTATION, KEY_NONE};
+    msgpack_object_array list = read_list(r, KEY_PARTS);
+    if (!list.size)
+        record_fail(r, KEY_PARTS, "expected one part or more, got none");
+    compound_part *parts = decoder_alloc(r->decoder, list.size, sizeof *parts);
+    s->parts = decoder_alloc(r->decoder, list.size, sizeof *s->parts);
+    s->description.compound = (compound_data){parts, list.size};
+    for (uint32_t i = 0; i < list.size && decoder_ok(r->decoder); i++) {
+        record part;
+        record_begin(&part, r->decoder, r, KEY_PARTS, i);
+        if (!record_fill(&part, &list.ptr[i], part_keys) || !record_require(&part, KEY_SHAPE))
+            return;
+        s->parts[i] = read_shape(&part, KEY_SHAPE, NO_COLUMNS, true);
+        s->borrows |= s->parts[i] && s->parts[i]->name.data;
+        parts[i] = (compound_part){.position = read_vector(&part, KEY_POSITION, RANGE_COORDINATE),
+                                   .rotation = read_rotation(&part, KEY_ROTATION)};
+    }
+}
+
+static void read_primitive(const record *r, long rows, shape_source *s) {
+    s->half = read_vector_column(r, KEY_HALF, rows, RANGE_SIZE);
+    s->radius = read_number_column(r, KEY_RADIUS, rows, RANGE_SIZE);
+    s->a = read_vector_column(r, KEY_A, rows, RANGE_COORDINATE);
+    s->b = read_vector_column(r, KEY_B, rows, RANGE_COORDINATE);
+    s->varies = s->half.stride || s->radius.stride || s->a.stride || s->b.stride;
+    if (!s->varies)
+        fetch_shapes(s, (row_span){0, 1, sizeof(shape)}, r->decoder->dim, &s->description);
+}
+
+static bool read_spelled_out(record *r, const msgpack_object *map, long rows, bool convex_only, shape_source *s) {
+    int variant = record_variant(r, map, KEY_TYPE, type_names, sizeof type_names / sizeof *type_names);
+    if (variant < 0)
+        return false;
+    shape_type type = s->description.type = variant == CIRCLE ? SHAPE_SPHERE : (shape_type)variant;
+    if (convex_only && !shape_is_convex(&s->description))
+        return record_fail(r, KEY_NONE, "expected a convex shape, got a %s", shape_type_name(type));
+    if (!record_fill(r, map, type_keys[type]))
+        return false;
+    for (const wire_key *key = type_keys[type]; *key != KEY_NONE; key++)
+        if (*key != KEY_HOLES && !record_require(r, *key))
+            return false;
+
+    if (type == SHAPE_HULL)
+        read_hull(r, &s->description.hull);
+    else if (type == SHAPE_MESH)
+        read_mesh(r, &s->description.mesh);
+    else if (type == SHAPE_HEIGHTFIELD)
+        read_heightfield(r, &s->description.heightfield);
+    else if (type == SHAPE_COMPOUND)
+        read_compound(r, s);
+    else
+        read_primitive(r, rows, s);
+    return decoder_ok(r->decoder);
+}
+
+shape_source *read_shape(const record *r, wire_key key, long rows, bool convex_only) {
+    shape_source *s = r->present[key] ? decoder_alloc(r->decoder, 1, sizeof *s) : NULL;
+    if (!s)
+        return NULL;
+    *s = (shape_source){0};
+    if (value_text(r->values[key], &s->name)) {
+        read_name(r, key);
+    } else {
+        record inner;
+        record_begin(&inner, r->decoder, r, key, -1);
+        read_spelled_out(&inner, r->values[key], rows, convex_only, s);
+    }
+    return decoder_ok(r->decoder) ? s : NULL;
+}
+
+size_t shape_source_cost(const shape_source *s) {
+    const shape *description = &s->description;
+    size_t cost = 0;
+    switch (description->type) {
+    case SHAPE_HULL:
+        return 3000 * description->hull.count;
+    case SHAPE_MESH:
+        return 1000 * (size_t)description->mesh.facet_count + 10 * (size_t)description->mesh.vertex_count;
+    case SHAPE_HEIGHTFIELD:
+        return 50 * (size_t)description->heightfield.rows * description->heightfield.columns;
+    case SHAPE_COMPOUND:
+        for (uint32_t i = 0; i < description->compound.count; i++)
+            cost += 1000 + shape_source_cost(s->parts[i]);
+        return cost;
+    default:
+        return 0;
+    }
+}
+
+static uint32_t part_count(const shape_source *s) {
+    return s->parts ? s->description.compound.count : 0;
+}
+
+bool shape_source_build(shape_source *s, int dim) {
+    for (uint32_t i = 0; i < part_count(s); i++) {
+        shape_source *part = s->parts[i];
+        if (shape_source_needs_building(part) && !shape_source_build(part, dim))
+            return false;
+        ((compound_part *)s->description.compound.parts)[i].shape = part->built ? part->built : &part->description;
+    }
+    s->built = shape_create(&s->description, dim);
+    return s->built;
+}
+
+void shape_source_release(shape_source *s) {
+    shape_release(s->built);
+    s->built = NULL;
+    for (uint32_t i = 0; i < part_count(s); i++)
+        shape_source_release(s->parts[i]);
+}
+
+void fetch_shapes(const shape_source *s, row_span span, int dim, shape *out) {
+    shape_type type = s->description.type;
+    span.step = sizeof *out;
+    for (size_t i = 0; i < span.count; i++)
+        out[i] = (shape){.type = type};
+    if (type == SHAPE_BOX) {
+        fetch_vectors(&s->half, span, dim, &out->half);
+        return;
+    }
+    fetch_numbers(&s->radius, span, 0, &out->radius);
+    if (type == SHAPE_CAPSULE) {
+        fetch_vectors(&s->a, span, dim, &out->a);
+        fetch_vectors(&s->b, span, dim, &out->b);
+    }
+}
+
+const shape *unpack_shape(decoder *d, const msgpack_object *v) {
+    record r;
+    shape_source source = {0};
+    record_begin(&r, d, NULL, KEY_SHAPE, -1);
+    if (!read_spelled_out(&r, v, NO_COLUMNS, false, &source))
+        return NULL;
+    if (source.borrows)
+        record_fail(&r, KEY_PARTS, "expected shapes that are spelled out, got a name");
+    else if (!shape_source_build(&source, d->dim))
+        fail_no_memory(d->failure);
+    const shape *built = shape_retain(source.built);
+    shape_source_release(&source);
+    return built;
+}

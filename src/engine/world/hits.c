@@ -1,0 +1,175 @@
+#include "engine/base/memory.h"
+#include "engine/world/search.h"
+#include "engine/world/sort.h"
+
+// The protocol's order. It goes on among the parts of a body, so that no tie is left to the order of the walk.
+static inline bool hit_before(const void *first, const void *second, int kind) {
+    const hit *a = first, *b = second;
+    if (a->t != b->t)
+        return a->t < b->t;
+    if (a->body != b->body)
+        return a->body < b->body;
+    if (kind != QUERY_RAY && a->depth != b->depth)
+        return a->depth > b->depth;
+    return a->part != b->part ? a->part < b->part : a->second < b->second;
+}
+
+static bool reserve(search *s, void *array, size_t *capacity, size_t needed, size_t size) {
+    if (needed <= *capacity)
+        return true;
+    s->scratch->grown = true;
+    if (memory_reserve(array, capacity, needed, size))
+        return true;
+    s->status = QUERY_NO_MEMORY;
+    return false;
+}
+
+// Room to sort an array, with a pointer to each element. NULL if memory ran out.
+static const void **pointers_to(search *s, const void *array, size_t count, size_t size) {
+    query_scratch *scratch = s->scratch;
+    if (!reserve(s, &scratch->order, &scratch->order_capacity, 2 * count + 1, sizeof *scratch->order))
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        scratch->order[i] = (const char *)array + i * size;
+    return scratch->order;
+}
+
+// Writes the row's first hits, in order, to the answers from `at` on, and returns how many. Where a ray meets an edge
+// or corner, only the first of the facets there counts.
+static size_t put_in_order(search *s, const seeker *k, size_t at) {
+    hit_list *answers = &s->scratch->answers;
+    const void **order = pointers_to(s, k->list.hits, k->list.count, sizeof(hit));
+    if (!order || !reserve(s, &answers->hits, &answers->capacity, at + k->list.count, sizeof(hit)))
+        return 0;
+    order = sort_pointers(order, k->list.count, hit_before, (int)s->kind);
+    size_t count = 0;
+    const hit *rim = NULL;
+    for (size_t i = 0; i < k->list.count && count < k->wanted; i++) {
+        const hit *h = order[i];
+        if (h->on_rim && rim && rim->t == h->t && rim->body == h->body)
+            continue;
+        if (h->on_rim)
+            rim = h;
+        answers->hits[at + count++] = *h;
+    }
+    return count;
+}
+
+static void narrow(const search *s, seeker *k, double limit) {
+    k->limit = k->piece_limit = limit;
+    if (s->kind != QUERY_OVERLAP)
+        walker_clip(&k->walker, probe_key(s->probe_kind, limit));
+}
+
+// Drops the hits that are past the row's limit, and looks no further than the last that is kept.
+static void prune(search *s, seeker *k) {
+    size_t count = put_in_order(s, k, QUERY_ROWS);
+    memcpy(k->list.hits, s->scratch->answers.hits + QUERY_ROWS, count * sizeof(hit));
+    k->list.count = count;
+    s->hit_count -= k->wanted - count;
+    if (count == k->wanted)
+        narrow(s, k, k->list.hits[count - 1].t);
+}
+
+static void add_to_list(search *s, seeker *k, const hit *h) {
+    hit_list *list = &k->list;
+    // A body's parts are met one after another, so a hit that it already has is the last.
+    bool one_a_body = s->kind != QUERY_RAY && k->parted;
+    if (one_a_body && list->count && list->hits[list->count - 1].body == h->body) {
+        hit *last = list->hits + list->count - 1;
+        if (!hit_before(h, last, (int)s->kind))
+            return;
+        *last = *h;
+    } else {
+        if (list->count >= 2 * (size_t)k->wanted)
+            prune(s, k);
+        if (!reserve(s, &list->hits, &list->capacity, list->count + 1, sizeof(hit)))
+            return;
+        if (list->count < k->wanted && ++s->hit_count > s->budget->max_hits)
+            s->status = QUERY_TOO_MANY_HITS;
+        list->hits[list->count++] = *h;
+    }
+    if (one_a_body && s->kind != QUERY_OVERLAP) {
+        k->piece_limit = lesser(h->t, k->limit);
+        k->walker.clip = probe_key(s->probe_kind, k->piece_limit);
+    }
+}
+
+void hits_offer(search *s, seeker *k, hit *h) {
+    if (h->t > k->piece_limit)
+        return;
+    h->body = k->body->id;
+    h->owner = k->body->owner;
+    if (k->wanted > 1) {
+        add_to_list(s, k, h);
+        return;
+    }
+    uint32_t row = k->walker.number;
+    hit *best = s->scratch->answers.hits + row;
+    if (s->scratch->count[row] && !hit_before(h, best, (int)s->kind))
+        return;
+    s->scratch->count[row] = 1;
+    *best = *h;
+    if (k->row->options->mode == MODE_ANY)
+        k->finished = true;
+    else
+        narrow(s, k, h->t);
+}
+
+void hits_finish(search *s, size_t row_count, query_answers *out) {
+    query_scratch *scratch = s->scratch;
+    size_t at = QUERY_ROWS, total = 0;
+    for (uint32_t row = 0; row < row_count; row++) {
+        const seeker *k = scratch->seekers + row;
+        scratch->first[row] = row;
+        if (k->list.count) {
+            scratch->first[row] = (uint32_t)at;
+            at += scratch->count[row] = (uint32_t)put_in_order(s, k, at);
+        }
+        total += scratch->count[row];
+    }
+    if (total > s->budget->max_hits)
+        s->status = QUERY_TOO_MANY_HITS;
+    *out = (query_answers){scratch->answers.hits, scratch->first, scratch->count};
+}
+
+void pieces_offer(search *s, const seeker *k, const convex *c, uint32_t part) {
+    query_scratch *scratch = s->scratch;
+    const body *b = k->body;
+    if (scratch->piece_count >= s->budget->max_hits) {
+        s->status = QUERY_TOO_MANY_HITS;
+        return;
+    }
+    // The second half takes them in order.
+    if (!reserve(s, &scratch->pieces, &scratch->piece_capacity, 2 * (scratch->piece_count + 1), sizeof(piece)))
+        return;
+    piece *p = scratch->pieces + scratch->piece_count++;
+    *p = (piece){.convex = *c, .body = b->id, .owner = b->owner, .part = part, .layers = b->layers};
+    if (b->one_way && vec_reach(b->one_way->direction) > 0) {
+        double reach = vec_reach(b->one_way->direction);
+        vec given = b->one_way->direction, direction = vec_of(given.x / reach, given.y / reach, given.z / reach);
+        p->one_way = frame_turn(&k->frame, vec_scale(direction, 1 / vec_length(direction)));
+        p->one_way_margin = b->one_way->margin;
+    }
+}
+
+static inline bool piece_before(const void *first, const void *second, int unused) {
+    (void)unused;
+    const piece *a = first, *b = second;
+    return a->body != b->body ? a->body < b->body : a->part < b->part;
+}
+
+const piece *pieces_finish(search *s) {
+    piece *pieces = s->scratch->pieces;
+    size_t count = s->scratch->piece_count;
+    if (count < 2)
+        return pieces;
+    const void **order = pointers_to(s, pieces, count, sizeof(piece));
+    if (!order)
+        return NULL;
+    // The sort is stable, which keeps a cell's two triangles in their order.
+    order = sort_pointers(order, count, piece_before, 0);
+    for (size_t i = 0; i < count; i++)
+        pieces[count + i] = *(const piece *)order[i];
+    return pieces + count;
+}

@@ -1,0 +1,250 @@
+#include "engine/world/search.h"
+
+#include "engine/base/memory.h"
+
+enum {
+    // Cache lines that cover a small hull.
+    HULL_LINES = 8,
+    // What a scratch keeps when it is trimmed.
+    USUAL_ROW_HITS = 64,
+    USUAL_HITS = 8192,
+};
+
+query_scratch *query_scratch_create(void) {
+    query_scratch *scratch = memory_aligned(sizeof *scratch);
+    if (!scratch)
+        return NULL;
+    // Most of it is stacks, which are left untouched so that they take no memory until they are used.
+    for (uint32_t i = 0; i < QUERY_ROWS; i++) {
+        scratch->seekers[i].list = (hit_list){0};
+        scratch->seekers[i].walker.number = i;
+    }
+    scratch->answers = (hit_list){0};
+    scratch->order = NULL;
+    scratch->pieces = NULL;
+    scratch->order_capacity = scratch->piece_capacity = 0;
+    scratch->grown = false;
+    return scratch;
+}
+
+static void shrink(query_scratch *scratch, size_t row_hits, size_t hits) {
+    for (size_t i = 0; i < QUERY_ROWS; i++) {
+        hit_list *list = &scratch->seekers[i].list;
+        memory_trim(&list->hits, &list->capacity, row_hits);
+    }
+    memory_trim(&scratch->answers.hits, &scratch->answers.capacity, hits);
+    memory_trim(&scratch->order, &scratch->order_capacity, hits);
+    memory_trim(&scratch->pieces, &scratch->piece_capacity, hits);
+    scratch->grown = false;
+}
+
+void query_scratch_trim(query_scratch *scratch) {
+    if (scratch->grown)
+        shrink(scratch, USUAL_ROW_HITS, USUAL_HITS);
+}
+
+void query_scratch_destroy(query_scratch *scratch) {
+    if (scratch)
+        shrink(scratch, 0, 0);
+    memory_free(scratch);
+}
+
+static bool listed(id_list list, uint64_t id) {
+    size_t low = 0, high = list.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (list.ids[middle] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < list.count && list.ids[low] == id;
+}
+
+static inline bool passes_filters(const query *row, const body *b) {
+    const query_options *options = row->options;
+    if (!(b->layers & row->mask) || b->id == row->ignore || (options->ignore.count && listed(options->ignore, b->id)))
+        return false;
+    if (!row->ignore_owner && !options->ignore_owner.count)
+        return true;
+    return !b->owner || !(b->owner == row->ignore_owner || listed(options->ignore_owner, b->owner));
+}
+
+// A pass takes the rows through one tree, or each through its own commit's.
+typedef struct {
+    enum { PASS_PRESENT, PASS_COMMIT, PASS_RETIRED } kind;
+    const tier *tier;
+    const tree_node *nodes;
+    uint32_t level; // The slot of the tree's only body, if that has a tree of its own. Else NO_SLOT.
+} pass;
+
+// Many a world's still tree holds just the level's mesh, and walking to that would tell nothing.
+static pass present_pass(const tier *t, body_home home) {
+    const tree *own = t->trees + home;
+    uint32_t only = NO_SLOT;
+    if (own->count == 1 && own->node_count == 1)
+        tree_items(own, &only);
+    bool parted = only != NO_SLOT && t->bodies[only].id && t->bodies[only].shape && t->bodies[only].shape->index;
+    return (pass){PASS_PRESENT, t, own->nodes, parted ? only : NO_SLOT};
+}
+
+// Puts a walker back in the pass's tree, as it sets off or returns from a body's parts.
+static inline void enter_pass(const search *s, const pass *p, seeker *k) {
+    walker *w = &k->walker;
+    k->parted = NULL;
+    k->piece_limit = k->limit;
+    w->probe = k->probe;
+    w->clip = probe_key(s->probe_kind, k->limit);
+    w->mask = p->kind == PASS_RETIRED ? retired_mask(&s->world->history.retired, k->moment.phase) : k->row->mask;
+    w->nodes = p->kind == PASS_COMMIT ? k->moment.commit->tree.nodes : p->nodes;
+}
+
+static inline past_body body_met(const search *s, const pass *p, const seeker *k) {
+    uint32_t item = walker_item(&k->walker);
+    if (p->kind == PASS_COMMIT)
+        return moment_body(&k->moment, item);
+    if (p->kind == PASS_RETIRED) {
+        const retiree *r = s->world->history.retired.items[item].retiree;
+        return (past_body){.state = r->since <= k->moment.phase && k->moment.phase <= r->until ? &r->body : NULL};
+    }
+    const body *b = p->tier->bodies + item;
+    bool absent =
+        (k->row->rewound && p->tier->states[item].since > k->moment.phase) || tier_hides(s->world->top, p->tier, b->id);
+    return (past_body){.state = absent ? NULL : b};
+}
+
+// Always inlined, or gcc takes it for a function without effect and drops the call.
+static inline __attribute__((always_inline)) void fetch_item(const pass *p, const seeker *k) {
+    uint32_t item = walker_item(&k->walker);
+    if (k->parted || p->kind == PASS_RETIRED)
+        return;
+    const body *b = p->kind == PASS_PRESENT ? p->tier->bodies + item : k->moment.commit->after + item;
+    __builtin_prefetch(b);
+    __builtin_prefetch(&b->rotation);
+    if (p->kind == PASS_COMMIT)
+        __builtin_prefetch(k->moment.commit->changes + item);
+}
+
+static inline seeker *seeker_of(walker *w) {
+    return (seeker *)((char *)w - offsetof(seeker, walker));
+}
+
+// A hull is two pointers away from its body. Following them for all walkers at once overlaps the waits.
+static inline __attribute__((always_inline)) void fetch_hulls(const pass *p, walker **items, size_t count) {
+    const shape *shapes[WALK_MAX_WALKERS];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        const shape *s = seeker_of(items[i])->parted ? NULL : p->tier->bodies[walker_item(items[i])].shape;
+        if (s) {
+            __builtin_prefetch(shapes[found++] = s);
+            __builtin_prefetch(&s->hull.built);
+        }
+    }
+    for (size_t i = 0; i < found; i++)
+        for (size_t line = 0; shapes[i]->type == SHAPE_HULL && line < HULL_LINES; line++)
+            __builtin_prefetch((const char *)shapes[i]->hull.built + 64 * line);
+}
+
+static inline __attribute__((always_inline)) void visit(search *s, const pass *p, seeker *k) {
+    if (!k->parted) {
+        past_body b = body_met(s, p, k);
+        if (b.state && passes_filters(k->row, b.state))
+            examine_body(s, k, &b);
+    } else if (walker_returned(&k->walker)) {
+        enter_pass(s, p, k);
+    } else {
+        examine_part(s, k);
+    }
+    if (!k->finished)
+        walk_resume(&s->scratch->walk, &k->walker);
+}
+
+static void run_pass(search *s, size_t row_count, pass p) {
+    walk *w = &s->scratch->walk;
+    if (s->status != QUERY_DONE)
+        return;
+    for (seeker *k = s->scratch->seekers, *end = k + row_count; k < end; k++) {
+        if (k->finished || (p.kind != PASS_PRESENT && !k->row->rewound))
+            continue;
+        enter_pass(s, &p, k);
+        if (p.level != NO_SLOT) {
+            walker_begin_at(&k->walker, p.level);
+            visit(s, &p, k);
+        } else if (k->walker.nodes) {
+            walker_begin(w, &k->walker, k->walker.nodes);
+        }
+    }
+    walker *items[WALK_MAX_WALKERS];
+    for (size_t count; (count = walk_advance(w, items));) {
+        for (size_t i = 0; i < count; i++)
+            fetch_item(&p, seeker_of(items[i]));
+        if (s->met_hull && p.kind == PASS_PRESENT)
+            fetch_hulls(&p, items, count);
+        for (size_t i = 0; i < count; i++) {
+            visit(s, &p, seeker_of(items[i]));
+            s->work++;
+            if (!search_may_go_on(s))
+                return;
+        }
+    }
+}
+
+static void run(search *s, const query *rows, size_t count, double margin) {
+    const world *w = s->world;
+    bool rewound = false;
+    for (size_t i = 0; i < count; i++) {
+        seeker *k = s->scratch->seekers + i;
+        const query *row = k->row = rows + i;
+        k->limit = s->kind == QUERY_NEAREST ? row->within : 1;
+        k->wanted = row->options->mode == MODE_ALL ? row->options->limit : row->options->limit > 0;
+        k->finished = !k->wanted && s->kind != QUERY_GATHER;
+        k->list.count = s->scratch->count[i] = 0;
+        seeker_aim(s, k, margin);
+        if (row->rewound) {
+            k->moment = history_moment(&w->history, row->at);
+            rewound = true;
+        }
+    }
+    walk_start(&s->scratch->walk, s->probe_kind, s->dim, w->settings.simd);
+    // Still bodies come first, since walls cut most rays short.
+    for (body_home home = HOME_STILL; home <= HOME_LIVE; home++)
+        for (const tier *t = w->top; t; t = t->below)
+            if (t->trees[home].count)
+                run_pass(s, count, present_pass(t, home));
+    if (rewound)
+        run_pass(s, count, (pass){.kind = PASS_COMMIT, .level = NO_SLOT});
+    if (rewound && w->history.retired.first)
+        run_pass(s, count, (pass){.kind = PASS_RETIRED, .nodes = w->history.retired.tree.nodes, .level = NO_SLOT});
+}
+
+static search search_in(const world *w, query_kind kind, const query_budget *budget, query_scratch *scratch) {
+    return (search){.world = w,
+                    .scratch = scratch,
+                    .budget = budget,
+                    .kind = kind,
+                    .probe_kind = kind == QUERY_NEAREST ? PROBE_DISTANCE : PROBE_PATH,
+                    .dim = w->settings.dim,
+                    .tolerance = w->settings.tolerance};
+}
+
+query_status world_query(const world *w, query_kind kind, const query *rows, size_t count, const query_budget *budget,
+                         query_scratch *scratch, query_answers *out) {
+    if (!memory_reserve(&scratch->answers.hits, &scratch->answers.capacity, QUERY_ROWS, sizeof(hit)))
+        return QUERY_NO_MEMORY;
+    search s = search_in(w, kind, budget, scratch);
+    run(&s, rows, count, 0);
+    if (s.status == QUERY_DONE)
+        hits_finish(&s, count, out);
+    return s.status;
+}
+
+query_status world_gather(const world *w, const query *row, double margin, const query_budget *budget,
+                          query_scratch *scratch, const piece **pieces, size_t *count) {
+    search s = search_in(w, QUERY_GATHER, budget, scratch);
+    scratch->piece_count = 0;
+    run(&s, row, 1, margin);
+    if (s.status == QUERY_DONE)
+        *pieces = pieces_finish(&s);
+    *count = scratch->piece_count;
+    return s.status;
+}

@@ -1,0 +1,59 @@
+// What a world is made of. Only the files of this folder see it.
+#pragma once
+
+#include "engine/world/history.h"
+#include "engine/world/names.h"
+
+typedef enum {
+    UNDO_MOVE,    // A slot's position changed.
+    UNDO_EDIT,    // Its body changed but kept its references. The old one is in `saved`.
+    UNDO_REPLACE, // Likewise, but the old one has references of its own.
+    UNDO_ADD,     // A slot was filled.
+    UNDO_LIFT,    // Likewise, with a body from below, which was hidden.
+    UNDO_REMOVE,  // Its body was removed. The slot is vacated when the transaction is kept.
+    UNDO_NOTE,    // The history took note of it.
+    UNDO_COMMIT,
+    UNDO_NAME,
+} undo_kind;
+
+typedef struct {
+    undo_kind kind;
+    uint32_t slot;
+    union {
+        vec position;
+        uint64_t id;
+        struct {
+            uint64_t since;
+            uint32_t change;
+        };
+        struct {
+            int64_t tick;
+            bool ticked;
+        };
+        const shape *named; // The shape that came or went, with a reference.
+    };
+} undo_step;
+
+// What it takes to undo the open transaction, without allocating.
+typedef struct {
+    undo_step *steps;
+    size_t count, capacity;
+    body *saved;
+    size_t saved_count, saved_capacity;
+    names *names; // As they were, if `renamed`.
+    bool renamed;
+    bool leftovers; // Keeping the transaction means visiting the steps.
+} journal;
+
+struct world {
+    world_settings settings;
+    tier *top;
+    size_t body_count;
+    names *names;
+    rng random;
+    history history;
+    journal journal;
+    bool unsettled;
+    uint32_t next_slot;   // Clients tend to write their bodies in the same order each tick.
+    const shape *capsule; // The last one that was given as a value, for the next body that is given the same.
+};

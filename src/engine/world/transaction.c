@@ -1,0 +1,149 @@
+// Ending a transaction: keeping it, or taking it back.
+#include <assert.h>
+
+#include "engine/base/memory.h"
+#include "engine/world/placement.h"
+#include "engine/world/state.h"
+
+// A world keeps room for a transaction as large as its moving bodies make likely, and for this many steps more.
+#define SPARE_STEPS 1024
+
+bool world_settle(world *w) {
+    if (!w->unsettled)
+        return true;
+    if (!tier_settle(w->top))
+        return false;
+    tree_maintain(&w->history.retired.tree, BUILD_QUICK);
+    w->unsettled = false;
+    return true;
+}
+
+size_t world_settle_time(const world *w) {
+    return tier_settle_time(w->top, w->journal.count);
+}
+
+static void close_journal(world *w) {
+    journal *j = &w->journal;
+    size_t most = SPARE_STEPS + 4 * (size_t)w->top->trees[HOME_LIVE].count;
+    memory_trim(&j->steps, &j->capacity, most);
+    memory_trim(&j->saved, &j->saved_capacity, most);
+    memory_trim(&w->top->queue, &w->top->queue_capacity, most);
+    j->count = j->saved_count = 0;
+    j->leftovers = j->renamed = false;
+    w->unsettled = false;
+}
+
+static void clear_leftovers(world *w) {
+    journal *j = &w->journal;
+    const body *saved = j->saved;
+    for (const undo_step *step = j->steps, *end = step + j->count; step < end; step++) {
+        if (step->kind == UNDO_EDIT)
+            saved++;
+        else if (step->kind == UNDO_REPLACE)
+            body_release(saved++);
+        else if (step->kind == UNDO_REMOVE)
+            tier_vacate(w->top, step->slot);
+        else if (step->kind == UNDO_NAME)
+            shape_release(step->named);
+    }
+    if (j->renamed)
+        names_release(j->names);
+    tier_maintain(w->top);
+}
+
+// Once no copy shares the tier below, the top is folded into it, so that having been copied costs nothing for long.
+static void thaw(world *w) {
+    tier *below;
+    while ((below = w->top->below) && atomic_load_explicit(&below->references, memory_order_acquire) == 1 &&
+           tier_absorb(below, w->top)) {
+        tier_retain(below);
+        tier_release(w->top);
+        w->top = below;
+    }
+}
+
+void world_keep(world *w) {
+    size_t writes = w->journal.count;
+    assert(!w->unsettled);
+    if (!writes)
+        return;
+    if (w->journal.leftovers)
+        clear_leftovers(w);
+    history_expire(&w->history);
+    tier_review(w->top, writes);
+    close_journal(w);
+    thaw(w);
+}
+
+static void undo_arrival(world *w, const undo_step *step) {
+    tier *t = w->top;
+    uint64_t id = t->bodies[step->slot].id;
+    if (step->kind == UNDO_LIFT)
+        id_map_erase(&t->hidden, id);
+    else
+        w->body_count--;
+    id_map_erase(&t->slots, id);
+    tier_vacate(t, step->slot);
+}
+
+static void undo(world *w, const undo_step *step) {
+    tier *t = w->top;
+    switch (step->kind) {
+    case UNDO_MOVE:
+        t->bodies[step->slot].position = step->position;
+        break;
+    case UNDO_REPLACE:
+    case UNDO_EDIT:
+        if (step->kind == UNDO_REPLACE)
+            body_release(t->bodies + step->slot);
+        t->bodies[step->slot] = w->journal.saved[--w->journal.saved_count];
+        break;
+    case UNDO_REMOVE:
+        t->bodies[step->slot].id = step->id;
+        id_map_put(&t->slots, step->id, step->slot);
+        w->body_count++;
+        break;
+    case UNDO_ADD:
+    case UNDO_LIFT:
+        undo_arrival(w, step);
+        return;
+    case UNDO_NOTE:
+        history_unnote(&w->history, t->states + step->slot, step->since, step->change);
+        return;
+    case UNDO_COMMIT:
+        history_uncommit(&w->history, step->ticked, step->tick);
+        return;
+    case UNDO_NAME:
+        shape_release(step->named);
+        return;
+    }
+    tier_refresh(t, step->slot);
+}
+
+void world_undo(world *w) {
+    journal *j = &w->journal;
+    if (!j->count && !w->unsettled)
+        return;
+    for (size_t i = j->count; i-- > 0;)
+        undo(w, j->steps + i);
+    if (j->renamed) {
+        names_release(w->names);
+        w->names = j->names;
+    }
+    tier_maintain(w->top);
+    tree_refit(&w->history.retired.tree);
+    close_journal(w);
+}
+
+void world_visit_changes(const world *w, world_change_visitor *visit, void *context) {
+    const journal *j = &w->journal;
+    for (size_t i = 0; i < j->count; i++) {
+        const undo_step *step = j->steps + i;
+        if (step->kind == UNDO_NAME)
+            visit(context, 0, false, step->named->name, step->named->name_size);
+        else if (step->kind == UNDO_REMOVE)
+            visit(context, step->id, true, NULL, 0);
+        else if (step->kind <= UNDO_ADD && w->top->bodies[step->slot].id)
+            visit(context, w->top->bodies[step->slot].id, step->kind >= UNDO_REPLACE, NULL, 0);
+    }
+}

@@ -1,0 +1,115 @@
+// A world: bodies, named shapes and committed ticks. It has no lock, clock or I/O.
+//
+// Writes come in transactions. The first write opens one; world_keep ends it, and world_undo takes all of it back.
+// Neither can fail. A write that returns false ran out of memory, and the caller must then call world_undo.
+// Between a write and a query, call world_settle. Any number of threads may use a const world at once.
+//
+// Input is already checked: numbers are finite and within the coordinate limit, ids are not 0, and z is 0 in 2D.
+#pragma once
+
+#include "engine/tree/simd.h"
+#include "engine/world/shape.h"
+
+typedef struct world world;
+
+typedef struct {
+    int dim;
+    double tolerance;
+    uint32_t history;
+    simd_level simd;
+    uint64_t seed; // Keys the id tables against chosen collisions. No answer depends on it.
+} world_settings;
+
+// NULL if memory ran out.
+world *world_create(const world_settings *settings);
+// A world with the source's bodies and named shapes, and no ticks. They share memory, but neither sees the other's
+// later changes. It rearranges the source, which must have no open transaction, so treat it as a write. It takes
+// constant time, or at worst time in proportion to the writes since the source first shared its bodies.
+// `settings->dim` is the source's.
+world *world_copy(world *source, const world_settings *settings);
+void world_destroy(world *w);
+
+const world_settings *world_settings_of(const world *w);
+size_t world_body_count(const world *w);
+
+// Writes
+
+typedef struct {
+    uint64_t id, owner;
+    const shape *shape;
+    pose pose;
+    uint32_t layers;
+    vec one_way; // As given; zero for none.
+    double one_way_margin;
+} body_spec;
+
+// Optional: says that so many puts follow, so that room is made once.
+bool world_expect(world *w, size_t puts);
+bool world_put(world *w, const body_spec *spec, bool teleport);
+
+// One value a row in each array. NULL leaves that property as it is.
+typedef struct {
+    size_t count;
+    const uint64_t *id;
+    const vec *position;
+    const rotation *rotation;
+    const uint32_t *layers;
+    const shape *const *shape;
+    const uint8_t *teleport;
+    size_t following; // Optional: how many more rows the next calls will bring.
+} body_changes;
+
+// Appends the ids that name no body to `missing`, which has room for every row, and adds to `missing_count`.
+bool world_set(world *w, const body_changes *rows, uint64_t *missing, size_t *missing_count);
+bool world_remove(world *w, uint64_t id, bool *found);
+bool world_define(world *w, const char *name, size_t name_size, const shape *s);
+// An unknown name changes nothing.
+bool world_undefine(world *w, const char *name, size_t name_size);
+// `tick` is above the latest one. With a history of 0, only the tick's number is kept.
+bool world_commit(world *w, int64_t tick);
+// Roughly how many nanoseconds that would take now.
+size_t world_commit_time(const world *w);
+// For a world read back from storage, which has no commits: sets the number that the next tick must be above.
+void world_restore_tick(world *w, int64_t tick);
+
+// Brings the trees up to date with the writes so far. Next to free if there were none. False if memory ran out.
+bool world_settle(world *w);
+// Roughly how many nanoseconds world_settle and world_keep may take next: a small write can bring on a rebuild.
+size_t world_settle_time(const world *w);
+// The world must be settled.
+void world_keep(world *w);
+void world_undo(world *w);
+
+// What the open transaction has touched, for storing it: each call gives a body's id, or else a shape's name.
+// Either may come more than once. Read what they are now with world_get and world_shape.
+// `reshaped` is false where that touch left the body's shape as it was.
+typedef void world_change_visitor(void *context, uint64_t id, bool reshaped, const char *name, size_t name_size);
+void world_visit_changes(const world *w, world_change_visitor *visit, void *context);
+
+// Reading back. Shapes are borrowed, until the world's next write.
+
+// `spec.shape` may point at `storage`, so do not copy a view.
+typedef struct {
+    body_spec spec;
+    shape storage;
+} body_view;
+
+bool world_get(const world *w, uint64_t id, body_view *out);
+// `at` has been through world_clamp_time.
+bool world_get_at(const world *w, uint64_t id, double at, body_view *out);
+// The lowest `limit` ids above `after`, in order. Each call looks at every body.
+size_t world_scan(const world *w, uint64_t after, uint64_t *ids, size_t limit, bool *more);
+// Every body, in no order. The visitor returns false to stop.
+void world_visit_bodies(const world *w, bool (*visit)(void *context, const body_spec *spec), void *context);
+// Every body that was removed since the oldest kept commit, and some that were not. Ids may repeat.
+void world_visit_departed(const world *w, void (*visit)(void *context, uint64_t id), void *context);
+
+// NULL for an unknown name. A body's shape `s` still goes by its name if s->name is set and this returns `s`.
+const shape *world_shape(const world *w, const char *name, size_t name_size);
+// The named shape that follows `name` in byte order, or the first for a NULL name. NULL at the end.
+const shape *world_shape_after(const world *w, const char *name, size_t name_size);
+
+// False if nothing was committed yet.
+bool world_latest_tick(const world *w, int64_t *tick);
+// Clamps a time to the kept commits. False if none is kept.
+bool world_clamp_time(const world *w, double *at);

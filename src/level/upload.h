@@ -1,7 +1,0 @@
-// A level as `define` and `put` ops, in as many batches as the server's limits call for.
-#pragma once
-
-#include "level/level.h"
-#include "level/stage.h"
-
-bool level_upload(level *l, stage *s, collided_error *error);

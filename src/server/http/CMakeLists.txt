@@ -1,0 +1,2 @@
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
+collided_library(http collided_viewer collided_service collided_json PkgConfig::MICROHTTPD)

@@ -1,0 +1,294 @@
+// Rays, sweeps, overlaps and nearest bodies. Rows go to the world QUERY_ROWS at a time, whether they are the rows of
+// one column op or a run of plain ops.
+#include "server/service/table.h"
+
+// Rows that together have more hits than this are asked again one at a time, to bound a thread's memory.
+enum { SHARED_HITS = 1 << 17 };
+// A column op of SPLIT_ROWS leaves the loop at once, to be shared out in pieces of at least WAY_ROWS.
+enum { SPLIT_ROWS = 4096, WAY_ROWS = 256 };
+
+static const shape point = {.type = SHAPE_SPHERE};
+
+static bool has_history(const batch *b) {
+    double any = 0;
+    return world_clamp_time(b->world, &any);
+}
+
+static const shape *query_shape(batch *b, const op *o) {
+    return o->shape ? batch_shape(b, o, true) : &point;
+}
+
+static void place_shapes(const op *o, const shape *same, row_span span, int dim, query *rows, convex *shapes) {
+    bool varies = o->shape && o->shape->varies, each = varies || o->query.rotation.stride;
+    for (size_t i = 0; i < span.count; i++) {
+        rows[i].shape = &shapes[each ? i : 0];
+        if (i && !each)
+            continue;
+        row_span one = {span.first + i, 1, 0};
+        pose stance = {.scale = 1};
+        frame f;
+        shape own;
+        fetch_rotations(&o->query.rotation, one, dim, &stance.rotation);
+        if (varies)
+            fetch_shapes(o->shape, one, dim, &own);
+        frame_init(&f, &stance, dim);
+        shape_place(varies ? &own : same, &f, &shapes[i]);
+    }
+}
+
+static void fetch_rows(const op *o, const shape *same, size_t first, size_t count, int dim, query *rows,
+                       convex *shapes) {
+    const query_op *keys = &o->query;
+    row_span span = {first, count, sizeof *rows};
+    for (size_t i = 0; i < count; i++) {
+        query *row = &rows[i];
+        row->shape = NULL;
+        row->options = &keys->options;
+        row->ignore = row->ignore_owner = 0;
+        row->within = row->at = 0;
+        row->mask = UINT32_MAX;
+        row->rewound = keys->at.data;
+    }
+    fetch_vectors(&keys->from, span, dim, &rows->path.from);
+    fetch_vectors(keys->to.data ? &keys->to : &keys->from, span, dim, &rows->path.to);
+    if (keys->filter.mask.data)
+        fetch_bits(&keys->filter.mask, span, 0, &rows->mask);
+    if (keys->filter.ignore.data)
+        fetch_ids(&keys->filter.ignore, span, &rows->ignore);
+    if (keys->filter.ignore_owner.data)
+        fetch_ids(&keys->filter.ignore_owner, span, &rows->ignore_owner);
+    if (keys->within.data)
+        fetch_numbers(&keys->within, span, 0, &rows->within);
+    if (keys->at.data)
+        fetch_numbers(&keys->at, span, 0, &rows->at);
+    if (o->kind == OP_SWEEP || o->kind == OP_OVERLAP)
+        place_shapes(o, same, span, dim, rows, shapes);
+}
+
+// The one way to the world. It clamps the times in `rows`, if `rewound` says that there are any.
+static query_status ask(batch *b, workspace *space, query *rows, size_t count, bool rewound, query_answers *out) {
+    if (batch_expired(b))
+        return QUERY_EXPIRED;
+    for (size_t i = 0; rewound && i < count; i++)
+        if (rows[i].rewound)
+            world_clamp_time(b->world, &rows[i].at);
+    size_t lone_hits = SHARED_HITS + b->service->settings.limits.reply_bytes / 32;
+    query_budget budget = {count > 1 ? SHARED_HITS : lone_hits, batch_expired, b};
+    return world_query(b->world, (query_kind)b->op->kind, rows, count, &budget, space->queries, out);
+}
+
+// Shows the world's tap some answered rows of `b->op`, from its row `first` on.
+static void tell_tap(batch *b, const shape *same, size_t first, const query *rows, size_t count,
+                     query_answers answers) {
+    double asked[QUERY_ROWS];
+    if (rows->rewound)
+        fetch_numbers(&b->op->query.at, (row_span){first, count, sizeof *asked}, 0, asked);
+    tapped_queries told = {(query_kind)b->op->kind, b->op->rows, same, count, rows, asked, answers};
+    b->entry->tap->queried(b->entry->tap, b->world, &told);
+}
+
+static hit_format format_of(const batch *b, const op *o) {
+    return (hit_format){&query_layouts[o->kind], o->query.filter.fields, b->dim};
+}
+
+// Plain form
+
+static void pack_plain(batch *b, const query *row, const hit *hits, size_t count) {
+    size_t start = b->reply->size;
+    hit_format format = format_of(b, b->op);
+    pack_map(b->reply, 1u + row->rewound);
+    if (row->rewound) {
+        pack_string(b->reply, "at");
+        pack_number(b->reply, row->at);
+    }
+    pack_string(b->reply, "hits");
+    if (!pack_hits(b->reply, &format, hits, count, batch_most_size(b, b->op)))
+        batch_op_error(b, b->op, start, ERROR_TOO_LARGE);
+}
+
+// Fetches `b->op` and the ops after it that can share its walk. Returns how many, or 0 after a failure.
+static size_t fetch_plain(batch *b, workspace *space, size_t most, bool *rewound) {
+    size_t count = 0;
+    for (const op *o = b->op; o && count < most && o->kind == b->op->kind && !o->columns; o = o->next, count++) {
+        if (count && o->query.at.data && !has_history(b))
+            break;
+        const shape *s = query_shape(b, o);
+        if (!s)
+            return 0;
+        fetch_rows(o, s, 0, 1, b->dim, &space->rows[count], &space->shapes[count]);
+        *rewound |= o->query.at.data != NULL;
+    }
+    return count;
+}
+
+static size_t total_hits(const query_answers *answers, size_t rows) {
+    size_t total = 0;
+    for (size_t i = 0; i < rows; i++)
+        total += answers->count[i];
+    return total;
+}
+
+static run_status answer_plain(batch *b, workspace *space) {
+    enum { HIT_COST = 100 };
+    bool rewound = false, alone = b->op->index < b->alone_until;
+    size_t count = fetch_plain(b, space, alone ? 1 : QUERY_ROWS, &rewound);
+    if (!count)
+        return RUN_FAILED;
+    if (b->op->query.at.data && !has_history(b))
+        return batch_op_error(b, b->op, b->reply->size, ERROR_NO_HISTORY);
+
+    query_answers answers;
+    query_status status = ask(b, space, space->rows, count, rewound, &answers);
+    if (status == QUERY_TOO_MANY_HITS && count > 1) {
+        b->alone_until = b->op->index + count;
+        status = ask(b, space, space->rows, count = 1, rewound, &answers);
+    }
+    if (status == QUERY_NO_MEMORY)
+        return batch_no_memory(b);
+    if (status == QUERY_EXPIRED ? batch_should_pause(b)
+                                : status == QUERY_DONE && batch_too_long(b, total_hits(&answers, count) * HIT_COST))
+        return RUN_PAUSED;
+    for (size_t i = 0; i < count; i++) {
+        b->op = i ? b->op->next : b->op;
+        if (status == QUERY_DONE && b->entry->tap)
+            tell_tap(b, query_shape(b, b->op), 0, &space->rows[i], 1,
+                     (query_answers){answers.hits, answers.first + i, answers.count + i});
+        if (status == QUERY_DONE)
+            pack_plain(b, &space->rows[i], answers.hits + answers.first[i], answers.count[i]);
+        else
+            batch_op_error(b, b->op, b->reply->size, status == QUERY_EXPIRED ? ERROR_TIMEOUT : ERROR_TOO_LARGE);
+    }
+    return RUN_ON;
+}
+
+run_status run_plain_queries(batch *b) {
+    workspace *space = workspace_get();
+    if (!space)
+        return batch_no_memory(b);
+    run_status status = answer_plain(b, space);
+    query_scratch_trim(space->queries);
+    return status;
+}
+
+// Column form
+
+typedef struct {
+    batch *batch;
+    const shape *shape;
+    buffer *spills;              // One for each way.
+    _Atomic query_status status; // The first trouble that any way met.
+} column_job;
+
+static query_status store_answers(batch *b, buffer *spill, size_t first, const query *rows, size_t count,
+                                  const query_answers *answers) {
+    static const hit miss = {.t = 1};
+    const table *t = &b->table;
+    for (size_t i = 0; t->at && i < count; i++)
+        table_store(b, t->at, first + i, &rows[i].at, sizeof(double));
+    if (t->offsets) {
+        bool fits = table_add_hits(b, spill, first, count, answers->hits, answers->first, answers->count);
+        return !fits ? QUERY_TOO_MANY_HITS : spill->failed ? QUERY_NO_MEMORY : QUERY_DONE;
+    }
+    const void *hits[QUERY_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        // Picked by index: whether a row hit is not predictable.
+        const hit *either[2] = {&miss, answers->hits + answers->first[i]};
+        hits[i] = either[answers->count[i] != 0];
+    }
+    fill_hit_columns(b->reply->data, &t->format, &t->columns, first, hits, count);
+    return QUERY_DONE;
+}
+
+// Answers the rows from `*first` to `end`, and moves `*first` past those that are done.
+static query_status answer_rows(column_job *job, workspace *space, buffer *spill, size_t *first, size_t end) {
+    batch *b = job->batch;
+    size_t together = end - *first;
+    query *rows = space->rows;
+    fetch_rows(b->op, job->shape, *first, together, b->dim, rows, space->shapes);
+    while (*first < end) {
+        query_answers answers;
+        query_status status = ask(b, space, rows, together, rows->rewound, &answers);
+        if (status == QUERY_TOO_MANY_HITS && together > 1) {
+            together = 1;
+            continue;
+        }
+        if (status == QUERY_DONE && b->entry->tap)
+            tell_tap(b, job->shape, *first, rows, together, answers);
+        if (status == QUERY_DONE)
+            status = store_answers(b, spill, *first, rows, together, &answers);
+        if (status != QUERY_DONE)
+            return status;
+        *first += together;
+        rows += together;
+    }
+    return QUERY_DONE;
+}
+
+static void work_on_column(void *context, int way) {
+    column_job *job = context;
+    batch *b = job->batch;
+    workspace *space = workspace_get();
+    query_status status = space ? QUERY_DONE : QUERY_NO_MEMORY, fine = QUERY_DONE;
+    size_t rows = b->op->rows, first = 0;
+    while (status == QUERY_DONE && job->status == QUERY_DONE &&
+           (first = atomic_fetch_add_explicit(&b->table.next_row, QUERY_ROWS, memory_order_relaxed)) < rows)
+        status =
+            answer_rows(job, space, &job->spills[way], &first, rows - first < QUERY_ROWS ? rows : first + QUERY_ROWS);
+    if (status == QUERY_EXPIRED && b->on_loop)
+        b->table.next_row = first;
+    if (status != QUERY_DONE)
+        atomic_compare_exchange_strong(&job->status, &fine, status);
+    if (space)
+        query_scratch_trim(space->queries);
+}
+
+static run_status conclude(column_job *job, int ways) {
+    batch *b = job->batch;
+    query_status status = job->status;
+    if (status == QUERY_EXPIRED && batch_should_pause(b))
+        return RUN_PAUSED;
+    b->table.open = false;
+    if (status == QUERY_NO_MEMORY || (status == QUERY_DONE && b->table.offsets && !table_close(b, job->spills, ways)))
+        return batch_no_memory(b);
+    job->spills[0].size = 0;
+    if (status == QUERY_DONE)
+        return RUN_ON;
+    return batch_op_error(b, b->op, b->table.start, status == QUERY_EXPIRED ? ERROR_TIMEOUT : ERROR_TOO_LARGE);
+}
+
+static run_status share_out(column_job *job, int ways) {
+    batch *b = job->batch;
+    buffer spills[MOST_THREADS];
+    memset(spills, 0, (size_t)ways * sizeof *spills);
+    job->spills = spills;
+    buffer_swap(&b->spill, spills);
+    pool_share(b->service->workers, ways - 1, work_on_column, job);
+    run_status status = conclude(job, ways);
+    buffer_swap(&b->spill, spills);
+    for (int way = 1; way < ways; way++)
+        buffer_free(&spills[way]);
+    job->spills = NULL;
+    return status;
+}
+
+run_status run_column_query(batch *b) {
+    const op *o = b->op;
+    column_job job = {.batch = b, .shape = query_shape(b, o)};
+    bool rewound = o->query.at.data;
+    size_t threads = (size_t)b->service->settings.threads;
+    if (!job.shape)
+        return RUN_FAILED;
+    if (b->on_loop && threads > 1 && o->rows >= SPLIT_ROWS)
+        return RUN_PAUSED;
+    if (!b->table.open) {
+        if (rewound && !has_history(b))
+            return batch_op_error(b, o, b->reply->size, ERROR_NO_HISTORY);
+        if (!table_open(b, format_of(b, o), o->query.options.mode != MODE_ALL, rewound, rewound ? sizeof(double) : 0))
+            return batch_op_error(b, o, b->reply->size, ERROR_TOO_LARGE);
+        b->table.at = rewound ? table_add_column(b, "at", sizeof(double)) : 0;
+        if (b->reply->failed)
+            return batch_no_memory(b);
+    }
+    size_t pieces = b->on_loop ? 1 : 1 + (o->rows - b->table.next_row) / WAY_ROWS;
+    return share_out(&job, (int)(pieces < threads ? pieces : threads));
+}

@@ -1,0 +1,100 @@
+// The named worlds. Every function may be called from any thread.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+#include "engine/wire/record.h"
+#include "engine/world/world.h"
+#include "server/service/lock.h"
+#include "server/service/pool.h"
+#include "server/service/tap.h"
+
+// What `info` tells.
+typedef struct {
+    char name[MOST_NAME];
+    size_t name_size;
+    int dim;
+    double tolerance, ttl; // A ttl of 0 is none.
+    uint32_t history, epoch;
+    bool durable;
+    // From here on, as of the last batch that was kept.
+    bool has_tick;
+    int64_t tick;
+    uint64_t revision, bodies;
+} world_info;
+
+// One world under one name, for one epoch. Replacing a world makes a new entry.
+typedef struct world_entry {
+    world_lock turn; // A batch that writes to a durable world holds this for all its life, and takes it first.
+    world_lock lock;
+    // Under the lock.
+    world *world;
+    world_tap *tap; // NULL while nobody watches.
+    bool gone;      // Dropped or replaced: look the name up again.
+
+    // The settings in it never change. Read the rest under the lock, or without waiting through entry_info.
+    world_info info;
+    pthread_mutex_t info_mutex;
+    _Atomic int64_t last_used; // By clock_now, for the ttl.
+    atomic_size_t references;
+    task disposal;
+
+    // The keeper's, and destroyed with the entry.
+    void *keeping;
+    void (*keeping_destroy)(void *keeping);
+} world_entry;
+
+static inline text entry_name(const world_entry *entry) {
+    return (text){entry->info.name, entry->info.name_size};
+}
+
+// An entry with one reference that owns the world. It takes the name, ttl, durable, epoch and revision from `info`,
+// and the rest from the world. If memory ran out, it destroys the world and returns NULL.
+world_entry *entry_create(world *w, const world_info *info);
+world_entry *entry_retain(world_entry *entry);
+// The last reference destroys the world, which may be slow. Ignores NULL.
+void entry_release(world_entry *entry);
+// The same if it is not the last reference; otherwise it does nothing and returns false.
+bool entry_release_unless_last(world_entry *entry);
+
+world_info entry_info(world_entry *entry);
+// Under the write lock, after world_keep: brings `info` up to date.
+void entry_publish(world_entry *entry, uint64_t revision);
+
+typedef struct registry registry;
+
+registry *registry_create(void);
+void registry_destroy(registry *r);
+
+// With a reference for the caller; NULL if there is none. Finding a world does not count as using it.
+world_entry *registry_find(registry *r, text name);
+// The same for the first world after `name`, in byte order. An empty name gives the first of all.
+world_entry *registry_after(registry *r, text name);
+// Finds a world and blocks until it holds its lock. Give back both the lock and the reference.
+world_entry *registry_lock(registry *r, text name, lock_mode mode);
+size_t registry_count(registry *r);
+// Calls `visit` for each world in order, until it returns false. It must be quick, and leave the registry alone.
+void registry_visit(registry *r, text after, bool (*visit)(void *context, world_entry *entry), void *context);
+
+// Whether a ttl may have run out. If so, the caller looks at every world and calls registry_expect_expiry for each.
+bool registry_expiry_due(registry *r);
+void registry_expect_expiry(registry *r, const world_entry *entry);
+
+// Whoever creates, replaces or drops a world first claims its name, and blocks while another has it.
+typedef struct name_claim {
+    struct name_claim *next;
+    text name;
+    bool has_room;
+} name_claim;
+
+void registry_claim(registry *r, name_claim *claim, text name);
+void registry_unclaim(registry *r, name_claim *claim);
+// Sets room aside for one more world under a claimed name, so that installing it cannot fail.
+bool registry_make_room(registry *r, name_claim *claim, size_t max_worlds, failure *why);
+// Takes its own reference. A world that had the name is gone afterwards: the caller holds that one's write lock and a
+// reference to it. If none had it, the caller has made room.
+void registry_install(registry *r, name_claim *claim, world_entry *entry);
+// The caller holds the name's claim, the entry's write lock and a reference.
+void registry_remove(registry *r, world_entry *entry);

@@ -1,0 +1,121 @@
+#include "server/service/service.h"
+
+#include <semaphore.h>
+
+#include "common/system/clock.h"
+#include "engine/base/memory.h"
+#include "server/service/request.h"
+#include "server/service/worlds.h"
+
+enum { MOST_WAITERS = 256, SLOW_TO_FREE = 4 << 20 };
+
+static void expire(task *t) {
+    service *s = (service *)((char *)t - offsetof(service, expiry));
+    worlds_expire(s);
+    s->expiring = false;
+}
+
+service *service_create(const service_settings *settings) {
+    service *s = memory_zeroed(1, sizeof *s);
+    if (!s)
+        return NULL;
+    s->settings = *settings;
+    s->started = clock_now();
+    s->expiry.run = expire;
+    pthread_mutex_init(&s->tokens.mutex, NULL);
+    s->worlds = registry_create();
+    // More workers than cores, so that a few long jobs do not hold up a middling one.
+    s->workers = pool_create("worker", 2 * settings->threads + 2);
+    s->waiters = pool_create("waiter", MOST_WAITERS);
+    if (s->worlds && s->workers && s->waiters)
+        return s;
+    service_destroy(s);
+    return NULL;
+}
+
+void service_destroy(service *s) {
+    pool_destroy(s->waiters);
+    pool_destroy(s->workers);
+    if (s->keeper && s->keeper->close)
+        s->keeper->close(s->keeper);
+    registry_destroy(s->worlds);
+    pthread_mutex_destroy(&s->tokens.mutex);
+    memory_free(s);
+    workspace_release();
+}
+
+session service_session(service *s) {
+    return (session){.access = access_check(&s->tokens, text_of(""))};
+}
+
+typedef struct {
+    request request;
+    sem_t woken;
+} blocking_call;
+
+static void wake_caller(request *r) {
+    sem_post(&((blocking_call *)r)->woken);
+}
+
+static bool frame_one(service *s, const session *client, text message, framer *scan, failure *why) {
+    frame_limits limits = request_frame_limits(s, client);
+    if (message.size && !request_check_start(message.data[0], why))
+        return false;
+    frame_status status = frame_scan(scan, message.data, message.size, &limits, why);
+    if (status == FRAME_REFUSED)
+        return false;
+    return (status == FRAME_WHOLE && scan->scanned == message.size) ||
+           fail(why, ERROR_BAD_REQUEST, "expected one whole message");
+}
+
+bool service_call(service *s, session *client, const char *message, size_t size, buffer *reply) {
+    framer scan = {0};
+    failure why;
+    buffer_clear(reply);
+    if (!frame_one(s, client, (text){message, size}, &scan, &why)) {
+        request_refuse(s, (text){message, size}, &why, reply);
+        return !reply->failed;
+    }
+    blocking_call call = {.request = {.service = s, .session = client, .wake = wake_caller}};
+    sem_init(&call.woken, 0, 0);
+    buffer_swap(reply, &call.request.reply);
+    bool done = request_start(&call.request, (text){message, size}, scan.values);
+    while (!done)
+        done = sem_wait(&call.woken) == 0 && request_continue(&call.request);
+    buffer_swap(reply, &call.request.reply);
+    request_free(&call.request);
+    sem_destroy(&call.woken);
+    return !reply->failed;
+}
+
+void service_expire(service *s) {
+    if (s->expiring || !registry_expiry_due(s->worlds))
+        return;
+    s->expiring = true;
+    pool_post(s->waiters, &s->expiry);
+}
+
+static void free_block(task *t) {
+    memory_free(t);
+}
+
+void service_discard(service *s, buffer *b) {
+    if (b->capacity >= SLOW_TO_FREE) {
+        task *t = (task *)b->data;
+        t->run = free_block;
+        pool_post(s->workers, t);
+        b->data = NULL;
+    }
+    buffer_free(b);
+}
+
+static void dispose(task *t) {
+    entry_release((world_entry *)((char *)t - offsetof(world_entry, disposal)));
+}
+
+void service_release(service *s, world_entry *entry) {
+    if (entry_release_unless_last(entry))
+        return;
+    entry->disposal.run = dispose;
+    pool_post(s->workers, &entry->disposal);
+}

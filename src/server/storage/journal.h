@@ -1,0 +1,47 @@
+// What ties a served world to its records, whichever database holds them: making them, and compacting them.
+#pragma once
+
+#include "server/service/service.h"
+#include "server/storage/store.h"
+
+// A store, and the thread that makes its snapshots.
+typedef struct {
+    store *store;
+    pool *compactor;
+} storage;
+
+// Takes over the backend, also when it fails.
+bool storage_start(storage *s, store_backend *backend, counters *tally, failure *why);
+void storage_stop(storage *s);
+
+// An entry's `keeping`.
+typedef struct {
+    _Atomic int64_t claim;
+    atomic_size_t snapshot_size;
+    atomic_bool compacting;
+    size_t backlog; // What the changes since the snapshot cost a restart, in bytes. Under the write lock.
+
+    // For a cluster.
+    atomic_bool in_doubt;       // The database may have moved on from this entry.
+    uint64_t term;              // The node's, when it took the world on.
+    _Atomic uint64_t published; // The revision that the directory shows, if the world is not durable.
+} journal;
+
+static inline journal *journal_of(const world_entry *entry) {
+    return entry->keeping;
+}
+
+bool journal_attach(world_entry *entry, failure *why);
+// An entry with a journal, for a world that was read back. It takes over the world, also when it fails.
+world_entry *journal_restore(text name, world *w, const replay *from, int64_t claim, failure *why);
+
+// Both want the world's lock. The caller frees the record's data.
+bool journal_snapshot(const world_entry *entry, stored_record *out, failure *why);
+// The write that stores the open transaction.
+bool journal_changes(const world_entry *entry, store_write *out, failure *why);
+
+// Under the write lock, after world_keep. Once the changes outweigh the snapshot, starts writing a new one.
+void journal_compact_if_due(storage *s, world_entry *entry);
+
+// Turns the outcome of a write into the client's error, and logs it. True for STORE_DONE.
+bool journal_outcome(text name, const store_write *write, failure *why);

@@ -1,0 +1,10 @@
+# Writes OUTPUT, a C file that defines `viewer_files` (files.h) with the contents of FILES.
+set(table "")
+foreach(path ${FILES})
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} digits HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")
+  string(LENGTH "${digits}" length)
+  string(APPEND table "    {\"${name}\", (const unsigned char[]){${bytes}}, ${length} / 2},\n")
+endforeach()
+file(WRITE ${OUTPUT} "#include \"server/viewer/files.h\"\n\nconst viewer_file viewer_files[] = {\n${table}    {0},\n};\n")

@@ -1,1 +1,0 @@
-collided_library(service collided_wire collided_move collided_world collided_base Threads::Threads)

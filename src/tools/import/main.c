@@ -1,0 +1,59 @@
+// collided-import, which `collided import` runs: read the whole level, build it aside on the server, swap it in.
+#include "tools/import/options.h"
+#include "tools/import/progress.h"
+#include "tools/import/restore.h"
+#include "tools/import/summary.h"
+#include "tools/import/upload.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+static int send_level(const import_options *options, level *l) {
+    collided_error error;
+    collided_client *client = remote_connect(&options->remote, &error);
+    bool sent = false;
+    if (client) {
+        stage staged;
+        stage_target target = options->target;
+        target.dim = l->dim;
+        sent = stage_open(&staged, client, target, &error) && level_upload(l, &staged, &error) &&
+               stage_publish(&staged, &error);
+        stage_close(&staged);
+        collided_close(client);
+    }
+    progress_clear();
+    return sent ? EXIT_SUCCESS : remote_fail("import", &error);
+}
+
+static int import_level(const import_options *options, level *l) {
+    const level_format *format = format_find(l);
+    const char *misplaced = format ? options_misplaced(options, format->family) : NULL;
+    if (misplaced) {
+        command_fail("import", "%s does not apply to a %s file", misplaced, format->extension);
+        return EXIT_USAGE;
+    }
+    bool read = format && format_read(l, format);
+    progress_clear();
+    if (!read)
+        return command_fail("import", "%s", l->error);
+    int status = options->dry_run ? EXIT_SUCCESS : send_level(options, l);
+    if (status == EXIT_SUCCESS)
+        (options->json ? summary_print_json : summary_print)(l, options->dry_run ? NULL : options->target.world);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    (void)setlocale(LC_CTYPE, "C.UTF-8"); // For names in any case. Numbers are never read by the user's locale.
+    import_options options;
+    options_parse(&options, argc, argv);
+    progress_start();
+    level l;
+    level_init(&l, options.path, &options.rules);
+    int status = restore_applies(options.path) ? restore_world(&options, &l) : import_level(&options, &l);
+    level_free(&l);
+    rules_free(&options.rules);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return command_fail("import", "cannot write the summary: %s", strerror(errno));
+    return status;
+}

@@ -1,0 +1,99 @@
+#include "tools/import/summary.h"
+
+#include "tools/import/heap.h"
+#include "tools/import/text.h"
+
+#include <stdio.h>
+
+__attribute__((format(printf, 1, 2))) static void print_line(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *line = text_line(format, arguments);
+    va_end(arguments);
+    puts(line);
+    free(line);
+}
+
+static void print_vector(const char *before, vec v, int dim) {
+    for (int i = 0; i < dim; i++)
+        printf("%s%.7g", i ? ", " : before, v.axis[i] + 0.0);
+}
+
+void summary_print(const level *l, const char *world) {
+    for (size_t i = 0; i < json_array_size(l->warnings); i++)
+        (void)fprintf(stderr, "collided import: warning: %s\n", json_string_value(json_array_get(l->warnings, i)));
+    if (world)
+        print_line("imported %s into the %dD world \"%s\"", l->path, l->dim, world);
+    else
+        print_line("read %s, a %dD level; nothing was sent", l->path, l->dim);
+    printf("  bodies     %zu (ids %d to %zu)\n", l->body_count, LEVEL_FIRST_BODY, LEVEL_FIRST_BODY + l->body_count - 1);
+    if (l->dim == 3)
+        printf("  triangles  %zu\n", l->triangles);
+    else
+        printf("  cells      %zu\n  objects    %zu\n", l->filled_cells, l->objects);
+    print_vector("  bounds     (", l->extent.low, l->dim);
+    print_vector(") to (", l->extent.high, l->dim);
+    puts(")");
+}
+
+static json_t *vector_json(vec v, int dim) {
+    json_t *list = json_array();
+    for (int i = 0; i < dim; i++)
+        json_array_append_new(list, json_real(v.axis[i] + 0.0));
+    return list;
+}
+
+static json_t *source_json(const level *l, size_t index) {
+    const level_source *source = &l->bodies[index].source;
+    json_t *json = json_pack("{sIss*ss*}", "body", LEVEL_FIRST_BODY + (json_int_t)index, "layer", source->layer, "name",
+                             source->name);
+    if (source->object)
+        json_object_set_new(json, "object", json_integer(source->object));
+    if (source->width)
+        json_object_set_new(json, "cells",
+                            json_pack("[iiii]", source->column, source->row, source->width, source->height));
+    return json;
+}
+
+void summary_print_json(const level *l, const char *world) {
+    json_t *head = json_pack("{ss*sisIsIs[oo]sO}", "world", world, "dim", l->dim, "bodies", (json_int_t)l->body_count,
+                             "triangles", (json_int_t)l->triangles, "bounds", vector_json(l->extent.low, l->dim),
+                             vector_json(l->extent.high, l->dim), "warnings", l->warnings);
+    if (l->dim == 2) {
+        json_object_set_new(head, "filled_cells", json_integer((json_int_t)l->filled_cells));
+        json_object_set_new(head, "objects", json_integer((json_int_t)l->objects));
+    }
+    // The sources are written one by one, as there may be millions.
+    putchar('{');
+    json_dumpf(head, stdout, JSON_EMBED);
+    json_decref(head);
+    printf(", \"sources\": [");
+    for (size_t i = 0; i < l->body_count; i++) {
+        json_t *source = source_json(l, i);
+        printf("%s", i ? ", " : "");
+        json_dumpf(source, stdout, 0);
+        json_decref(source);
+    }
+    puts("]}");
+}
+
+void summary_print_export(const level *l, const char *world, const survey *found, bool json) {
+    if (json) {
+        json_t *all = json_pack("{ss*sisIsIsIs[oo]sO}", "world", world, "dim", l->dim, "bodies",
+                                (json_int_t)found->bodies, "shapes", (json_int_t)found->shapes, "triangles",
+                                (json_int_t)found->triangles, "bounds", vector_json(found->extent.low, l->dim),
+                                vector_json(found->extent.high, l->dim), "warnings", l->warnings);
+        json_dumpf(all, stdout, 0);
+        json_decref(all);
+        putchar('\n');
+        return;
+    }
+    if (world)
+        print_line("imported %s into the %dD world \"%s\"", l->path, l->dim, world);
+    else
+        print_line("read %s, an exported %dD world; nothing was sent", l->path, l->dim);
+    printf("  bodies     %zu\n  shapes     %zu\n", found->bodies, found->shapes);
+    print_vector("  bounds     (", found->extent.low, l->dim);
+    print_vector(") to (", found->extent.high, l->dim);
+    puts(")");
+}

@@ -1,0 +1,11 @@
+// What an import made, on standard output. `world` is NULL after a dry run.
+#pragma once
+
+#include "tools/import/level.h"
+#include "tools/import/survey.h"
+
+// Warnings go to standard error.
+void summary_print(const level *l, const char *world);
+void summary_print_json(const level *l, const char *world);
+// For an exported world, of which the level holds only the path and the dim.
+void summary_print_export(const level *l, const char *world, const survey *found, bool json);

@@ -1,0 +1,74 @@
+// A world with one mover in it. Up is +y, and in 2D every z is dropped, so that one test serves both dimensions.
+#pragma once
+
+#include <criterion/criterion.h>
+
+#include "engine/base/random.h"
+#include "engine/move/move.h"
+
+#define MOVER 1000000
+#define TOLERANCE 1e-4
+#define UP vec_of(0, 1, 0)
+
+typedef struct {
+    world *world;
+    move_scratch *scratch;
+    int dim;
+    uint64_t last_id;
+    char name[96]; // For messages.
+} scene;
+
+// The movers of the character tests: each 0.8 wide and 1.8 high, but for the ball.
+typedef enum { FIGURE_BOX, FIGURE_CAPSULE, FIGURE_BALL, FIGURE_HULL, FIGURE_COUNT } figure;
+// What a profile is built of.
+typedef enum { MADE_OF_SOLIDS, MADE_OF_MESH, MADE_OF_HEIGHTFIELD, MATERIAL_COUNT } material;
+
+scene scene_open(int dim);
+void scene_close(scene *s);
+vec flatten(const scene *s, vec v);
+
+// Fills in a missing id, layers, rotation and scale, and gives the id. The shape may be a mere description.
+uint64_t put(scene *s, body_spec spec, shape description);
+uint64_t put_box(scene *s, vec low, vec high);
+uint64_t put_box_with(scene *s, vec low, vec high, body_spec spec);
+// Puts the mover with its lowest point at `foot`.
+void put_figure(scene *s, figure f, vec foot);
+double foot_height(figure f, vec position);
+// Ground whose height over x follows the points, from z = -20 to 20, in strips that leave seams both ways. A
+// heightfield samples it every 1/32, so its cliffs are very steep slopes.
+void put_profile(scene *s, material made_of, const double (*points)[2], int count);
+
+vec position_of(const scene *s);
+void place(scene *s, vec position);
+move_request request_by(const scene *s, vec by);
+move_request request_walk(const scene *s, vec by, double step, double snap);
+move_result ask(scene *s, move_request request);
+// Moves and stores the result.
+move_result run(scene *s, move_request request);
+// Whether an overlap query finds the mover in another body.
+bool is_overlapped(scene *s);
+
+// Runs a test for every figure, on the profile in every material and dimension.
+void on_every_ground(const double (*points)[2], int count, void (*test)(scene *s, figure f, material made_of));
+
+// Runs a test in empty scenes, 2D and 3D by turns. COLLIDED_TEST_SCALE multiplies their number.
+void for_seeds(int count, void (*test)(scene *s, rng *r));
+vec random_vec(const scene *s, rng *r, double reach);
+// One in three is none.
+rotation random_rotation(const scene *s, rng *r);
+
+#define assert_near(got, want, within)                                                                                 \
+    do {                                                                                                               \
+        vec got_ = (got), want_ = (want);                                                                              \
+        cr_assert(vec_reach(vec_sub(got_, want_)) <= (within), "got %.12g %.12g %.12g, want %.12g %.12g %.12g",        \
+                  got_.x, got_.y, got_.z, want_.x, want_.y, want_.z);                                                  \
+    } while (0)
+
+// Unlike cr_assert, costs nothing when it holds.
+#define require(s, condition)                                                                                          \
+    do {                                                                                                               \
+        if (!(condition)) {                                                                                            \
+            vec at_ = position_of(s);                                                                                  \
+            cr_assert_fail("%s: %s, at %.17g %.17g %.17g", (s)->name, #condition, at_.x, at_.y, at_.z);                \
+        }                                                                                                              \
+    } while (0)

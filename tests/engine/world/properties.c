@@ -1,0 +1,38 @@
+// COLLIDED_SEEDS asks for a longer run.
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+#include "engine/world/trial.h"
+
+static void run_trials(int dim, simd_level simd) {
+    if (!simd_supported(simd))
+        cr_skip_test("this processor has no %s", simd_name(simd));
+    const char *asked = getenv("COLLIDED_SEEDS");
+    uint64_t seeds = asked ? strtoull(asked, NULL, 10) : 12;
+    size_t hits = 0, undone = 0;
+    for (uint64_t seed = 1 + 100000 * simd; seeds--; seed++) {
+        trial_result result = trial_run(seed, dim, simd, 80);
+        cr_assert_null(result.difference, "seed %llu, round %d: %s", (unsigned long long)seed, result.round,
+                       result.difference);
+        hits += result.agreed.hits;
+        undone += result.undone;
+    }
+    cr_assert_gt(hits, 2000);
+    cr_assert_gt(undone, 50);
+}
+
+Test(brute_force, baseline_2d, .timeout = 280) {
+    run_trials(2, SIMD_BASELINE);
+}
+
+Test(brute_force, baseline_3d, .timeout = 280) {
+    run_trials(3, SIMD_BASELINE);
+}
+
+Test(brute_force, avx2_2d, .timeout = 280) {
+    run_trials(2, SIMD_AVX2);
+}
+
+Test(brute_force, avx2_3d, .timeout = 280) {
+    run_trials(3, SIMD_AVX2);
+}

@@ -1,7 +1,0 @@
-if(NOT TARGET collided-import)
-  message(FATAL_ERROR "The tests need `collided import`; see the warning above.")
-endif()
-
-collided_test(level collided_level)
-target_sources(test_level PRIVATE ../fuzz/tiled.c)
-collided_command_test(import /usr/bin/python3 -m unittest discover)

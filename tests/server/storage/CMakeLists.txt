@@ -1,0 +1,1 @@
+collided_test(storage collided_storage collided_json)

@@ -1,1 +1,0 @@
-collided_test(store collided_durable collided_json)
