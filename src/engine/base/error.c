@@ -26,6 +26,7 @@ bool fail(failure *f, error_code code, const char *format, ...) {
     f->code = code;
     f->op = f->row = -1;
     f->address[0] = '\0';
+    f->may_have_applied = false;
     return false;
 }
 

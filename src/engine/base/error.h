@@ -31,11 +31,13 @@ typedef struct {
     long row;          // The row of that op, or -1.
     char message[512]; // UTF-8. Pass users' text through quote().
     char address[272]; // Where the world is, for ERROR_MOVED; else empty.
+    // For ERROR_UNAVAILABLE: the request's write was sent to the database, so it may have applied, or may yet.
+    bool may_have_applied;
 } failure;
 
 // As the protocol spells it.
 const char *error_name(error_code code);
 
-// Fills in the failure, with no op, row or address, and returns false.
+// Fills in the failure, with no op, row or address, as one that changed nothing. Returns false.
 __attribute__((format(printf, 3, 4))) bool fail(failure *f, error_code code, const char *format, ...);
 bool fail_no_memory(failure *f);

@@ -19,7 +19,7 @@ void pack_rotation(buffer *out, rotation r, int dim) {
 }
 
 void pack_failure(buffer *out, const failure *f) {
-    pack_map(out, 2u + (f->op >= 0) + (f->row >= 0) + (f->address[0] != '\0'));
+    pack_map(out, 2u + (f->op >= 0) + (f->row >= 0) + (f->address[0] != '\0') + (f->code == ERROR_UNAVAILABLE));
     pack_string(out, "code");
     pack_string(out, error_name(f->code));
     pack_string(out, "message");
@@ -35,5 +35,9 @@ void pack_failure(buffer *out, const failure *f) {
     if (f->address[0]) {
         pack_string(out, "address");
         pack_string(out, f->address);
+    }
+    if (f->code == ERROR_UNAVAILABLE) {
+        pack_string(out, "may_have_applied");
+        pack_flag(out, f->may_have_applied);
     }
 }

@@ -74,8 +74,11 @@ static bool save(keeper *k, world_entry *entry, const batch_again *again, failur
         holding_doubt(n, entry);
         chore_request(n, CHORE_SETTLE);
     }
-    if (lost)
-        return fail(why, ERROR_UNAVAILABLE, "the batch was stored, but memory ran out: the world is loaded again");
+    if (lost) {
+        fail(why, ERROR_UNAVAILABLE, "the batch was stored, but memory ran out: the world is loaded again");
+        why->may_have_applied = true;
+        return false;
+    }
     return journal_outcome(entry_name(entry), &write, why);
 }
 

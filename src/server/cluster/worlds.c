@@ -114,6 +114,7 @@ static create_outcome enter(node *n, world_entry *entry, int64_t owner, const di
           sql_number(info->tolerance), sql_integer(info->history), sql_number(info->ttl),
           sql_integer((int64_t)info->bodies), sql_bytes(snapshot.data, snapshot.size)}}};
     store_outcome outcome = directory_run(n, steps, 2, why);
+    why->may_have_applied = outcome == STORE_UNKNOWN;
     bool entered = outcome == STORE_DONE && PQntuples(steps[1].result) > 0;
     sql_clear(steps, 2);
     memory_free(snapshot.data);
@@ -167,6 +168,7 @@ static create_outcome create_there(node *n, world_entry *entry, int64_t owner, c
     if (outcome != CREATE_DONE || !old || question_refresh(n, old, why))
         return outcome;
     why->code = ERROR_UNAVAILABLE; // Any other would say that nothing changed.
+    why->may_have_applied = true;
     return CREATE_FAILED;
 }
 

@@ -139,6 +139,8 @@ bool journal_outcome(text name, const store_write *write, failure *why) {
     if (write->outcome == STORE_DONE)
         return true;
     log_error("cannot store world %s: %s", quote(name).string, write->problem);
-    return fail(why, write->outcome == STORE_FAILED ? ERROR_STORAGE : ERROR_UNAVAILABLE, "cannot store world %s: %s",
-                quote(name).string, write->problem);
+    fail(why, write->outcome == STORE_FAILED ? ERROR_STORAGE : ERROR_UNAVAILABLE, "cannot store world %s: %s",
+         quote(name).string, write->problem);
+    why->may_have_applied = write->outcome == STORE_UNKNOWN;
+    return false;
 }
