@@ -2,6 +2,7 @@
 // wide ones so that their summed area is least (Ylitie, Karras and Laine, 2017).
 #include "engine/tree/build.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "engine/base/memory.h"
@@ -118,6 +119,7 @@ static costs divide(builder *b, size_t first, size_t count, int depth) {
     if (count <= TREE_WIDTH)
         return close_group(b, b->branches + index);
     size_t half = split(b, first, count, depth);
+    assert(half > 0 && half < count);
     costs left = divide(b, first, half, depth + 1);
     b->branches[index].second = (uint32_t)b->branch_count;
     costs right = divide(b, first + half, count - half, depth + 1);
@@ -186,6 +188,7 @@ static uint32_t emit_node(builder *b, const branch *from, uint32_t depth) {
         emit_lanes(b, from + 1, from->share[0], &into);
         emit_lanes(b, b->branches + from->second, TREE_WIDTH - from->share[0], &into);
     }
+    assert(into.filled <= TREE_WIDTH);
     return index;
 }
 
@@ -200,6 +203,7 @@ static bool plan(builder *b, size_t count) {
 
 static bool emit(builder *b) {
     packed_tree *t = &b->tree;
+    assert(t->depth <= MAX_BUILT_DEPTH);
     b->next_packet = t->node_count * sizeof(tree_node);
     size_t size = b->next_packet + b->packet_count * sizeof(tree_packet);
     if ((b->read && size / PACKET_UNIT > PACKET_MAX_PLACE) || !(t->nodes = memory_aligned(size)))

@@ -21,6 +21,7 @@ static uint32_t take_node(tree *t) {
         t->free_node = t->nodes[node].child[0];
         t->free_count--;
     } else {
+        assert(t->node_count < t->node_capacity); // tree_prepare_insert made room.
         node = t->node_count++;
     }
     t->links[node] = (node_link){.next_stale = LINK_NONE, .growth = 1};
@@ -124,6 +125,7 @@ static void add_child(tree *t, uint32_t node, tree_entry child) {
     } else {
         fill_node(t, 0, halves, 2);
         t->depth++;
+        assert(t->depth <= TREE_MAX_DEPTH);
     }
 }
 

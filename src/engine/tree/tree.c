@@ -92,6 +92,7 @@ static void adopt(tree *t, packed_tree built, node_link *links, size_t count) {
 }
 
 static bool rebuild(tree *t, const tree_entry *extra, size_t extra_count, build_quality quality) {
+    assert(extra || !extra_count);
     size_t count = t->count + extra_count;
     tree_entry *entries = memory_alloc(count * sizeof *entries);
     if (!entries)
@@ -151,6 +152,7 @@ static bool node_is_empty(const tree_node *n) {
 }
 
 void tree_remove(tree *t, uint32_t item) {
+    assert(t->count > 0 && tree_has(t, item));
     t->count--;
     t->wear += WEAR_OF_REMOVAL;
     for (uint32_t place = t->places[item];;) {
@@ -176,6 +178,7 @@ static bool far_from(const tree *t, uint32_t node, box32 box) {
 }
 
 void tree_update(tree *t, uint32_t item, box32 box, uint32_t layers, bool reseat) {
+    assert(tree_has(t, item));
     uint32_t place = t->places[item], node = place / TREE_WIDTH;
     if (reseat && node && far_from(t, node, box) && tree_prepare_insert(t)) {
         tree_entry entry = entry_of(item, box, layers);

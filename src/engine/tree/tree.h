@@ -4,6 +4,8 @@
 // Removing, updating and refitting never fail, so a change can always be taken back.
 #pragma once
 
+#include <assert.h>
+
 #include "engine/tree/build.h"
 
 typedef struct {
@@ -29,6 +31,11 @@ typedef struct {
 
 void tree_clear(tree *t);
 
+static inline bool tree_has(const tree *t, uint32_t item) {
+    return item < t->place_capacity && t->places[item] / TREE_WIDTH < t->node_count &&
+           t->nodes[t->places[item] / TREE_WIDTH].child[t->places[item] % TREE_WIDTH] == (TREE_ITEM | item);
+}
+
 // Adds items one by one, or by a rebuild where that is cheaper. If memory runs out, it adds none and returns false.
 bool tree_add(tree *t, const tree_entry *entries, size_t count, build_quality quality);
 void tree_remove(tree *t, uint32_t item);
@@ -37,6 +44,7 @@ void tree_update(tree *t, uint32_t item, box32 box, uint32_t layers, bool reseat
 
 // For moving much of the tree at once: tree_shift each item, then tree_shifted once.
 static inline void tree_shift(tree *t, uint32_t item, box32 box) {
+    assert(tree_has(t, item));
     uint32_t place = t->places[item];
     node_set_box(t->nodes + place / TREE_WIDTH, place % TREE_WIDTH, box);
 }

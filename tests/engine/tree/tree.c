@@ -2,7 +2,7 @@
 
 #include "engine/base/memory.h"
 #include "engine/base/random.h"
-#include "engine/tree/tree.h"
+#include "engine/tree/validate.h"
 #include "engine/tree/walk.h"
 
 enum { ITEMS = 3000 };
@@ -21,24 +21,16 @@ static box32 random_box(rng *r, int dim) {
     return box;
 }
 
-// Checks that each lane holds exactly what is below it, and returns the depth.
-static uint32_t check_node(const tree_node *nodes, uint32_t node, size_t *items) {
-    uint32_t depth = 0;
-    for (unsigned lane = 0; lane < TREE_WIDTH; lane++) {
-        uint32_t child = nodes[node].child[lane], item = child & ~TREE_ITEM, layers = 0;
-        box32 box = BOX32_EMPTY, held = node_lane_box(nodes + node, lane);
-        if (child_is_item(child)) {
-            box = entry_box(entries + item), layers = entries[item].layers;
-            *items += present[item] ? 1 : ITEMS;
-        } else if (child != TREE_NO_CHILD) {
-            uint32_t below = check_node(nodes, child, items);
-            depth = below > depth ? below : depth;
-            box = node_box(nodes + child), layers = node_layers(nodes + child);
-        }
-        if (int4_bits((box.low != held.low) | (box.high != held.high)) || layers != nodes[node].layers[lane])
-            cr_assert_fail("node %u, lane %u", node, lane);
+static void expect_sound(const tree *t) {
+    const char *broken = tree_validate(t);
+    cr_assert_null(broken, "%s", broken);
+    size_t count = 0;
+    for (uint32_t i = 0; i < ITEMS; i++) {
+        count += present[i];
+        if (present[i] && !tree_holds(t, i, entry_box(entries + i), entries[i].layers))
+            cr_assert_fail("item %u is lost", i);
     }
-    return depth + 1;
+    cr_assert_eq(t->count, count);
 }
 
 static void change_at_random(tree *t, rng *r, uint32_t item) {
@@ -98,10 +90,9 @@ Test(tree, stays_sound_and_walks_meet_what_they_cross) {
         for (int round = 0; round < 200; round++) {
             for (uint32_t changes = 1 + rng_below(&r, 200); changes; changes--)
                 change_at_random(&t, &r, rng_below(&r, ITEMS));
+            expect_sound(&t);
             round % 50 < 40 ? tree_refit(&t) : tree_maintain(&t, round % 100 < 50 ? BUILD_BEST : BUILD_QUICK);
-            size_t items = 0;
-            cr_assert_leq(check_node(t.nodes, 0, &items), t.depth);
-            cr_assert_eq(items, t.count);
+            expect_sound(&t);
             check_walk(&t, &r, SIMD_BASELINE);
             check_walk(&t, &r, simd_best());
         }
@@ -137,11 +128,10 @@ static void expect_shallow(void) {
     for (build_quality quality = BUILD_BEST; quality <= BUILD_QUICK; quality++) {
         static tree_entry copy[ITEMS];
         memcpy(copy, entries, sizeof copy);
-        memset(present, 1, sizeof present);
         packed_tree built;
         size_t items = 0;
         cr_assert(tree_build(copy, ITEMS, 2, quality, &built));
-        cr_assert_eq(check_node(built.nodes, 0, &items), built.depth);
+        cr_assert_null(packed_tree_validate(&built, &items));
         cr_assert_lt(built.depth, TREE_MAX_DEPTH);
         cr_assert_eq(items, ITEMS);
         memory_free(built.nodes);
@@ -160,4 +150,22 @@ Test(tree, boxes_that_grow_without_end_give_a_shallow_tree) {
         entries[i] = entry_of(i, (box32){{size, 0}, {2 * size, size}}, 1);
     }
     expect_shallow();
+}
+
+Test(tree, the_validator_finds_each_kind_of_damage) {
+    rng r = {1};
+    tree t = {.dim = 3};
+    for (uint32_t i = 0; i < ITEMS; i++)
+        entries[i] = entry_of(i, random_box(&r, 3), 1);
+    cr_assert(tree_add(&t, entries, ITEMS, BUILD_BEST));
+    void *words[] = {&t.nodes->child[0], &t.nodes->layers[0], &t.nodes->planes[1][0][0],
+                     &t.links[1].parent, &t.places[7],        &t.count,
+                     &t.free_count};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        cr_assert_null(tree_validate(&t));
+        *(char *)words[i] ^= 2;
+        cr_assert_not_null(tree_validate(&t), "damage %zu", i);
+        *(char *)words[i] ^= 2;
+    }
+    tree_clear(&t);
 }
