@@ -1,4 +1,4 @@
-// Four floats in a register that every supported processor has: SSE2 or NEON.
+// Four floats in a register: SSE2, NEON, or on any other target whatever the compiler makes of its vector types.
 #pragma once
 
 #include <stdint.h>
@@ -8,8 +8,6 @@
 #include <emmintrin.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
-#else
-#error "collided runs on x86-64 and 64-bit Arm"
 #endif
 
 typedef float float4 __attribute__((vector_size(16)));
@@ -58,7 +56,7 @@ static inline unsigned int4_bits(int4 condition) {
     return (unsigned)_mm_movemask_ps((float4)condition);
 }
 
-#else
+#elif defined(__aarch64__)
 
 static inline float4 float4_min(float4 a, float4 b) {
     return vminnmq_f32(a, b);
@@ -78,6 +76,29 @@ static inline float4 float4_from(const double v[3]) {
 
 static inline unsigned int4_bits(int4 condition) {
     return (unsigned)vaddvq_s32(condition & (int4){1, 2, 4, 8});
+}
+
+#else
+
+static inline float4 float4_min(float4 a, float4 b) {
+    return float4_select(a < b, a, b);
+}
+
+static inline float4 float4_max(float4 a, float4 b) {
+    return float4_select(a > b, a, b);
+}
+
+static inline float4 float4_sqrt(float4 v) {
+    return (float4){__builtin_sqrtf(v[0]), __builtin_sqrtf(v[1]), __builtin_sqrtf(v[2]), __builtin_sqrtf(v[3])};
+}
+
+static inline float4 float4_from(const double v[3]) {
+    return (float4){(float)v[0], (float)v[1], (float)v[2], 0};
+}
+
+static inline unsigned int4_bits(int4 condition) {
+    int4 bits = condition & (int4){1, 2, 4, 8};
+    return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
 }
 
 #endif

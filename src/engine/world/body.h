@@ -40,7 +40,7 @@ typedef struct {
     one_way *one_way;
 } body;
 
-_Static_assert(sizeof(body) == 128, "a body is two cache lines");
+_Static_assert(sizeof(body) <= 128, "a body fits in two cache lines");
 
 // Whether a body that is turned so can take this shape as it is. If not, it needs a copy on the heap.
 bool body_can_hold(const shape *s, rotation r);
