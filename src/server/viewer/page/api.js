@@ -34,7 +34,7 @@ async function post(path, params) {
 /** @returns {Promise<{world: string, dim: number, bodies: number}[]>} */
 export async function listWorlds() {
   const worlds = [];
-  for (let more = true; more;) {
+  for (let more = true; more; ) {
     /** @type {{worlds: {world: string, dim: number, bodies: number}[], more: boolean}} */
     const page = await (await post("v1/list", { after: worlds.at(-1)?.world })).json();
     worlds.push(...page.worlds);

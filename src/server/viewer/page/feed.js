@@ -43,7 +43,7 @@ export class Feed {
   /** The earliest time that can be shown. */
   get earliest() {
     const kept = this.latest?.oldest ?? NaN;
-    return kept < this.timeline.earliest ? kept : this.timeline.earliest;
+    return Number.isNaN(kept) ? this.timeline.earliest : Math.min(kept, this.timeline.earliest);
   }
 
   /** @param {Packet} packet */

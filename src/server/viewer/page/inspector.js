@@ -1,8 +1,8 @@
 // The details of a body or a query.
 
 import { button, element, facts, swatch } from "./dom.js";
-import { MARK_COLOURS, layerColour } from "./palette.js";
-import { TYPE, lowestLayer } from "./records.js";
+import { layerColour, MARK_COLOURS } from "./palette.js";
+import { lowestLayer, TYPE } from "./records.js";
 import { length, subtract } from "./vector.js";
 import * as words from "./words.js";
 

@@ -1,6 +1,6 @@
 // Wires the page up, and keeps the list of worlds and the chosen world current.
 
-import { Refusal, hold, listWorlds, setToken, view } from "./api.js";
+import { hold, listWorlds, Refusal, setToken, view } from "./api.js";
 import { attachControls } from "./controls.js";
 import { byId, element, find, setPressed } from "./dom.js";
 import { Feed } from "./feed.js";

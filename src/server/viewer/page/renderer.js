@@ -1,6 +1,6 @@
 // Draws a scene in at most four calls, and tells what is under a pixel.
 
-import { COLOUR, MARK_COLOURS, channels, layerColour } from "./palette.js";
+import { COLOUR, channels, layerColour, MARK_COLOURS } from "./palette.js";
 import { CLUSTER } from "./scene.js";
 import { compile } from "./shaders.js";
 import { TEXTURE_WIDTH } from "./texels.js";

@@ -1,6 +1,6 @@
 // The bodies on show, and the arrays that the graphics card draws them from.
 
-import { FIELD, RECORD_WORDS, Records, TYPE, lowestLayer, toWorld } from "./records.js";
+import { FIELD, lowestLayer, RECORD_WORDS, Records, TYPE, toWorld } from "./records.js";
 import { tessellate } from "./shapes.js";
 import { Texels } from "./texels.js";
 import { cornersOf, include, noBounds, scale } from "./vector.js";
@@ -155,7 +155,7 @@ export class Scene {
   /** @type {(slot: number, mesh: {first: number, count: number}) => void} */
   addClusters(slot, { first, count }) {
     this.triangles += count / 3;
-    for (let done = 0; done < count;) {
+    for (let done = 0; done < count; ) {
       const size = count - done >= CLUSTER.large * 3 ? "large" : "small";
       this.pieces[size].append(slot, first + done, Math.min(count - done, CLUSTER[size] * 3));
       done += CLUSTER[size] * 3;
