@@ -14,8 +14,15 @@ static void report_at(mover *m, const meeting *met, vec where) {
         m->status = QUERY_NO_MEMORY;
     } else {
         const contact *c = &met->contact;
-        s->hits[m->hit_count++] = (move_hit){met->body, met->owner, met->part, met->response, where,
-                                             c->point,  c->normal,  c->depth,  c->inside};
+        s->hits[m->hit_count++] = (move_hit){.body = met->body,
+                                             .owner = met->owner,
+                                             .part = met->part,
+                                             .response = met->response,
+                                             .where = where,
+                                             .point = c->point,
+                                             .normal = c->normal,
+                                             .depth = c->depth,
+                                             .inside = c->inside};
     }
 }
 

@@ -48,20 +48,11 @@ void move_scratch_destroy(move_scratch *scratch) {
     memory_free(scratch);
 }
 
-static void trim(void *array, size_t *capacity) {
-    if (*capacity <= KEPT_ELEMENTS)
-        return;
-    void **block = array;
-    memory_free(*block);
-    *block = NULL;
-    *capacity = 0;
-}
-
 void move_scratch_trim(move_scratch *scratch) {
     query_scratch_trim(scratch->query);
-    trim(&scratch->obstacles, &scratch->obstacle_capacity);
-    trim(&scratch->meetings, &scratch->meeting_capacity);
-    trim(&scratch->hits, &scratch->hit_capacity);
+    memory_trim(&scratch->obstacles, &scratch->obstacle_capacity, KEPT_ELEMENTS);
+    memory_trim(&scratch->meetings, &scratch->meeting_capacity, KEPT_ELEMENTS);
+    memory_trim(&scratch->hits, &scratch->hit_capacity, KEPT_ELEMENTS);
 }
 
 // Forgets the surfaces that the mover has left behind. A surface may go on as another piece, so this feels for each.
@@ -288,7 +279,7 @@ query_status move_body(const world *w, const move_request *request, const query_
                .scratch = scratch,
                .dim = settings->dim,
                .owner = body.spec.owner,
-               .position = body.spec.pose.position,
+               .position = request->start ? *request->start : body.spec.pose.position,
                .upright = vec_reach(request->up) > 0};
     // A tolerance finer than the coordinates can tell would make every contact an overlap.
     m.tolerance = greater(settings->tolerance, 256 * DBL_EPSILON * greater(vec_reach(m.position), 1e-3));

@@ -16,15 +16,19 @@ typedef struct {
     id_list ignore_list, ignore_owner_list;
     vec up; // Zero for none. Of any length.
     double max_slope, step, snap;
+    const shape *shape; // A convex shape to take first if there is room for it, or NULL.
+    const vec *start;   // Where the move starts, or NULL for where the body is.
 } move_request;
 
 typedef struct {
     uint64_t body, owner;
     uint32_t part;
+    uint16_t material;
     move_response response;
     vec where, point, normal;
     double depth;
     bool inside;
+    bool ends_inside; // A crossed body that the mover overlaps where it ends.
 } move_hit;
 
 typedef enum { MOVER_MOVED, MOVER_MISSING, MOVER_NOT_CONVEX } mover_state;
@@ -34,6 +38,7 @@ typedef struct {
     vec position, ground_normal;
     uint64_t ground;
     bool grounded, stuck;
+    bool resized;         // It took the request's shape, which the caller stores with the position.
     const move_hit *hits; // Valid until the scratch memory is next used.
     size_t hit_count;
 } move_result;
