@@ -109,7 +109,7 @@ static void read_mesh(const record *r, mesh_data *out) {
     if (!indices.count || indices.count % dim)
         record_fail(r, KEY_INDICES, "expected %" PRIu32 " for each of one %s or more, got %" PRIu32, dim,
                     dim == 2 ? "segment" : "triangle", indices.count);
-    *out = (mesh_data){vertices.data, indices.data, vertices.count / dim, indices.count / dim};
+    *out = (mesh_data){vertices.data, indices.data, vertices.count / dim, indices.count / dim, NULL};
 }
 
 static void read_heightfield(const record *r, heightfield_data *out) {
@@ -127,7 +127,7 @@ static void read_heightfield(const record *r, heightfield_data *out) {
     if (!number_in_range(r->decoder, reach, RANGE_COORDINATE))
         record_fail(r, KEY_CELL, "expected a field at most %g across, got %g", r->decoder->max_coordinate, reach);
     packed_list holes = read_indices(r, KEY_HOLES, (rows - 1) * (columns - 1), "cells");
-    *out = (heightfield_data){rows, columns, heights.data, cell[0], cell[1], holes.data, holes.count};
+    *out = (heightfield_data){rows, columns, heights.data, cell[0], cell[1], holes.data, holes.count, NULL};
 }
 
 static void read_compound(const record *r, shape_source *s) {

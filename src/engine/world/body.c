@@ -1,21 +1,59 @@
 #include "engine/world/body.h"
 
+#include <assert.h>
+
 #include "engine/base/memory.h"
 
-bool body_init(body *b, const body_spec *spec, const shape *s, int dim) {
-    one_way *side = NULL;
-    if (vec_reach(spec->one_way) != 0 || spec->one_way_margin != 0) {
-        if (!(side = memory_alloc(sizeof *side)))
+static bool any_links(const body_links *links) {
+    return links && (links->parent || links->first_child.id);
+}
+
+// With one reference. NULL if memory ran out.
+static body_extras *extras_create(const body_extras *from, const char *label) {
+    body_extras *extras = memory_alloc(sizeof *extras + from->label_size);
+    if (!extras)
+        return NULL;
+    // Another thread may be counting the references of `from`, so those are not read.
+    *extras = (body_extras){1, from->label_size, from->links, from->local, from->one_way, from->one_way_margin};
+    if (from->label_size)
+        memcpy(extras->label, label, from->label_size);
+    return extras;
+}
+
+bool body_init(body *b, const body_spec *spec, const shape *s, const body_links *links, int dim) {
+    assert(spec->id && spec->label.size <= MAX_LABEL_BYTES && spec->parent == (links ? links->parent : 0));
+    bool linked = any_links(links);
+    body_extras *extras = NULL;
+    if (linked || spec->label.size || vec_reach(spec->one_way) != 0 || spec->one_way_margin != 0) {
+        body_extras wanted = {.label_size = (uint32_t)spec->label.size,
+                              .links = linked ? *links : (body_links){.parent = 0},
+                              .local = spec->parent ? spec->local : (local_pose){.rotation = ROTATION_NONE},
+                              .one_way = spec->one_way,
+                              .one_way_margin = spec->one_way_margin};
+        if (!(extras = extras_create(&wanted, spec->label.data)))
             return false;
-        *side = (one_way){1, spec->one_way, spec->one_way_margin};
     }
     *b = (body){.id = spec->id,
                 .layers = spec->layers,
+                .linked = linked,
+                .material = spec->material,
                 .position = spec->pose.position,
                 .scale = spec->pose.scale,
                 .owner = spec->owner,
-                .one_way = side};
+                .extras = extras};
     body_set_shape(b, s, spec->pose.rotation, dim);
+    return true;
+}
+
+bool body_with_links(body *out, const body *b, const body_links *links) {
+    body_extras *extras = b->extras ? extras_create(b->extras, b->extras->label) : extras_create(&(body_extras){0}, "");
+    if (!extras)
+        return false;
+    extras->links = *links;
+    *out = *b;
+    out->linked = any_links(links);
+    out->extras = extras;
+    shape_retain(out->shape);
     return true;
 }
 
@@ -63,25 +101,31 @@ void body_turn(body *b, rotation r, int dim) {
 void body_retain(const body *b) {
     if (b->shape)
         shape_retain(b->shape);
-    if (b->one_way)
-        atomic_fetch_add_explicit(&b->one_way->references, 1, memory_order_relaxed);
+    if (b->extras)
+        atomic_fetch_add_explicit(&b->extras->references, 1, memory_order_relaxed);
 }
 
 void body_release(const body *b) {
     if (b->shape)
         shape_release(b->shape);
-    if (b->one_way && atomic_fetch_sub_explicit(&b->one_way->references, 1, memory_order_acq_rel) == 1)
-        memory_free(b->one_way);
+    if (b->extras && atomic_fetch_sub_explicit(&b->extras->references, 1, memory_order_acq_rel) == 1)
+        memory_free(b->extras);
 }
 
 void body_describe(const body *b, body_view *out) {
-    out->spec = (body_spec){.id = b->id,
-                            .owner = b->owner,
-                            .shape = body_shape(b, &out->storage),
-                            .pose = body_pose(b),
-                            .layers = b->layers};
-    if (b->one_way) {
-        out->spec.one_way = b->one_way->direction;
-        out->spec.one_way_margin = b->one_way->margin;
-    }
+    body_spec *spec = &out->spec;
+    *spec = (body_spec){.id = b->id,
+                        .owner = b->owner,
+                        .shape = body_shape(b, &out->storage),
+                        .pose = body_pose(b),
+                        .layers = b->layers,
+                        .material = b->material};
+    const body_extras *extras = b->extras;
+    if (!extras)
+        return;
+    spec->one_way = extras->one_way;
+    spec->one_way_margin = extras->one_way_margin;
+    spec->parent = extras->links.parent;
+    spec->local = extras->local;
+    spec->label = (text){extras->label, extras->label_size};
 }

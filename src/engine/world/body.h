@@ -8,10 +8,26 @@
 #include "engine/world/world.h"
 
 typedef struct {
+    uint64_t id;   // 0 for none.
+    uint32_t slot; // Where it was in the top tier when the link was made, which mostly spares looking it up.
+} body_ref;
+
+// A body's place among parents and children. See world/hierarchy.h.
+typedef struct {
+    uint64_t parent, previous_sibling;
+    body_ref next_sibling, first_child;
+} body_links;
+
+// What most bodies do without. It is immutable, and shared by the states of a body that agree on it.
+typedef struct {
     atomic_uint references;
-    vec direction;
-    double margin;
-} one_way;
+    uint32_t label_size;
+    body_links links;
+    local_pose local;
+    vec one_way;
+    double one_way_margin;
+    char label[];
+} body_extras;
 
 // A box and a sphere are always in the body, if also on the heap.
 typedef enum { FORM_BOX, FORM_SPHERE, FORM_CAPSULE, FORM_ON_HEAP } body_form;
@@ -19,8 +35,10 @@ typedef enum { FORM_BOX, FORM_SPHERE, FORM_CAPSULE, FORM_ON_HEAP } body_form;
 typedef struct {
     uint64_t id; // 0 where there is no body.
     uint32_t layers;
-    uint8_t form; // A body_form.
-    bool plain;   // Neither turned nor scaled.
+    uint8_t form;    // A body_form.
+    bool plain : 1;  // Neither turned nor scaled.
+    bool linked : 1; // It has a parent or children.
+    uint16_t material;
     vec position;
     union {
         vec half;           // Box and sphere, unscaled.
@@ -36,16 +54,18 @@ typedef struct {
     };
     double scale;
     uint64_t owner;
-    const shape *shape; // On the heap, or NULL.
-    one_way *one_way;
+    const shape *shape;  // On the heap, or NULL.
+    body_extras *extras; // Or NULL.
 } body;
 
 _Static_assert(sizeof(body) <= 128, "a body fits in two cache lines");
 
 // Whether a body that is turned so can take this shape as it is. If not, it needs a copy on the heap.
 bool body_can_hold(const shape *s, rotation r);
-// `s` stands for the spec's shape. False if memory ran out.
-bool body_init(body *b, const body_spec *spec, const shape *s, int dim);
+// `s` stands for the spec's shape. `links` may be NULL for none. False if memory ran out.
+bool body_init(body *b, const body_spec *spec, const shape *s, const body_links *links, int dim);
+// A copy with other links, and references of its own. False if memory ran out.
+bool body_with_links(body *out, const body *b, const body_links *links);
 // Takes a reference to `s` without giving up the one to the old shape.
 void body_set_shape(body *b, const shape *s, rotation r, int dim);
 // Not for FORM_CAPSULE.
@@ -73,6 +93,10 @@ static inline rotation body_rotation(const body *b) {
 
 static inline pose body_pose(const body *b) {
     return (pose){b->position, body_rotation(b), b->scale};
+}
+
+static inline body_links body_links_of(const body *b) {
+    return b->linked ? b->extras->links : (body_links){0};
 }
 
 void body_describe(const body *b, body_view *out);

@@ -15,7 +15,7 @@ void history_clear(history *h) {
     retired_clear(&h->retired);
 }
 
-bool history_note(history *h, tier *top, uint32_t slot, bool holds) {
+bool history_record(history *h, tier *top, uint32_t slot, bool holds) {
     slot_state *state = top->states + slot;
     if (state->since > history_now(h)) {
         h->pending[state->change].holds = true;
@@ -36,7 +36,7 @@ bool history_note(history *h, tier *top, uint32_t slot, bool holds) {
     return true;
 }
 
-void history_unnote(history *h, slot_state *state, uint64_t since, uint32_t change_number) {
+void history_unrecord(history *h, slot_state *state, uint64_t since, uint32_t change_number) {
     if (since > history_now(h))
         h->pending[change_number].holds = false;
     else

@@ -34,15 +34,15 @@ static inline uint64_t history_now(const history *h) {
     return 2 * (h->number + 1);
 }
 
-// Whether history_note has anything to do before a write to this body.
-static inline bool history_wants(const history *h, const slot_state *state, bool holds) {
+// Whether history_record has anything to do before a write to this body.
+static inline bool history_must_record(const history *h, const slot_state *state, bool holds) {
     return h->count && (state->since < history_now(h) || (holds && state->since > history_now(h)));
 }
 
 // Keeps what a write is about to overwrite. False if memory ran out.
-bool history_note(history *h, tier *top, uint32_t slot, bool holds);
-// Takes back the latest note, given the slot's `since` and `change` before it.
-void history_unnote(history *h, slot_state *state, uint64_t since, uint32_t change_number);
+bool history_record(history *h, tier *top, uint32_t slot, bool holds);
+// Takes back the latest record, given the slot's `since` and `change` before it.
+void history_unrecord(history *h, slot_state *state, uint64_t since, uint32_t change_number);
 
 // False if memory ran out.
 bool history_commit(history *h, int64_t tick, const tier *top);

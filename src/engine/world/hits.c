@@ -95,11 +95,16 @@ static void add_to_list(search *s, seeker *k, const hit *h) {
     }
 }
 
+static uint16_t material_of(const seeker *k, uint32_t part) {
+    return k->parted ? shape_material(k->parted, part, k->body->material) : k->body->material;
+}
+
 void hits_offer(search *s, seeker *k, hit *h) {
     if (h->t > k->piece_limit)
         return;
     h->body = k->body->id;
     h->owner = k->body->owner;
+    h->material = material_of(k, h->part);
     if (k->wanted > 1) {
         add_to_list(s, k, h);
         return;
@@ -145,11 +150,15 @@ void pieces_offer(search *s, const seeker *k, const convex *c, uint32_t part) {
         return;
     piece *p = scratch->pieces + scratch->piece_count++;
     *p = (piece){.convex = *c, .body = b->id, .owner = b->owner, .part = part, .layers = b->layers};
-    if (b->one_way && vec_reach(b->one_way->direction) > 0) {
-        double reach = vec_reach(b->one_way->direction);
-        vec given = b->one_way->direction, direction = vec_of(given.x / reach, given.y / reach, given.z / reach);
+    p->material = material_of(k, part);
+    if (!b->extras)
+        return;
+    p->parent = b->extras->links.parent;
+    vec given = b->extras->one_way;
+    if (vec_reach(given) > 0) {
+        vec direction = vec_divide(given, vec_reach(given));
         p->one_way = frame_turn(&k->frame, vec_scale(direction, 1 / vec_length(direction)));
-        p->one_way_margin = b->one_way->margin;
+        p->one_way_margin = b->extras->one_way_margin;
     }
 }
 

@@ -43,6 +43,7 @@ typedef struct {
     };
     vec point, normal, exit_normal;
     uint32_t part;
+    uint16_t material;
     bool inside, back;
     bool on_rim, second; // For putting hits in order: on a facet's edge; on the second triangle of a cell.
 } hit;
@@ -82,7 +83,9 @@ query_status world_query(const world *w, query_kind kind, const query *rows, siz
 typedef struct {
     convex convex;
     uint64_t body, owner;
+    uint64_t parent; // The body's, or 0.
     uint32_t part, layers;
+    uint16_t material;
     vec one_way; // A unit vector in the world, or zero.
     double one_way_margin;
 } piece;

@@ -28,6 +28,12 @@ bool world_get_at(const world *w, uint64_t id, double at, body_view *out) {
     body_describe(past.state, out);
     out->spec.shape =
         body_between(past.state, past.next, past.fraction, w->settings.dim, &out->spec.pose, &out->storage);
+    if (out->spec.parent && past.fraction != 0 && body_links_of(past.next).parent == out->spec.parent) {
+        local_pose *local = &out->spec.local;
+        const local_pose *next = &past.next->extras->local;
+        *local = (local_pose){vec_lerp(local->position, next->position, past.fraction),
+                              rotation_between(local->rotation, next->rotation, past.fraction, w->settings.dim)};
+    }
     return true;
 }
 

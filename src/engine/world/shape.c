@@ -42,20 +42,27 @@ static shape *create_hull(const shape *description, int dim) {
 static shape *copy_mesh(const shape *description, int dim) {
     size_t vertices = (size_t)description->mesh.vertex_count * (size_t)dim * sizeof(float);
     size_t indices = (size_t)description->mesh.facet_count * (size_t)dim * sizeof(uint32_t);
-    shape *s = allocate(description, vertices + indices);
+    size_t materials = description->mesh.materials ? description->mesh.facet_count * sizeof(uint16_t) : 0;
+    shape *s = allocate(description, vertices + indices + materials);
     if (s) {
         char *space = (char *)(s + 1);
         s->mesh.vertices = keep(&space, description->mesh.vertices, vertices);
         s->mesh.indices = keep(&space, description->mesh.indices, indices);
+        s->mesh.materials = materials ? keep(&space, description->mesh.materials, materials) : NULL;
     }
     return s;
 }
 
 static shape *copy_heightfield(const shape *description) {
-    size_t size = (size_t)description->heightfield.rows * description->heightfield.columns * sizeof(float);
-    shape *s = allocate(description, size);
-    if (s)
-        s->heightfield.heights = keep(&(char *){(char *)(s + 1)}, description->heightfield.heights, size);
+    const heightfield_data *field = &description->heightfield;
+    size_t heights = (size_t)field->rows * field->columns * sizeof(float);
+    size_t materials = field->materials ? heightfield_cell_count(field) * sizeof(uint16_t) : 0;
+    shape *s = allocate(description, heights + materials);
+    if (s) {
+        char *space = (char *)(s + 1);
+        s->heightfield.heights = keep(&space, field->heights, heights);
+        s->heightfield.materials = materials ? keep(&space, field->materials, materials) : NULL;
+    }
     return s;
 }
 

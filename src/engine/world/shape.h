@@ -31,6 +31,7 @@ typedef struct {
     const float *vertices;   // `dim` numbers a vertex.
     const uint32_t *indices; // `dim` indices a facet, each below vertex_count.
     uint32_t vertex_count, facet_count;
+    const uint16_t *materials; // One a facet, or NULL.
 } mesh_data;
 
 typedef struct {
@@ -39,12 +40,15 @@ typedef struct {
     double cell_x, cell_z; // Above 0.
     const uint32_t *holes; // Cell numbers. The shape keeps them as bits: read them with shape_has_hole.
     size_t hole_count;
+    const uint16_t *materials; // One a cell, or NULL.
 } heightfield_data;
 
 typedef struct {
     const shape *shape; // Convex.
     vec position;
     rotation rotation;
+    uint16_t material;
+    bool has_material; // If not, the part has its body's.
 } compound_part;
 
 typedef struct {
@@ -90,6 +94,18 @@ static inline bool shape_on_heap(const shape *s) {
 }
 
 bool shape_has_hole(const shape *heightfield, uint32_t cell);
+
+static inline size_t heightfield_cell_count(const heightfield_data *field) {
+    return (size_t)(field->rows - 1) * (field->columns - 1);
+}
+
+// The material of a part of a mesh, heightfield or compound, on a body whose own is `fallback`.
+static inline uint16_t shape_material(const shape *s, uint32_t part, uint16_t fallback) {
+    if (s->type == SHAPE_COMPOUND)
+        return s->compound.parts[part].has_material ? s->compound.parts[part].material : fallback;
+    const uint16_t *materials = s->type == SHAPE_MESH ? s->mesh.materials : s->heightfield.materials;
+    return materials ? materials[part] : fallback;
+}
 
 // A convex shape, standing in a frame. It borrows a hull's data.
 void shape_place(const shape *s, const frame *f, convex *out);

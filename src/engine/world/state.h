@@ -9,15 +9,19 @@ typedef enum {
     UNDO_EDIT,    // Its body changed but kept its references. The old one is in `saved`.
     UNDO_REPLACE, // Likewise, but the old one has references of its own.
     UNDO_ADD,     // A slot was filled.
-    UNDO_LIFT,    // Likewise, with a body from below, which was hidden.
+    UNDO_COPY_UP, // Likewise, with a body from a tier below, which was hidden.
     UNDO_REMOVE,  // Its body was removed. The slot is vacated when the transaction is kept.
-    UNDO_NOTE,    // The history took note of it.
+    UNDO_RECORD,  // The history recorded its old state.
     UNDO_COMMIT,
     UNDO_NAME,
 } undo_kind;
 
+// How much of a body's own description a step changed, for world_visit_changes.
+typedef enum { CHANGED_NOTHING, CHANGED_POSE_OR_LAYERS, CHANGED_ANYTHING } change_scope;
+
 typedef struct {
-    undo_kind kind;
+    uint8_t kind;  // An undo_kind.
+    uint8_t scope; // A change_scope.
     uint32_t slot;
     union {
         vec position;
@@ -40,19 +44,20 @@ typedef struct {
     size_t count, capacity;
     body *saved;
     size_t saved_count, saved_capacity;
-    names *names; // As they were, if `renamed`.
+    size_t child_count; // As it was.
+    names *names;       // As they were, if `renamed`.
     bool renamed;
-    bool leftovers; // Keeping the transaction means visiting the steps.
-} journal;
+    bool needs_cleanup; // Some steps hold references or slots, which keeping the transaction must release.
+} undo_log;
 
 struct world {
     world_settings settings;
     tier *top;
-    size_t body_count;
+    size_t body_count, child_count;
     names *names;
     rng random;
     history history;
-    journal journal;
+    undo_log undo;
     bool unsettled;
     uint32_t next_slot;   // Clients tend to write their bodies in the same order each tick.
     const shape *capsule; // The last one that was given as a value, for the next body that is given the same.

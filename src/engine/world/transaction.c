@@ -19,24 +19,25 @@ bool world_settle(world *w) {
 }
 
 size_t world_settle_time(const world *w) {
-    return tier_settle_time(w->top, w->journal.count);
+    return tier_settle_time(w->top, w->undo.count);
 }
 
-static void close_journal(world *w) {
-    journal *j = &w->journal;
+static void clear_undo_log(world *w) {
+    undo_log *log = &w->undo;
     size_t most = SPARE_STEPS + 4 * (size_t)w->top->trees[HOME_LIVE].count;
-    memory_trim(&j->steps, &j->capacity, most);
-    memory_trim(&j->saved, &j->saved_capacity, most);
+    memory_trim(&log->steps, &log->capacity, most);
+    memory_trim(&log->saved, &log->saved_capacity, most);
     memory_trim(&w->top->queue, &w->top->queue_capacity, most);
-    j->count = j->saved_count = 0;
-    j->leftovers = j->renamed = false;
+    log->count = log->saved_count = 0;
+    log->child_count = w->child_count;
+    log->needs_cleanup = log->renamed = false;
     w->unsettled = false;
 }
 
-static void clear_leftovers(world *w) {
-    journal *j = &w->journal;
-    const body *saved = j->saved;
-    for (const undo_step *step = j->steps, *end = step + j->count; step < end; step++) {
+static void release_replaced(world *w) {
+    undo_log *log = &w->undo;
+    const body *saved = log->saved;
+    for (const undo_step *step = log->steps, *end = step + log->count; step < end; step++) {
         if (step->kind == UNDO_EDIT)
             saved++;
         else if (step->kind == UNDO_REPLACE)
@@ -46,13 +47,13 @@ static void clear_leftovers(world *w) {
         else if (step->kind == UNDO_NAME)
             shape_release(step->named);
     }
-    if (j->renamed)
-        names_release(j->names);
+    if (log->renamed)
+        names_release(log->names);
     tier_maintain(w->top);
 }
 
 // Once no copy shares the tier below, the top is folded into it, so that having been copied costs nothing for long.
-static void thaw(world *w) {
+static void merge_unshared_tiers(world *w) {
     tier *below;
     while ((below = w->top->below) && atomic_load_explicit(&below->references, memory_order_acquire) == 1 &&
            tier_absorb(below, w->top)) {
@@ -63,22 +64,22 @@ static void thaw(world *w) {
 }
 
 void world_keep(world *w) {
-    size_t writes = w->journal.count;
+    size_t writes = w->undo.count;
     assert(!w->unsettled);
     if (!writes)
         return;
-    if (w->journal.leftovers)
-        clear_leftovers(w);
+    if (w->undo.needs_cleanup)
+        release_replaced(w);
     history_expire(&w->history);
     tier_review(w->top, writes);
-    close_journal(w);
-    thaw(w);
+    clear_undo_log(w);
+    merge_unshared_tiers(w);
 }
 
-static void undo_arrival(world *w, const undo_step *step) {
+static void undo_addition(world *w, const undo_step *step) {
     tier *t = w->top;
     uint64_t id = t->bodies[step->slot].id;
-    if (step->kind == UNDO_LIFT)
+    if (step->kind == UNDO_COPY_UP)
         id_map_erase(&t->hidden, id);
     else
         w->body_count--;
@@ -88,7 +89,7 @@ static void undo_arrival(world *w, const undo_step *step) {
 
 static void undo(world *w, const undo_step *step) {
     tier *t = w->top;
-    switch (step->kind) {
+    switch ((undo_kind)step->kind) {
     case UNDO_MOVE:
         t->bodies[step->slot].position = step->position;
         break;
@@ -96,7 +97,7 @@ static void undo(world *w, const undo_step *step) {
     case UNDO_EDIT:
         if (step->kind == UNDO_REPLACE)
             body_release(t->bodies + step->slot);
-        t->bodies[step->slot] = w->journal.saved[--w->journal.saved_count];
+        t->bodies[step->slot] = w->undo.saved[--w->undo.saved_count];
         break;
     case UNDO_REMOVE:
         t->bodies[step->slot].id = step->id;
@@ -104,11 +105,11 @@ static void undo(world *w, const undo_step *step) {
         w->body_count++;
         break;
     case UNDO_ADD:
-    case UNDO_LIFT:
-        undo_arrival(w, step);
+    case UNDO_COPY_UP:
+        undo_addition(w, step);
         return;
-    case UNDO_NOTE:
-        history_unnote(&w->history, t->states + step->slot, step->since, step->change);
+    case UNDO_RECORD:
+        history_unrecord(&w->history, t->states + step->slot, step->since, step->change);
         return;
     case UNDO_COMMIT:
         history_uncommit(&w->history, step->ticked, step->tick);
@@ -121,29 +122,31 @@ static void undo(world *w, const undo_step *step) {
 }
 
 void world_undo(world *w) {
-    journal *j = &w->journal;
-    if (!j->count && !w->unsettled)
+    undo_log *log = &w->undo;
+    if (!log->count && !w->unsettled)
         return;
-    for (size_t i = j->count; i-- > 0;)
-        undo(w, j->steps + i);
-    if (j->renamed) {
+    for (size_t i = log->count; i-- > 0;)
+        undo(w, log->steps + i);
+    assert(log->saved_count == 0);
+    w->child_count = log->child_count;
+    if (log->renamed) {
         names_release(w->names);
-        w->names = j->names;
+        w->names = log->names;
     }
     tier_maintain(w->top);
     tree_refit(&w->history.retired.tree);
-    close_journal(w);
+    clear_undo_log(w);
 }
 
 void world_visit_changes(const world *w, world_change_visitor *visit, void *context) {
-    const journal *j = &w->journal;
-    for (size_t i = 0; i < j->count; i++) {
-        const undo_step *step = j->steps + i;
+    const undo_log *log = &w->undo;
+    for (size_t i = 0; i < log->count; i++) {
+        const undo_step *step = log->steps + i;
         if (step->kind == UNDO_NAME)
             visit(context, 0, false, step->named->name, step->named->name_size);
         else if (step->kind == UNDO_REMOVE)
             visit(context, step->id, true, NULL, 0);
-        else if (step->kind <= UNDO_ADD && w->top->bodies[step->slot].id)
-            visit(context, w->top->bodies[step->slot].id, step->kind >= UNDO_REPLACE, NULL, 0);
+        else if (step->scope != CHANGED_NOTHING && w->top->bodies[step->slot].id)
+            visit(context, w->top->bodies[step->slot].id, step->scope == CHANGED_ANYTHING, NULL, 0);
     }
 }

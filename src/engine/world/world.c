@@ -47,6 +47,7 @@ world *world_copy(world *source, const world_settings *settings) {
     world *w = freeze(source) ? create(settings, source->top->below, source->history.number + 1) : NULL;
     if (w) {
         w->body_count = source->body_count;
+        w->child_count = w->undo.child_count = source->child_count;
         w->names = names_retain(source->names);
     }
     return w;
@@ -60,8 +61,8 @@ void world_destroy(world *w) {
     tier_release(w->top);
     names_release(w->names);
     shape_release(w->capsule);
-    memory_free(w->journal.steps);
-    memory_free(w->journal.saved);
+    memory_free(w->undo.steps);
+    memory_free(w->undo.saved);
     memory_free(w);
 }
 

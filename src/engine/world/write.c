@@ -1,100 +1,5 @@
-// Each write first makes room for all that it and its undoing need, so it never fails half way through a body.
-#include "engine/base/memory.h"
-#include "engine/world/placement.h"
-#include "engine/world/state.h"
-
-// Lifting a body, noting it and changing it.
-#define STEPS_A_WRITE 3
-
-static bool room_for_steps(world *w, size_t steps) {
-    journal *j = &w->journal;
-    w->unsettled = true;
-    return j->count + steps <= j->capacity ||
-           memory_reserve(&j->steps, &j->capacity, j->count + steps, sizeof *j->steps);
-}
-
-static bool room_in_queue(tier *t, size_t more) {
-    return t->queue_count + more <= t->queue_capacity ||
-           memory_reserve(&t->queue, &t->queue_capacity, t->queue_count + more, sizeof *t->queue);
-}
-
-static undo_step *add_step(world *w, undo_kind kind, uint32_t slot) {
-    undo_step *step = w->journal.steps + w->journal.count++;
-    step->kind = kind;
-    step->slot = slot;
-    return step;
-}
-
-static bool save_body(world *w, undo_kind kind, uint32_t slot) {
-    journal *j = &w->journal;
-    if (j->saved_count == j->saved_capacity &&
-        !memory_reserve(&j->saved, &j->saved_capacity, j->saved_count + 1, sizeof *j->saved))
-        return false;
-    j->saved[j->saved_count++] = w->top->bodies[slot];
-    add_step(w, kind, slot);
-    return true;
-}
-
-static uint32_t add_body(world *w, undo_kind kind, const body *b, uint64_t since, uint32_t change_number) {
-    uint32_t slot = tier_occupy(w->top, b, since, change_number);
-    id_map_put(&w->top->slots, b->id, slot);
-    tier_enqueue(w->top, slot);
-    add_step(w, kind, slot);
-    return slot;
-}
-
-static bool look_up(world *w, uint64_t id, uint32_t *slot) {
-    const tier *holder = tier_find(w->top, id, slot);
-    if (!holder)
-        *slot = NO_SLOT;
-    if (!holder || holder == w->top)
-        return true;
-    if (!tier_reserve(w->top, 1) || !id_map_reserve(&w->top->hidden, 1))
-        return false;
-    id_map_put(&w->top->hidden, id, 0);
-    body_retain(holder->bodies + *slot);
-    *slot = add_body(w, UNDO_LIFT, holder->bodies + *slot, holder->states[*slot].since, holder->states[*slot].change);
-    return true;
-}
-
-static bool note(world *w, uint32_t slot, bool holds) {
-    slot_state old = w->top->states[slot];
-    if (!history_note(&w->history, w->top, slot, holds))
-        return false;
-    undo_step *step = add_step(w, UNDO_NOTE, slot);
-    step->since = old.since;
-    step->change = old.change;
-    return true;
-}
-
-// Readies a body for a write: it is in the top tier, and the history has its old state. NO_SLOT if there is none.
-static inline __attribute__((always_inline)) bool open_body(world *w, uint64_t id, bool holds, uint32_t *slot) {
-    tier *t = w->top;
-    if (!room_for_steps(w, STEPS_A_WRITE) || !room_in_queue(t, 1))
-        return false;
-    uint32_t found = w->next_slot;
-    if (found >= t->used || t->bodies[found].id != id) {
-        if (!look_up(w, id, slot))
-            return false;
-        if ((found = *slot) == NO_SLOT)
-            return true;
-    }
-    *slot = found;
-    w->next_slot = found + 1;
-    return !history_wants(&w->history, t->states + found, holds) || note(w, found, holds);
-}
-
-// The shape as a body can hold it. Borrowed; NULL if memory ran out.
-static const shape *holdable(world *w, const shape *s, rotation r) {
-    if (body_can_hold(s, r))
-        return s;
-    const shape *last = w->capsule;
-    // By bits, so that -0 reads back as it was given.
-    if (last && !memcmp(&last->radius, &s->radius, sizeof s->radius + sizeof s->a + sizeof s->b)) // NOLINT
-        return last;
-    shape_release(last);
-    return w->capsule = shape_create(s, w->settings.dim);
-}
+// The writes of world.h.
+#include "engine/world/hierarchy.h"
 
 bool world_expect(world *w, size_t puts) {
     // Puts that replace need no slots, so room is made only where most must be new.
@@ -102,56 +7,69 @@ bool world_expect(world *w, size_t puts) {
            (puts <= w->body_count || (tier_reserve(w->top, puts) && room_in_queue(w->top, puts)));
 }
 
-bool world_put(world *w, const body_spec *spec, bool teleport) {
+// Makes the body in an open slot, or a new one for NO_SLOT, what the spec says.
+static bool write_spec(world *w, uint32_t slot, const body_spec *spec, change_scope scope, bool teleport) {
     tier *t = w->top;
-    const shape *s = holdable(w, spec->shape, spec->pose.rotation);
-    uint32_t slot;
-    body made;
-    if (!s || !open_body(w, spec->id, teleport, &slot) || !body_init(&made, spec, s, t->dim))
-        return false;
-    if (!(slot == NO_SLOT ? tier_reserve(t, 1) : save_body(w, UNDO_REPLACE, slot))) {
-        body_release(&made);
-        return false;
-    }
-    if (slot == NO_SLOT) {
-        add_body(w, UNDO_ADD, &made, history_now(&w->history), 0);
-        w->body_count++;
-        return true;
-    }
-    bool same_layers = t->bodies[slot].layers == made.layers;
-    w->journal.leftovers = true;
-    t->bodies[slot] = made;
-    tier_expect_moves(t, 1, 0);
-    tier_moved(t, slot);
-    if (!same_layers)
-        tier_refresh(t, slot);
-    return true;
+    if (!spec->parent && (slot == NO_SLOT || !t->bodies[slot].linked))
+        return store_body(w, &slot, spec, NULL, scope);
+    return hierarchy_store(w, slot, spec, scope, teleport);
 }
 
-static bool edit_body(world *w, uint32_t slot, const body_changes *rows, size_t row) {
-    tier *t = w->top;
-    body *b = t->bodies + slot;
-    rotation r = rows->rotation ? rows->rotation[row] : body_rotation(b);
-    shape storage;
-    const shape *s = rows->shape                                 ? rows->shape[row]
-                     : rows->rotation && b->form == FORM_CAPSULE ? body_shape(b, &storage)
-                                                                 : NULL;
-    if (s && !(s = holdable(w, s, r)))
-        return false;
-    if (!save_body(w, s ? UNDO_REPLACE : UNDO_EDIT, slot))
-        return false;
-    if (s) {
-        // The saved body keeps the old references, so this one needs its own.
-        w->journal.leftovers = true;
-        b->shape = NULL;
-        body_retain(b);
-        body_set_shape(b, s, r, t->dim);
-    } else if (rows->rotation) {
-        body_turn(b, r, t->dim);
+bool world_put(world *w, const body_spec *spec, bool teleport) {
+    uint32_t slot;
+    return open_body(w, spec->id, teleport, &slot) && write_spec(w, slot, spec, CHANGED_ANYTHING, teleport);
+}
+
+// Whether the rows give more than a pose, layers and a shape, which can be changed in place.
+static bool needs_rewrite(const body_changes *rows) {
+    return rows->parent || rows->owner || rows->scale || rows->one_way || rows->one_way_margin || rows->material ||
+           rows->label;
+}
+
+// Sets any properties, by reading the body's spec, changing it and putting it back.
+static bool rewrite_body(world *w, uint32_t slot, const body_changes *rows, size_t row, bool teleport) {
+    body_view view;
+    body_describe(w->top->bodies + slot, &view);
+    body_spec *spec = &view.spec;
+    if (rows->parent && rows->parent[row] != spec->parent) {
+        spec->parent = rows->parent[row];
+        if (spec->parent)
+            spec->local = hierarchy_local_pose(w, spec->parent, &spec->pose);
     }
     if (rows->position)
+        spec->pose.position = spec->local.position = rows->position[row];
+    if (rows->rotation)
+        spec->pose.rotation = spec->local.rotation = rows->rotation[row];
+    if (rows->scale)
+        spec->pose.scale = rows->scale[row];
+    if (rows->shape)
+        spec->shape = rows->shape[row];
+    if (rows->layers)
+        spec->layers = rows->layers[row];
+    if (rows->owner)
+        spec->owner = rows->owner[row];
+    if (rows->material)
+        spec->material = rows->material[row];
+    if (rows->one_way)
+        spec->one_way = rows->one_way[row];
+    if (rows->one_way_margin)
+        spec->one_way_margin = rows->one_way_margin[row];
+    if (rows->label)
+        spec->label = rows->label[row];
+    change_scope scope = rows->shape || needs_rewrite(rows) ? CHANGED_ANYTHING : CHANGED_POSE_OR_LAYERS;
+    return write_spec(w, slot, spec, scope, teleport);
+}
+
+// Sets the pose, layers or shape of a body that has no parent.
+static bool edit_body(world *w, uint32_t slot, const body_changes *rows, size_t row) {
+    tier *t = w->top;
+    if (!reshape_body(w, slot, rows->shape ? rows->shape[row] : NULL, rows->rotation ? rows->rotation + row : NULL,
+                      rows->shape ? CHANGED_ANYTHING : CHANGED_POSE_OR_LAYERS))
+        return false;
+    body *b = t->bodies + slot;
+    if (rows->position)
         b->position = rows->position[row];
-    if (s || rows->rotation || rows->position)
+    if (rows->shape || rows->rotation || rows->position)
         tier_moved(t, slot);
     if (rows->layers && rows->layers[row] != b->layers) {
         b->layers = rows->layers[row];
@@ -160,8 +78,8 @@ static bool edit_body(world *w, uint32_t slot, const body_changes *rows, size_t 
     return true;
 }
 
-// For a world without commits: moves the rows from `row` on for as long as they name live bodies in slot order.
-// Returns the first row that it left.
+// The fast path for a world without commits: moves the rows from `row` on for as long as they name bodies of the live
+// tree in slot order, with neither parent nor children. Returns the first row that it left.
 static size_t shift_run(world *w, const body_changes *rows, size_t row) {
     tier *t = w->top;
     if (!t->in_bulk || rows->teleport || !room_for_steps(w, rows->count - row))
@@ -173,27 +91,46 @@ static size_t shift_run(world *w, const body_changes *rows, size_t row) {
     tree live = t->trees[HOME_LIVE];
     body *bodies = t->bodies;
     slot_state *states = t->states;
-    undo_step *step = w->journal.steps + w->journal.count;
+    undo_step *step = w->undo.steps + w->undo.count;
     uint32_t slot = w->next_slot;
     for (; row < given.count && slot < used; row++, slot++, step++) {
         body *b = bodies + slot;
-        if (b->id != given.id[row] || states[slot].home != HOME_LIVE)
+        if (b->id != given.id[row] || b->linked || states[slot].home != HOME_LIVE)
             break;
         step->kind = UNDO_MOVE;
+        step->scope = CHANGED_POSE_OR_LAYERS;
         step->slot = slot;
         step->position = b->position;
         b->position = given.position[row];
         states[slot].active = true;
         tree_shift(&live, slot, body_box(b, dim));
     }
-    w->journal.count = (size_t)(step - w->journal.steps);
+    w->undo.count = (size_t)(step - w->undo.steps);
     w->next_slot = slot;
     return row;
 }
 
+// Sets a body that has a parent or children.
+static bool set_linked(world *w, uint32_t slot, const body_changes *rows, size_t row, bool teleport) {
+    tier *t = w->top;
+    if (t->bodies[slot].extras->links.parent)
+        return rewrite_body(w, slot, rows, row, teleport);
+    if (!edit_body(w, slot, rows, row))
+        return false;
+    if (!rows->position && !rows->rotation && !teleport)
+        return true;
+    size_t moves = t->moves;
+    if (!hierarchy_follow(w, slot, rows->rotation, teleport))
+        return false;
+    // The rows to come probably take as many along.
+    tier_expect_moves(t, 0, (t->moves - moves) * (rows->count - row - 1));
+    return true;
+}
+
 bool world_set(world *w, const body_changes *rows, uint64_t *missing, size_t *missing_count) {
     tier *t = w->top;
-    bool only_position = rows->position && !rows->rotation && !rows->layers && !rows->shape;
+    bool rewrite = needs_rewrite(rows);
+    bool only_position = rows->position && !rows->rotation && !rows->layers && !rows->shape && !rewrite;
     bool in_order = only_position && !w->history.count;
     tier_expect_moves(t, rows->count, rows->following);
     for (size_t row = 0; row < rows->count; row++) {
@@ -204,17 +141,17 @@ bool world_set(world *w, const body_changes *rows, uint64_t *missing, size_t *mi
             in_order = row > first || row == 0;
         }
         uint32_t slot;
-        if (!open_body(w, rows->id[row], rows->teleport && rows->teleport[row], &slot))
+        bool teleport = rows->teleport && rows->teleport[row];
+        if (!open_body(w, rows->id[row], teleport, &slot))
             return false;
-        if (slot == NO_SLOT) {
+        if (slot == NO_SLOT)
             missing[(*missing_count)++] = rows->id[row];
-        } else if (only_position) {
-            add_step(w, UNDO_MOVE, slot)->position = t->bodies[slot].position;
-            t->bodies[slot].position = rows->position[row];
-            tier_moved(t, slot);
-        } else if (!edit_body(w, slot, rows, row)) {
+        else if (only_position && !t->bodies[slot].linked)
+            translate_body(w, slot, rows->position[row], CHANGED_POSE_OR_LAYERS);
+        else if (!(rewrite                  ? rewrite_body(w, slot, rows, row, teleport)
+                   : t->bodies[slot].linked ? set_linked(w, slot, rows, row, teleport)
+                                            : edit_body(w, slot, rows, row)))
             return false;
-        }
     }
     return true;
 }
@@ -225,12 +162,9 @@ bool world_remove(world *w, uint64_t id, bool *found) {
         return false;
     if (!(*found = slot != NO_SLOT))
         return true;
-    add_step(w, UNDO_REMOVE, slot)->id = id;
-    w->journal.leftovers = true;
-    w->body_count--;
-    id_map_erase(&w->top->slots, id);
-    w->top->bodies[slot].id = 0;
-    tier_refresh(w->top, slot);
+    if (w->top->bodies[slot].linked)
+        return hierarchy_remove(w, slot);
+    remove_body(w, slot);
     return true;
 }
 
@@ -242,13 +176,13 @@ static bool change_name(world *w, const shape *named, bool defined) {
         shape_release(named);
         return false;
     }
-    add_step(w, UNDO_NAME, 0)->named = named;
+    add_step(w, UNDO_NAME, CHANGED_NOTHING, 0)->named = named;
     // Undoing goes back to the set before the first change, so the ones between need not be kept.
-    if (!w->journal.renamed)
-        w->journal.names = w->names;
+    if (!w->undo.renamed)
+        w->undo.names = w->names;
     else
         names_release(w->names);
-    w->journal.renamed = w->journal.leftovers = true;
+    w->undo.renamed = w->undo.needs_cleanup = true;
     w->names = changed;
     return true;
 }
@@ -264,10 +198,10 @@ bool world_undefine(world *w, const char *name, size_t name_size) {
 }
 
 bool world_commit(world *w, int64_t tick) {
-    undo_step step = {UNDO_COMMIT, .tick = w->history.tick, .ticked = w->history.ticked};
+    undo_step step = {.kind = UNDO_COMMIT, .tick = w->history.tick, .ticked = w->history.ticked};
     if (!room_for_steps(w, 1) || !history_commit(&w->history, tick, w->top))
         return false;
-    *add_step(w, UNDO_COMMIT, 0) = step;
+    *add_step(w, UNDO_COMMIT, CHANGED_NOTHING, 0) = step;
     return true;
 }
 

@@ -57,7 +57,7 @@ static bool set(trial *t, twins *w, uint64_t first, size_t count, uint64_t strid
                          dice_one_in(d, 6) ? layers : NULL,
                          dice_one_in(d, 6) ? shapes : NULL,
                          dice_one_in(d, 6) ? teleports : NULL,
-                         dice_one_in(d, 4) ? MODEL_BODIES : 0};
+                         .following = dice_one_in(d, 4) ? MODEL_BODIES : 0};
     size_t absent = 0, missing_count = 0;
     for (size_t i = 0; i < count; i++) {
         model_body *b = w->model.now.bodies + (ids[i] = first + i * stride) - 1;
