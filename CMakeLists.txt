@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.16)
 project(collided VERSION 1.0.0 DESCRIPTION "Collision query server for game servers" LANGUAGES C)
 
-# A project that pulls this one in, as with FetchContent, gets the C client alone.
+# A project that pulls this one in, as with FetchContent, gets the C client and the engine alone.
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
-option(COLLIDED_SERVER "Build the server and its commands, not only the C client" ${top_level})
+option(COLLIDED_SERVER "Build the server and its commands, not only the C client and the engine" ${top_level})
+option(COLLIDED_ENGINE_ONLY "Build libcollided-engine and nothing else; it needs only msgpack-c's headers" OFF)
 option(COLLIDED_INSTALL "Add the rules for installing and packaging" ${top_level})
 option(COLLIDED_TESTS "Build the tests and benchmarks (needs Criterion)" OFF)
 option(COLLIDED_WERROR "Treat warnings as errors" OFF)
@@ -30,8 +31,6 @@ if(COLLIDED_SANITIZE)
 endif()
 
 include(GNUInstallDirs)
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
 
 # Vectors are stored a coordinate at a time. Loading two of them at once right afterwards stalls the processor, which
 # costs a ray on a mesh a fifth of its time, so the compiler is kept from pairing them up.
@@ -52,13 +51,20 @@ function(collided_library name)
   target_link_libraries(collided_${name} PUBLIC ${ARGN})
 endfunction()
 
+add_subdirectory(src/engine)
+if(COLLIDED_ENGINE_ONLY)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 add_subdirectory(src/clients/c)
 if(NOT COLLIDED_SERVER)
   return()
 endif()
 
-file(GLOB folders CONFIGURE_DEPENDS src/engine/*/CMakeLists.txt src/common/*/CMakeLists.txt
-     src/server/*/CMakeLists.txt src/tools/*/CMakeLists.txt)
+file(GLOB folders CONFIGURE_DEPENDS src/common/*/CMakeLists.txt src/server/*/CMakeLists.txt
+     src/tools/*/CMakeLists.txt)
 foreach(folder ${folders})
   get_filename_component(folder ${folder} DIRECTORY)
   add_subdirectory(${folder})
@@ -67,6 +73,10 @@ endforeach()
 if(TARGET collided-import)
   add_dependencies(collided collided-import)
 endif()
+
+# All but the tests.
+add_custom_target(programs)
+add_dependencies(programs collided collided_client collided_client_static collided_engine collided_engine_static)
 
 if(COLLIDED_INSTALL)
   add_subdirectory(deploy/package)

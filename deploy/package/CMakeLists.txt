@@ -1,4 +1,4 @@
-# What `cmake --install` and `cpack -G DEB` deliver, beside the C client, whose rules are in its own folder.
+# What `cmake --install` and `cpack -G DEB` deliver, beside the C client and the engine, which have their own rules.
 install(TARGETS collided)
 if(TARGET collided-import)
   install(TARGETS collided-import DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/collided)
@@ -15,6 +15,7 @@ if(TARGET collided-import AND NOT CMAKE_CROSSCOMPILING)
     DEPENDS collided collided-import manual.cmake collided.1.in
     VERBATIM)
   add_custom_target(manual ALL DEPENDS collided.1.gz)
+  add_dependencies(programs manual)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/collided.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
 

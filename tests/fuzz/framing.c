@@ -1,5 +1,6 @@
 // The framer. However the bytes are cut up, and whether or not those already scanned are kept, it must come to the
 // same verdict, and that must be msgpack-c's.
+#include "engine/wire/unpack.h"
 #include "fuzz/fuzz.h"
 #include "server/service/request.h"
 #include "support/calls.h"
@@ -38,7 +39,7 @@ static void check_whole(const framer *f, text input, const frame_limits *limits)
     msgpack_object value;
     failure why;
     REQUIRE(f->scanned <= limits->bytes && f->values <= limits->values);
-    REQUIRE(frame_unpack(input.data, f->scanned, f->values, &memory, &value, &why));
+    REQUIRE(unpack_framed(input.data, f->values, &memory, &value, &why));
     REQUIRE(count_values(&value, limits->depth) == f->values);
     arena_free(&memory);
 }

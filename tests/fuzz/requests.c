@@ -4,7 +4,7 @@
 #include "support/calls.h"
 
 static service *start(void) {
-    service_settings settings = {.limits = SERVICE_LIMITS_DEFAULT, .simd = simd_best(), .threads = 2};
+    service_settings settings = {.limits = PROTOCOL_LIMITS_DEFAULT, .simd = simd_best(), .threads = 2};
     // Small, so that inputs reach the limit and none takes long.
     settings.limits.rows = 600;
     service *s = service_create(&settings);

@@ -31,5 +31,5 @@ bool fail(failure *f, error_code code, const char *format, ...) {
 }
 
 bool fail_no_memory(failure *f) {
-    return fail(f, ERROR_NO_MEMORY, "the server is out of memory");
+    return fail(f, ERROR_NO_MEMORY, "there is not enough memory");
 }

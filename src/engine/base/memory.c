@@ -1,70 +1,114 @@
 #include "engine/base/memory.h"
 
-#include <malloc.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
-#define HUGE_PAGE ((size_t)2 << 20)
+enum { CACHE_LINE = 64 };
+
+// Stands just before each block. No C library has a portable way to ask for a block's size.
+typedef struct {
+    _Alignas(max_align_t) void *start; // What malloc returned.
+    size_t counted;
+} block_header;
+
+// Roughly what malloc adds to each block.
+#define MALLOC_OVERHEAD (2 * sizeof(size_t))
+#define BLOCK_OVERHEAD (sizeof(block_header) + MALLOC_OVERHEAD)
 
 static atomic_size_t in_use, limit;
 static atomic_long countdown;
-static _Thread_local memory_margin held_back;
 
+static bool fits_below_limit(size_t size, size_t kept_free) {
+    size_t ceiling = atomic_load_explicit(&limit, memory_order_relaxed);
+    return size <= PTRDIFF_MAX / 2 && (!ceiling || memory_in_use() + size + kept_free <= ceiling);
+}
+
+static size_t margin_bytes(memory_margin margin) {
+    return atomic_load_explicit(&limit, memory_order_relaxed) / 16 * margin;
+}
+
+bool memory_has_room(size_t size, memory_margin margin) {
+    return fits_below_limit(size, margin_bytes(margin));
+}
+
+// A block must leave as much free as it takes, up to the widest margin. So one large block cannot use up the margins.
 static bool allowed(size_t size) {
     if (atomic_load_explicit(&countdown, memory_order_relaxed) > 0 && atomic_fetch_sub(&countdown, 1) == 1)
         return false;
-    size_t ceiling = atomic_load_explicit(&limit, memory_order_relaxed);
-    ceiling -= ceiling / 16 * held_back;
-    return size <= PTRDIFF_MAX && (!ceiling || memory_in_use() + size <= ceiling);
+    size_t widest = margin_bytes(MARGIN_FOR_GROWTH);
+    return fits_below_limit(size, size < widest ? size : widest);
 }
 
-static void *counted(void *block) {
-    atomic_fetch_add_explicit(&in_use, malloc_usable_size(block), memory_order_relaxed);
-    return block;
+static block_header *header_of(void *block) {
+    return (block_header *)block - 1;
+}
+
+// `lead` is how far the block is from `start`.
+static void *count_block(char *start, size_t lead, size_t size) {
+    if (!start)
+        return NULL;
+    block_header header = {start, lead + size + MALLOC_OVERHEAD};
+    *header_of(start + lead) = header;
+    atomic_fetch_add_explicit(&in_use, header.counted, memory_order_relaxed);
+    return start + lead;
 }
 
 void *memory_alloc(size_t size) {
-    return allowed(size) ? counted(malloc(size ? size : 1)) : NULL;
+    return allowed(size) ? count_block(malloc(sizeof(block_header) + size), sizeof(block_header), size) : NULL;
 }
 
 void *memory_zeroed(size_t count, size_t size) {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total) || !allowed(total))
         return NULL;
-    return counted(calloc(1, total ? total : 1));
+    return count_block(calloc(1, sizeof(block_header) + total), sizeof(block_header), total);
+}
+
+// Trees and bodies are read at random, so with small pages nearly every read would also miss the TLB.
+static void prefer_huge_pages(char *block, size_t size) {
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = (size_t)2 << 20, lead = -(uintptr_t)block % huge_page;
+    if (size >= lead + huge_page)
+        madvise(block + lead, (size - lead) / huge_page * huge_page, MADV_HUGEPAGE);
+#else
+    (void)block, (void)size;
+#endif
 }
 
 void *memory_aligned(size_t size) {
-    void *block;
-    if (!allowed(size) || posix_memalign(&block, 64, size ? size : 1) != 0)
+    const size_t most_lead = sizeof(block_header) + CACHE_LINE;
+    char *start = allowed(size) ? malloc(most_lead + size) : NULL;
+    if (!start)
         return NULL;
-    // Trees and bodies are read at random, so with small pages nearly every read would also miss the TLB.
-    // Aligning the block to a huge page would cover a little more, but glibc then counts a random 2 MiB of slack to it.
-    size_t lead = -(uintptr_t)block % HUGE_PAGE;
-    if (size >= lead + HUGE_PAGE)
-        madvise((char *)block + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    return counted(block);
+    size_t lead = most_lead - ((uintptr_t)start + most_lead) % CACHE_LINE;
+    prefer_huge_pages(start + lead, size);
+    // Counted with all of its slack, so that the count does not depend on the address.
+    return count_block(start, lead, size + most_lead - lead);
 }
 
 void *memory_resize(void *block, size_t size) {
-    size_t before = malloc_usable_size(block);
+    if (!block)
+        return memory_alloc(size);
+    block_header old = *header_of(block);
+    size_t before = old.counted - BLOCK_OVERHEAD;
     if (size > before && !allowed(size - before))
         return NULL;
-    void *resized = realloc(block, size ? size : 1);
-    if (!resized)
-        return NULL;
-    atomic_fetch_sub_explicit(&in_use, before, memory_order_relaxed);
-    return counted(resized);
+    char *start = realloc(old.start, sizeof(block_header) + size);
+    if (start)
+        atomic_fetch_sub_explicit(&in_use, old.counted, memory_order_relaxed);
+    return count_block(start, sizeof(block_header), size);
 }
 
 void memory_free(void *block) {
     if (!block)
         return;
-    atomic_fetch_sub_explicit(&in_use, malloc_usable_size(block), memory_order_relaxed);
-    free(block);
+    atomic_fetch_sub_explicit(&in_use, header_of(block)->counted, memory_order_relaxed);
+    free(header_of(block)->start);
 }
 
 static bool reserve(void *array, size_t *capacity, size_t needed, size_t element_size, bool aligned) {
@@ -113,10 +157,6 @@ size_t memory_in_use(void) {
 
 void memory_set_limit(size_t bytes) {
     atomic_store(&limit, bytes);
-}
-
-void memory_hold_back(memory_margin margin) {
-    held_back = margin;
 }
 
 long memory_fail_at(long nth) {

@@ -1,4 +1,5 @@
-// The server's allocator: malloc with a running total and a ceiling. Any call may fail, and every caller copes.
+// The allocator: malloc with a running total and a ceiling for the process.
+// Any call may fail, and every caller copes.
 #pragma once
 
 #include <stdbool.h>
@@ -20,14 +21,14 @@ bool memory_reserve_aligned(void *array, size_t *capacity, size_t needed, size_t
 void memory_trim(void *array, size_t *capacity, size_t most);
 
 size_t memory_in_use(void);
-// Allocations that would take the total past `bytes` fail. 0 lifts the ceiling.
+// Allocations that would take the total past `bytes` fail, and large ones a little sooner. 0 lifts the ceiling.
 void memory_set_limit(size_t bytes);
 
-// Sixteenths of the ceiling. New bodies stop first and the running of ticks next, so that a full server goes on with
-// the matches that it has, and can always take the request that drops one.
-typedef enum { HOLD_BACK_NOTHING, HOLD_BACK_FOR_WORK, HOLD_BACK_FOR_GROWTH } memory_margin;
-// From now on, this thread's allocations stop that far short of the ceiling.
-void memory_hold_back(memory_margin margin);
+// Sixteenths of the ceiling to keep free. New bodies stop first and the running of ticks next, so that a full server
+// goes on with the matches that it has, and can always take the request that drops one.
+typedef enum { MARGIN_FOR_WORK = 1, MARGIN_FOR_GROWTH = 2 } memory_margin;
+// Whether `size` more bytes would leave the margin free. Work that allocates many small blocks asks as it goes.
+bool memory_has_room(size_t size, memory_margin margin);
 
 // Fault injection: the nth allocation from now fails, counting from 1; 0 disarms. Returns what was left of the
 // previous count, which is 0 if its failure happened.

@@ -112,10 +112,10 @@ bool shape_goes_by_name(const shape *s, const world *w) {
     return s->name && world_shape(w, s->name, s->name_size) == s;
 }
 
-void pack_body(buffer *out, const body_spec *body, const world *w) {
+void pack_body(buffer *out, const body_spec *body, const world *w, size_t extra_keys) {
     int dim = world_settings_of(w)->dim;
     const shape *s = body->shape;
-    pack_map(out, 9);
+    pack_map(out, 9 + extra_keys);
     pack_whole_key(out, KEY_BODY, body->id);
     pack_key(out, KEY_SHAPE);
     if (shape_goes_by_name(s, w))

@@ -84,22 +84,3 @@ frame_status frame_scan(framer *f, const char *bytes, size_t size, const frame_l
     }
     return f->scanned <= arrived ? FRAME_WHOLE : FRAME_PARTIAL;
 }
-
-bool frame_unpack(const char *bytes, size_t size, size_t values, arena *memory, msgpack_object *out, failure *why) {
-    // The count of values gives the exact room, so the zone lives in the arena and never calls malloc.
-    size_t room = values * sizeof(msgpack_object), offset = 0;
-    msgpack_zone zone = {.chunk_list = {.free = room, .ptr = arena_alloc(memory, room)}};
-    if (!zone.chunk_list.ptr)
-        return fail_no_memory(why);
-    if (msgpack_unpack(bytes, size, &offset, &zone, out) != MSGPACK_UNPACK_SUCCESS)
-        return fail(why, ERROR_BAD_REQUEST, "expected MessagePack");
-    return true;
-}
-
-bool frame_unpack_whole(const char *bytes, size_t size, arena *memory, msgpack_object *out, failure *why) {
-    framer f = {0};
-    frame_limits limits = {size, size, FRAME_MOST_DEPTH};
-    if (frame_scan(&f, bytes, size, &limits, why) != FRAME_WHOLE || f.scanned != size)
-        return fail(why, ERROR_BAD_REQUEST, "expected one whole MessagePack value");
-    return frame_unpack(bytes, size, f.values, memory, out, why);
-}

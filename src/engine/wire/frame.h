@@ -2,12 +2,12 @@
 // arrives, so that an oversized message is refused before memory is set aside for it, and looks at each header once.
 #pragma once
 
-#include <msgpack.h>
+#include <stddef.h>
+#include <stdint.h>
 
-#include "engine/base/arena.h"
 #include "engine/base/error.h"
 
-// The deepest that msgpack-c unpacks.
+// The deepest that msgpack-c unpacks, so that the tools can read whatever the server takes.
 #define FRAME_MOST_DEPTH 32
 
 typedef struct {
@@ -33,8 +33,3 @@ frame_status frame_scan(framer *f, const char *bytes, size_t size, const frame_l
 static inline void frame_restart(framer *f) {
     f->scanned = f->dropped = f->values = f->seen = f->depth = 0;
 }
-
-// Unpacks a framed value of `values` values. The result points into the bytes and the arena.
-bool frame_unpack(const char *bytes, size_t size, size_t values, arena *memory, msgpack_object *out, failure *why);
-// Frames and unpacks bytes that hold exactly one value, of any size.
-bool frame_unpack_whole(const char *bytes, size_t size, arena *memory, msgpack_object *out, failure *why);

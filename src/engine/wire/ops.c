@@ -179,8 +179,12 @@ static const struct {
     [OP_SHAPES] = {read_simple, 0, KEYS(KEY_AFTER, KEY_LIMIT)},
 };
 
-static bool op_writes(const op *o) {
-    return o->kind == OP_MOVE ? !o->move.dry : o->kind >= OP_SET && o->kind <= OP_UNDEFINE;
+const struct op_traits op_traits[OP_KINDS] = {
+    [OP_SET] = {true},    [OP_PUT] = {true},    [OP_MOVE] = {true},    [OP_COMMIT] = {true},
+    [OP_REMOVE] = {true}, [OP_DEFINE] = {true}, [OP_UNDEFINE] = {true}};
+
+bool op_writes(const op *o) {
+    return o->kind == OP_MOVE ? !o->move.dry : op_traits[o->kind].writes;
 }
 
 static op *read_op(record *r, const msgpack_object *map, size_t max_rows, op_list *list) {
@@ -218,6 +222,7 @@ bool read_ops(const record *params, size_t max_rows, op_list *out) {
             return false;
         }
         end = &o->next;
+        out->rows_of_kind[o->kind] += o->rows;
         out->writes |= op_writes(o);
         out->grows |= o->kind == OP_PUT || o->kind == OP_DEFINE;
         if (o->shape && shape_source_needs_building(o->shape)) {

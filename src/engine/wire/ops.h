@@ -26,6 +26,7 @@ typedef enum {
 } op_kind;
 
 extern const text op_names[OP_KINDS];
+extern const struct op_traits { bool writes; } op_traits[OP_KINDS];
 
 // Whom a query or move sees, and what it tells of them.
 typedef struct {
@@ -80,7 +81,7 @@ typedef struct op {
 
 typedef struct {
     op *first;
-    size_t count, rows;
+    size_t count, rows, rows_of_kind[OP_KINDS];
     shape_source *to_build; // Those that need building, through `next`.
     bool writes;
     bool grows; // It adds bodies or shapes.
@@ -89,6 +90,8 @@ typedef struct {
 static inline bool op_is_query(const op *o) {
     return o->kind <= OP_NEAREST;
 }
+
+bool op_writes(const op *o);
 
 // Reads the `ops` of a batch's params. Whatever comes of it, call ops_release afterwards.
 bool read_ops(const record *params, size_t max_rows, op_list *out);

@@ -103,6 +103,13 @@ static void append(char *line, size_t room, const char *separator, const char *w
     snprintf(line + size, room - size, "%s%s", size ? separator : "", word);
 }
 
+name_list join_names(const text *names, int count) {
+    name_list out = {""};
+    for (int i = 0; i < count; i++)
+        append(out.string, sizeof out.string, ", ", names[i].data);
+    return out;
+}
+
 static void write_path(const record *r, char *path, size_t room) {
     if (r->parent)
         write_path(r->parent, path, room);
@@ -311,9 +318,7 @@ int read_choice(const record *r, wire_key key, const msgpack_object *v, const te
     for (int i = 0; is_text && i < count; i++)
         if (text_equal(name, names[i]))
             return i;
-    char known[256] = "";
-    for (int i = 0; i < count; i++)
-        append(known, sizeof known, ", ", names[i].data);
-    record_fail(r, key, "expected one of %s, got %s", known, (is_text ? quote(name) : describe(v)).string);
+    record_fail(r, key, "expected one of %s, got %s", join_names(names, count).string,
+                (is_text ? quote(name) : describe(v)).string);
     return -1;
 }

@@ -59,6 +59,13 @@ bool value_whole(const msgpack_object *v, int64_t least, int64_t most, int64_t *
 // An empty map is an empty list too.
 bool value_list(const msgpack_object *v, msgpack_object_array *out);
 
+// Names for a message, such as "closest, any, all".
+typedef struct {
+    char string[256];
+} name_list;
+
+name_list join_names(const text *names, int count);
+
 // Records
 
 // Starts a record with no keys, so that failures can name its place.

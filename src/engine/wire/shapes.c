@@ -257,18 +257,3 @@ void fetch_shapes(const shape_source *s, row_span span, int dim, shape *out) {
         fetch_vectors(&s->b, span, dim, &out->b);
     }
 }
-
-const shape *unpack_shape(decoder *d, const msgpack_object *v) {
-    record r;
-    shape_source source = {0};
-    record_begin(&r, d, NULL, KEY_SHAPE, -1);
-    if (!read_spelled_out(&r, v, NO_COLUMNS, false, &source))
-        return NULL;
-    if (source.borrows)
-        record_fail(&r, KEY_PARTS, "expected shapes that are spelled out, got a name");
-    else if (!shape_source_build(&source, d->dim))
-        fail_no_memory(d->failure);
-    const shape *built = shape_retain(source.built);
-    shape_source_release(&source);
-    return built;
-}

@@ -33,7 +33,3 @@ bool shape_source_build(shape_source *s, int dim);
 void shape_source_release(shape_source *s);
 // Plain values, side by side, for rows of a box, sphere or capsule.
 void fetch_shapes(const shape_source *s, row_span span, int dim, shape *out);
-
-// Reads and builds a shape that names no other, as pack_shape writes it. The caller gets a reference to a shape on
-// the heap, or NULL after a failure.
-const shape *unpack_shape(decoder *d, const msgpack_object *v);

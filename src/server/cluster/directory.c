@@ -120,12 +120,14 @@ world_entry *directory_load(node *n, text name, int64_t claim, failure *why) {
     int count = PQntuples(s.result);
     uint64_t revision = count ? (uint64_t)sql_get_integer(s.result, 0, 1) : 0;
     replay r = {.head.settings = worlds_settings(n->service, 0, 0, 0)};
-    memory_hold_back(true);
     for (int i = 0; i < count; i++) {
         text data = sql_get_bytes(s.result, i, 0);
         replay_add(&r, data.data, data.size);
+        if (r.status == RECORD_OK && !memory_has_room(0, MARGIN_FOR_WORK)) {
+            r.status = RECORD_NO_MEMORY;
+            r.problem = "the node is out of memory";
+        }
     }
-    memory_hold_back(false);
     sql_clear(&s, 1);
     if (count)
         return finish_entry(name, &r, revision, claim, why);

@@ -7,6 +7,7 @@
 #include "common/json/json.h"
 #include "engine/wire/frame.h"
 #include "engine/wire/pack.h"
+#include "engine/wire/unpack.h"
 
 static const unsigned statuses[ERROR_CODES] = {
     [ERROR_NONE] = MHD_HTTP_INTERNAL_SERVER_ERROR,
@@ -55,7 +56,7 @@ void answer_reply(exchange *x, const buffer *reply) {
     msgpack_object message;
     failure why = {0};
     buffer_clear(&x->answer);
-    if (!reply->failed && frame_unpack_whole(reply->data, reply->size, &memory, &message, &why)) {
+    if (!reply->failed && unpack_whole(reply->data, reply->size, &memory, &message, &why)) {
         const msgpack_object *error = &message.via.array.ptr[2], *result = error + 1;
         bool refused = error->type != MSGPACK_OBJECT_NIL;
         x->status = refused ? status_of(error) : MHD_HTTP_OK;

@@ -10,7 +10,7 @@ static const unsigned short parsed_size[256] = {[','] = 48, [':'] = 128, [']'] =
 // Parsed JSON takes many times the room of its text, so it is sized up first. Returns false if there are too many
 // values, or they are nested too deeply. Text that is not JSON is left for the parser to describe.
 static bool within_limits(exchange *x, size_t *room) {
-    const service_limits *limits = &x->service->settings.limits;
+    const protocol_limits *limits = &x->service->settings.limits;
     size_t values = 0, depth = 2; // The message and its list of params.
     bool in_string = false;
     for (size_t i = 0; i < x->body.size; i++) {

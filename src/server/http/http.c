@@ -130,7 +130,7 @@ static enum MHD_Result begin(http_server *server, struct MHD_Connection *connect
     r->exchange = (exchange){server->service, server->watches, .status = MHD_HTTP_OK, .type = TYPE_TEXT};
     r->answered = !admit(server, r, verb);
     const char *length = header(r, "Content-Length");
-    bool endless = length && strtoull(length, NULL, 10) / 2 > SERVICE_LIMITS_DEFAULT.message_bytes;
+    bool endless = length && strtoull(length, NULL, 10) / 2 > PROTOCOL_LIMITS_DEFAULT.message_bytes;
     return r->answered && (endless || header(r, "Expect")) ? send_answer(r) : MHD_YES;
 }
 

@@ -84,7 +84,7 @@ static bool run_probe(watch *w, const view_params *p, double seconds, sample *ou
     convex form = probe_form(p, w->shapes.dim);
     query_options options = {.mode = MODE_CLOSEST, .limit = UINT32_MAX, .inside = true, .graze = true};
     query row = {.path = p->path, .shape = &form, .options = &options, .at = p->at, .mask = (uint32_t)p->mask};
-    tapped_queries asked = {strcmp(p->shape, "none") ? QUERY_SWEEP : QUERY_RAY, .rows = &row, .asked = &p->at};
+    observed_queries asked = {strcmp(p->shape, "none") ? QUERY_SWEEP : QUERY_RAY, .rows = &row, .asked = &p->at};
     if (w->shapes.dim == 2)
         row.path.from.z = row.path.to.z = 0;
     lock_take(&entry->lock, LOCK_TO_READ);
@@ -94,7 +94,7 @@ static bool run_probe(watch *w, const view_params *p, double seconds, sample *ou
                             w->examiner.scratch, &asked.answers) == QUERY_DONE;
     if (done)
         sample_query(out, entry->world, &asked, 0);
-    out->writes = w->sampler.tap.writes;
+    out->writes = w->sampler.observer.writes;
     lock_release(&entry->lock);
     return done;
 }

@@ -130,7 +130,7 @@ static bool take_message(connection *c) {
     text rest = {e->input.data + e->consumed, e->input.size - e->consumed};
     frame_limits limits = request_frame_limits(c->loop->service, &c->session);
     failure why;
-    frame_status status = c->skipping || request_check_start(rest.data[0], &why)
+    frame_status status = c->skipping || rpc_check_start(rest.data[0], &why)
                               ? frame_scan(&e->frame, rest.data, rest.size, &limits, &why)
                               : FRAME_REFUSED;
     if (status == FRAME_REFUSED) {
@@ -198,9 +198,8 @@ static void on_allocate(uv_handle_t *socket, size_t suggested, uv_buf_t *out) {
     buffer_consume(&e->input, e->consumed);
     e->consumed = 0;
     // It grows with what has arrived, not with what a header promises.
-    memory_hold_back(e->input.size > MOST_AT_ONCE ? HOLD_BACK_FOR_GROWTH : HOLD_BACK_NOTHING);
-    buffer_reserve(&e->input, LEAST_READ);
-    memory_hold_back(HOLD_BACK_NOTHING);
+    if (e->input.size <= MOST_AT_ONCE || memory_has_room(LEAST_READ, MARGIN_FOR_GROWTH))
+        buffer_reserve(&e->input, LEAST_READ);
     if (e->input.size == e->input.capacity)
         return;
     size_t room = e->input.capacity - e->input.size,

@@ -1,5 +1,6 @@
 #include "server/net/loop.h"
 
+#include "server/service/thread_workspace.h"
 #include <sched.h>
 
 #include "common/system/clock.h"
@@ -146,7 +147,7 @@ static void *run(void *argument) {
     // Taken now, since a full server could not spare it for the loop's first query.
     const service_settings *settings = &l->service->settings;
     if (settings->limits.memory_bytes / (size_t)settings->threads >= ROOM_FOR_WORKSPACE)
-        workspace_get();
+        thread_workspace();
     turn_until_stopped(l);
     while (l->spare_count)
         destroy_exchange(l, l->spares[--l->spare_count]);

@@ -41,10 +41,7 @@ static void describe_settings(description *d) {
     pack_whole(out, info->history);
     pack_string(out, "durable");
     pack_flag(out, info->durable);
-    pack_array(&reply, 4);
-    pack_whole(&reply, 1);
-    pack_whole(&reply, 0);
-    pack_nil(&reply);
+    rpc_pack_reply_start(&reply, 0);
     pack_info(&reply, info, 0);
     d->wanted = d->sink(d->context, out, &reply);
     buffer_free(&reply);
@@ -76,11 +73,8 @@ static void describe_bodies(description *d) {
         size_t count = world_scan(w, after, ids, BODIES_A_SCAN, &more);
         for (size_t i = 0; i < count; i++) {
             body_view view;
-            size_t start = d->ops.size;
             world_get(w, after = ids[i], &view);
-            pack_body(&d->ops, &view.spec, w);
-            if (!d->ops.failed)
-                d->ops.data[start]++; // A short map's size is in its first byte, and `op` is one more key.
+            pack_body(&d->ops, &view.spec, w, 1);
             end_op(d, "put");
         }
     }

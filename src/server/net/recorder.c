@@ -92,20 +92,14 @@ static bool is_recorded(const request *r) {
 static void copy_request(recorder *self, const request *r) {
     buffer refusal = {0};
     if (r->failure.code) {
-        pack_array(&refusal, 4);
-        pack_whole(&refusal, 1);
-        pack_whole(&refusal, r->id);
-        pack_failure(&refusal, &r->failure);
-        pack_nil(&refusal);
+        rpc_pack_error(&refusal, false, r->call.id, &r->failure);
     }
     const buffer *reply = r->failure.code ? &refusal : &r->reply;
     recording_entry entry = {
         ENTRY_TRAFFIC, r->started + self->clock_offset, r->message.data, reply->data, r->message.size, reply->size};
     size_t size = recording_entry_size(&entry);
     bool behind = self->queued >= MOST_QUEUED;
-    memory_hold_back(HOLD_BACK_FOR_GROWTH);
-    char *bytes = behind || reply->failed ? NULL : memory_alloc(size);
-    memory_hold_back(HOLD_BACK_NOTHING);
+    char *bytes = behind || reply->failed || !memory_has_room(size, MARGIN_FOR_GROWTH) ? NULL : memory_alloc(size);
     const char *loss = bytes ? NULL : behind ? DISK_BEHIND : NO_MEMORY;
     if (bytes) {
         recording_write_entry(&entry, bytes);

@@ -1,1 +1,1 @@
-collided_library(service collided_wire collided_move collided_system)
+collided_library(service collided_batch collided_system)

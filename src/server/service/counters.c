@@ -1,8 +1,5 @@
 #include "server/service/counters.h"
 
-const text method_names[METHODS] = {TEXT("batch"), TEXT("hello"), TEXT("create"), TEXT("info"),
-                                    TEXT("list"),  TEXT("drop"),  TEXT("status"), TEXT("other")};
-
 const int64_t latency_bounds_ns[LATENCY_BUCKETS - 1] = {
     10000,   25000,    50000,    100000,   250000,    500000,    1000000,   2500000,
     5000000, 10000000, 25000000, 50000000, 100000000, 250000000, 500000000, 1000000000,

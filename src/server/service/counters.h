@@ -4,21 +4,8 @@
 #include <stdatomic.h>
 
 #include "engine/base/error.h"
+#include "engine/wire/methods.h"
 #include "engine/wire/ops.h"
-
-typedef enum {
-    METHOD_BATCH,
-    METHOD_HELLO,
-    METHOD_CREATE,
-    METHOD_INFO,
-    METHOD_LIST,
-    METHOD_DROP,
-    METHOD_STATUS,
-    METHOD_OTHER, // Unknown, or not readable.
-    METHODS
-} method;
-
-extern const text method_names[METHODS];
 
 // Bucket i counts requests that took more than bound i - 1 and at most bound i. The last has no bound.
 #define LATENCY_BUCKETS 17

@@ -4,7 +4,7 @@
 #include "server/service/request.h"
 
 // Checks who may call the method and the form of its params, which land in `r->params`, and starts it.
-step_outcome method_start(request *r, text name, const msgpack_object *params);
+step_outcome method_start(request *r);
 
 // The first step of `batch`.
 step_outcome batch_start(request *r);

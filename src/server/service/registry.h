@@ -5,25 +5,11 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/wire/record.h"
+#include "engine/batch/observer.h"
+#include "engine/wire/methods.h"
 #include "engine/world/world.h"
 #include "server/service/lock.h"
 #include "server/service/pool.h"
-#include "server/service/tap.h"
-
-// What `info` tells.
-typedef struct {
-    char name[MOST_NAME];
-    size_t name_size;
-    int dim;
-    double tolerance, ttl; // A ttl of 0 is none.
-    uint32_t history, epoch;
-    bool durable;
-    // From here on, as of the last batch that was kept.
-    bool has_tick;
-    int64_t tick;
-    uint64_t revision, bodies;
-} world_info;
 
 // One world under one name, for one epoch. Replacing a world makes a new entry.
 typedef struct world_entry {
@@ -31,8 +17,8 @@ typedef struct world_entry {
     world_lock lock;
     // Under the lock.
     world *world;
-    world_tap *tap; // NULL while nobody watches.
-    bool gone;      // Dropped or replaced: look the name up again.
+    batch_observer *observer; // NULL while nobody watches.
+    bool gone;                // Dropped or replaced: look the name up again.
 
     // The settings in it never change. Read the rest under the lock, or without waiting through entry_info.
     world_info info;

@@ -5,8 +5,10 @@
 // that world's queue, on no thread. Whenever it needs the caller's thread again, `wake` is called.
 #pragma once
 
-#include "engine/wire/frame.h"
-#include "server/service/run.h"
+#include "engine/batch/batch.h"
+#include "engine/wire/rpc.h"
+#include "server/service/schedule.h"
+#include "server/service/service.h"
 
 // In the order in which a request may move on.
 typedef enum { LANE_CALLER, LANE_WORKERS, LANE_WAITERS } lane;
@@ -38,12 +40,13 @@ typedef struct request {
     arena memory;
     failure failure;
     decoder decoder;
-    bool opened, notification;
-    uint64_t id;
+    rpc_call call;
     method method;
     record params;
     batch batch;
-    void *place; // In the witness's order, once it has one.
+    schedule schedule;
+    world_entry *entry; // The batch's world, with a reference.
+    void *place;        // In the witness's order, once it has one.
 } request;
 
 // Starts on a framed message of `values` values, whose bytes stay in place until it is done. True if it is done;
@@ -56,8 +59,6 @@ void request_free(request *r);
 
 // How large a message this client may send.
 frame_limits request_frame_limits(const service *s, const session *client);
-// Whether a message can start with this byte. Checking it gives other protocols a quick answer.
-bool request_check_start(char first, failure *why);
 // The error reply to a message that is not run, of which `start` has arrived.
 void request_refuse(service *s, text start, const failure *why, buffer *out);
 

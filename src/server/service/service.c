@@ -5,6 +5,7 @@
 #include "common/system/clock.h"
 #include "engine/base/memory.h"
 #include "server/service/request.h"
+#include "server/service/thread_workspace.h"
 #include "server/service/worlds.h"
 
 enum { MOST_WAITERS = 256, SLOW_TO_FREE = 4 << 20 };
@@ -41,7 +42,7 @@ void service_destroy(service *s) {
     registry_destroy(s->worlds);
     pthread_mutex_destroy(&s->tokens.mutex);
     memory_free(s);
-    workspace_release();
+    thread_workspace_release();
 }
 
 session service_session(service *s) {
@@ -57,29 +58,19 @@ static void wake_caller(request *r) {
     sem_post(&((blocking_call *)r)->woken);
 }
 
-static bool frame_one(service *s, const session *client, text message, framer *scan, failure *why) {
-    frame_limits limits = request_frame_limits(s, client);
-    if (message.size && !request_check_start(message.data[0], why))
-        return false;
-    frame_status status = frame_scan(scan, message.data, message.size, &limits, why);
-    if (status == FRAME_REFUSED)
-        return false;
-    return (status == FRAME_WHOLE && scan->scanned == message.size) ||
-           fail(why, ERROR_BAD_REQUEST, "expected one whole message");
-}
-
 bool service_call(service *s, session *client, const char *message, size_t size, buffer *reply) {
-    framer scan = {0};
+    frame_limits limits = request_frame_limits(s, client);
+    size_t values;
     failure why;
     buffer_clear(reply);
-    if (!frame_one(s, client, (text){message, size}, &scan, &why)) {
+    if (!rpc_frame_whole((text){message, size}, &limits, &values, &why)) {
         request_refuse(s, (text){message, size}, &why, reply);
         return !reply->failed;
     }
     blocking_call call = {.request = {.service = s, .session = client, .wake = wake_caller}};
     sem_init(&call.woken, 0, 0);
     buffer_swap(reply, &call.request.reply);
-    bool done = request_start(&call.request, (text){message, size}, scan.values);
+    bool done = request_start(&call.request, (text){message, size}, values);
     while (!done)
         done = sem_wait(&call.woken) == 0 && request_continue(&call.request);
     buffer_swap(reply, &call.request.reply);

@@ -5,17 +5,16 @@
 #pragma once
 
 #include "engine/base/buffer.h"
+#include "engine/batch/host.h"
+#include "engine/wire/limits.h"
 #include "server/service/access.h"
 #include "server/service/counters.h"
 #include "server/service/keeper.h"
-#include "server/service/limits.h"
 #include "server/service/pool.h"
 #include "server/service/registry.h"
 
-#define MOST_THREADS 256
-
 typedef struct {
-    service_limits limits;
+    protocol_limits limits;
     simd_level simd;
     int threads; // How many ways a large query is split: 1 to MOST_THREADS.
 } service_settings;

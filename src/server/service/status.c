@@ -2,7 +2,7 @@
 
 #include "common/system/clock.h"
 #include "engine/base/memory.h"
-#include "engine/wire/pack.h"
+#include "engine/wire/status.h"
 
 // The registry is locked during a visit, so it is visited in short turns.
 enum { WORLDS_A_TURN = 256 };
@@ -47,38 +47,20 @@ static double latency_quantile(const uint64_t *buckets, double share) {
     return low;
 }
 
-static buffer *pack_key(buffer *out, const char *key) {
-    pack_string(out, key);
-    return out;
-}
-
-static void pack_counts(buffer *out, const text *names, const uint64_t *values, size_t count) {
-    pack_map(out, count);
-    for (size_t i = 0; i < count; i++) {
-        pack_text(out, names[i]);
-        pack_whole(out, values[i]);
-    }
-}
-
-void pack_status(buffer *out, service *s) {
+void pack_service_status(buffer *out, service *s) {
     service_status status;
     status_read(s, &status);
     const counts *c = &status.counts;
-    pack_map(out, 12);
-    pack_string(pack_key(out, "version"), COLLIDED_VERSION);
-    pack_flag(pack_key(out, "ready"), status.ready);
-    pack_number(pack_key(out, "uptime"), status.uptime);
-    pack_whole(pack_key(out, "connections"), status.connections);
-    pack_whole(pack_key(out, "worlds"), status.worlds);
-    pack_whole(pack_key(out, "bodies"), status.bodies);
-    pack_whole(pack_key(out, "memory_bytes"), status.memory_bytes);
-    pack_whole(pack_key(out, "disk_commits"), c->disk_commits);
-    pack_counts(pack_key(out, "requests"), method_names, c->requests, METHODS);
-    pack_counts(pack_key(out, "rows"), op_names, c->rows, OP_KINDS);
-    pack_map(pack_key(out, "errors"), ERROR_CODES - ERROR_BAD_REQUEST);
-    for (error_code code = ERROR_BAD_REQUEST; code < ERROR_CODES; code++)
-        pack_whole(pack_key(out, error_name(code)), c->errors[code]);
-    pack_map(pack_key(out, "batch_seconds"), 2);
-    pack_number(pack_key(out, "p50"), latency_quantile(c->latency[METHOD_BATCH], 0.5));
-    pack_number(pack_key(out, "p99"), latency_quantile(c->latency[METHOD_BATCH], 0.99));
+    pack_status(out, &(status_report){.ready = status.ready,
+                                      .uptime = status.uptime,
+                                      .connections = status.connections,
+                                      .worlds = status.worlds,
+                                      .bodies = status.bodies,
+                                      .memory_bytes = status.memory_bytes,
+                                      .disk_commits = c->disk_commits,
+                                      .requests = c->requests,
+                                      .rows = c->rows,
+                                      .errors = c->errors,
+                                      .batch_p50 = latency_quantile(c->latency[METHOD_BATCH], 0.5),
+                                      .batch_p99 = latency_quantile(c->latency[METHOD_BATCH], 0.99)});
 }

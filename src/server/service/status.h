@@ -12,4 +12,4 @@ typedef struct {
 
 void status_read(service *s, service_status *out);
 // The result of the `status` method.
-void pack_status(buffer *out, service *s);
+void pack_service_status(buffer *out, service *s);

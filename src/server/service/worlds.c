@@ -8,59 +8,9 @@
 #include "engine/base/random.h"
 #include "server/service/witness.h"
 
-#define DEFAULT_TOLERANCE 1e-4
-
 static uint64_t random_bits(void) {
     uint64_t bits;
     return getentropy(&bits, sizeof bits) == 0 ? bits : mix64((uint64_t)clock_now());
-}
-
-bool fail_exists(failure *why, text name) {
-    return fail(why, ERROR_EXISTS, "world: %s exists; give reuse or replace", quote(name).string);
-}
-
-bool fail_no_world(failure *why, const char *key, text name) {
-    return fail(why, ERROR_NO_WORLD, "%s: there is no world named %s", key, quote(name).string);
-}
-
-void pack_info(buffer *out, const world_info *info, size_t extra_keys) {
-    pack_map(out, 8 + extra_keys + info->has_tick + (info->ttl > 0));
-    pack_string(out, "world");
-    pack_text(out, (text){info->name, info->name_size});
-    pack_string(out, "dim");
-    pack_signed(out, info->dim);
-    pack_string(out, "tolerance");
-    pack_number(out, info->tolerance);
-    pack_string(out, "history");
-    pack_whole(out, info->history);
-    pack_string(out, "durable");
-    pack_flag(out, info->durable);
-    pack_string(out, "epoch");
-    pack_whole(out, info->epoch);
-    pack_string(out, "revision");
-    pack_whole(out, info->revision);
-    pack_string(out, "bodies");
-    pack_whole(out, info->bodies);
-    if (info->has_tick) {
-        pack_string(out, "tick");
-        pack_signed(out, info->tick);
-    }
-    if (info->ttl > 0) {
-        pack_string(out, "ttl");
-        pack_number(out, info->ttl);
-    }
-}
-
-bool create_params_match(const create_params *params, const world_info *info, failure *why) {
-    const world_info *given = &params->given;
-    const char *differs = given->dim && given->dim != info->dim                         ? "dim"
-                          : given->tolerance > 0 && given->tolerance != info->tolerance ? "tolerance"
-                          : params->gives_history && given->history != info->history    ? "history"
-                          : params->gives_durable && given->durable != info->durable    ? "durable"
-                          : given->ttl > 0 && given->ttl != info->ttl                   ? "ttl"
-                                                                                        : NULL;
-    return !differs ||
-           fail(why, ERROR_EXISTS, "world: %s exists, with a different %s", quote(params->name).string, differs);
 }
 
 world_settings worlds_settings(const service *s, int dim, double tolerance, uint32_t history) {
@@ -68,23 +18,16 @@ world_settings worlds_settings(const service *s, int dim, double tolerance, uint
 }
 
 world_entry *worlds_build(service *s, const create_params *params, world_entry *source, failure *why) {
-    world_info info = params->given;
-    if (source && info.dim && info.dim != source->info.dim) {
-        fail(why, ERROR_BAD_REQUEST, "dim: expected %d, as in the world %s, got %d", source->info.dim,
-             quote(params->from).string, info.dim);
+    world_info info;
+    if (!create_params_resolve(params, source ? &source->info : NULL, &info, why))
         return NULL;
-    }
-    if (info.tolerance == 0)
-        info.tolerance = source ? source->info.tolerance : DEFAULT_TOLERANCE;
-    memcpy(info.name, params->name.data, params->name.size);
-    info.name_size = params->name.size;
     info.epoch = (uint32_t)random_bits();
-    world_settings settings = worlds_settings(s, source ? source->info.dim : info.dim, info.tolerance, info.history);
+    world_settings settings = worlds_settings(s, info.dim, info.tolerance, info.history);
 
-    memory_hold_back(HOLD_BACK_FOR_GROWTH);
-    world *w = source ? world_copy(source->world, &settings) : world_create(&settings);
+    world *w = NULL;
+    if (memory_has_room(0, MARGIN_FOR_GROWTH))
+        w = source ? world_copy(source->world, &settings) : world_create(&settings);
     world_entry *entry = w ? entry_create(w, &info) : NULL;
-    memory_hold_back(HOLD_BACK_NOTHING);
     if (!entry)
         fail_no_memory(why);
     return entry;

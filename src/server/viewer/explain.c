@@ -26,7 +26,7 @@ static const world *hold(inquiry *q) {
     if (row->rewound)
         q->out->exact &= world_clamp_time(entry->world, &at) && at == row->at;
     else
-        q->out->exact &= q->examiner->tap->writes == q->sample->writes;
+        q->out->exact &= q->examiner->observer->writes == q->sample->writes;
     return entry->world;
 }
 

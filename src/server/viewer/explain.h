@@ -7,7 +7,7 @@
 
 typedef struct {
     world_entry *entry;
-    const world_tap *tap;
+    const batch_observer *observer;
     catalog *shapes;
     query_scratch *scratch;
 } examiner;

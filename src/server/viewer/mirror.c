@@ -40,7 +40,7 @@ static bool take_changes(mirror *m) {
     buffer_clear(&m->ids);
     lock_take(&m->entry->lock, LOCK_TO_READ);
     const world *w = m->entry->world;
-    // The tap only runs under the write lock, and no other reader touches these.
+    // The observer only runs under the write lock, and no other reader touches these.
     bool all = m->sampler->overflowed;
     m->sampler->overflowed = false;
     buffer_swap(&m->ids, &m->sampler->changed);

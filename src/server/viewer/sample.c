@@ -21,7 +21,7 @@ static id_list kept_ids(const ignored_ids *kept) {
     return (id_list){kept->ids, kept->count < SAMPLE_IGNORED ? kept->count : SAMPLE_IGNORED};
 }
 
-void sample_query(sample *s, const world *w, const tapped_queries *queries, size_t index) {
+void sample_query(sample *s, const world *w, const observed_queries *queries, size_t index) {
     const query *row = &queries->rows[index];
     bool travels = queries->kind == QUERY_RAY || queries->kind == QUERY_SWEEP;
     begin(s, (int)queries->kind, w);

@@ -1,7 +1,7 @@
 // One query or move that ran, copied out of its batch, and what was found out about it afterwards.
 #pragma once
 
-#include "server/service/tap.h"
+#include "engine/batch/observer.h"
 #include "server/viewer/catalog.h"
 
 // After the query kinds.
@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     int kind;
     unsigned group;  // The sampler's.
-    uint64_t writes; // The tap's count when it ran.
+    uint64_t writes; // The observer's count when it ran.
     double time;     // The latest tick then; NaN if there was none.
     double asked;    // `at` before it was clamped.
     // Their pointers are not kept: sample_row puts them back.
@@ -42,7 +42,7 @@ typedef struct {
 } sample;
 
 // Copies row `index`. Release the sample's `hull` afterwards.
-void sample_query(sample *s, const world *w, const tapped_queries *queries, size_t index);
+void sample_query(sample *s, const world *w, const observed_queries *queries, size_t index);
 void sample_move(sample *s, const world *w, const move_request *request, const move_result *result);
 // The row as it ran. It points into the sample.
 query sample_row(sample *s);

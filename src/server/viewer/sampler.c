@@ -35,12 +35,12 @@ static sample *claim(sampler *s, unsigned group) {
     }
     sample *room = &s->pending[s->pending_count++];
     room->group = group;
-    room->writes = s->tap.writes;
+    room->writes = s->observer.writes;
     return room;
 }
 
-static void on_queries(world_tap *tap, const world *w, const tapped_queries *queries) {
-    sampler *s = (sampler *)tap;
+static void on_queries(batch_observer *observer, const world *w, const observed_queries *queries) {
+    sampler *s = (sampler *)observer;
     unsigned group = queries->kind * 4 + queries->rows[0].rewound * 2u + (queries->op_rows > LARGE_OP);
     uint64_t first = RELAXED(fetch_add, &s->groups[group].rows, queries->count), end = first + queries->count;
     for (uint64_t row = first; row < end && (row = choose(&s->groups[group], row, end)) < end; row++) {
@@ -52,8 +52,8 @@ static void on_queries(world_tap *tap, const world *w, const tapped_queries *que
     }
 }
 
-static void on_move(world_tap *tap, const world *w, const move_request *request, const move_result *result) {
-    sampler *s = (sampler *)tap;
+static void on_move(batch_observer *observer, const world *w, const move_request *request, const move_result *result) {
+    sampler *s = (sampler *)observer;
     if (result->state != MOVER_MOVED)
         return;
     unsigned group = SAMPLE_MOVE * 4;
@@ -65,8 +65,8 @@ static void on_move(world_tap *tap, const world *w, const move_request *request,
     pthread_mutex_unlock(&s->mutex);
 }
 
-static void on_writing(world_tap *tap, const world *w, const uint64_t *ids, size_t count) {
-    sampler *s = (sampler *)tap;
+static void on_writing(batch_observer *observer, const world *w, const uint64_t *ids, size_t count) {
+    sampler *s = (sampler *)observer;
     if (s->overflowed)
         return;
     buffer_append(&s->changed, ids, count * sizeof *ids);
@@ -75,7 +75,7 @@ static void on_writing(world_tap *tap, const world *w, const uint64_t *ids, size
 }
 
 void sampler_init(sampler *s) {
-    s->tap = (world_tap){.queried = on_queries, .moved = on_move, .writing = on_writing};
+    s->observer = (batch_observer){.queried = on_queries, .moved = on_move, .writing = on_writing};
     s->overflowed = true;
     s->pending = s->storage[0];
     s->taken = s->storage[1];

@@ -1,4 +1,4 @@
-// The tap of a watched world, and so all that watching adds to a batch: it notes which bodies changed, and copies
+// The observer of a watched world, and so all that watching adds to a batch: it notes which bodies changed, and copies
 // a few of the queries. Everything else is done by other threads.
 //
 // Queries are sampled in groups, by kind, by whether they are rewound and by whether their op is large, so that a
@@ -22,7 +22,7 @@ typedef struct {
 } sample_group;
 
 typedef struct {
-    world_tap tap;
+    batch_observer observer;
 
     // Under the world's lock. Ids may repeat.
     buffer changed;

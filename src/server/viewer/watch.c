@@ -77,12 +77,12 @@ bool watch_update(watch *w) {
     return updated;
 }
 
-// Puts the watch's tap on its world, in the place of a spent watch's; or takes it off, if it is still there.
+// Puts the watch's observer on its world, in the place of a spent watch's; or takes it off, if it is still there.
 static void set_tap(watch *w, bool on) {
     world_entry *entry = w->examiner.entry;
     lock_take(&entry->lock, LOCK_TO_WRITE);
-    if (on || entry->tap == &w->sampler.tap)
-        entry->tap = on ? &w->sampler.tap : NULL;
+    if (on || entry->observer == &w->sampler.observer)
+        entry->observer = on ? &w->sampler.observer : NULL;
     lock_release(&entry->lock);
 }
 
@@ -149,7 +149,7 @@ static watch *create(watches *all, world_entry *entry, failure *why) {
     w->owner = all;
     w->session = (mix64((uint64_t)clock_now()) >> 12) + 1;
     w->shapes.dim = entry->info.dim;
-    w->examiner = (examiner){entry_retain(entry), &w->sampler.tap, &w->shapes, scratch};
+    w->examiner = (examiner){entry_retain(entry), &w->sampler.observer, &w->shapes, scratch};
     w->mirror = (mirror){entry, &w->sampler, &w->shapes, .places.seed = seed};
     sampler_init(&w->sampler);
     pthread_mutex_init(&w->mutex, NULL);

@@ -1,5 +1,5 @@
 // The worlds that somebody is looking at. A watch begins with a viewer's first request and ends a few seconds after
-// the last; a world without one has no tap, and pays nothing.
+// the last; a world without one has no observer, and pays nothing.
 //
 // While it lasts, its thread explains the sampled queries, within milliseconds so that the world has seldom changed.
 // Bodies are read when a viewer asks for them.

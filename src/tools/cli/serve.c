@@ -95,9 +95,9 @@ _Static_assert(sizeof(size_t) == sizeof(int64_t), "limits are parsed in place");
 
 static void read_options(int argc, char **argv, serve_options *o) {
     *o = (serve_options){.listen = "127.0.0.1:7420",
-                         .service.limits = SERVICE_LIMITS_DEFAULT,
+                         .service.limits = PROTOCOL_LIMITS_DEFAULT,
                          .server = {.poll_seconds = 0.0002, .drain_seconds = 10}};
-    service_limits *limits = &o->service.limits;
+    protocol_limits *limits = &o->service.limits;
     o->record_bytes = 1 << 30;
     const char *simd = "auto";
     int64_t threads = 0, keepalive = 60;

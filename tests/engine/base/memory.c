@@ -7,16 +7,28 @@
 
 TestSuite(memory, .timeout = 60);
 
-Test(memory, holding_back_leaves_an_eighth) {
+Test(memory, a_large_block_leaves_an_eighth_for_small_ones) {
     memory_set_limit(80000);
-    memory_hold_back(HOLD_BACK_FOR_GROWTH);
     cr_expect_null(memory_alloc(75000));
-    memory_hold_back(HOLD_BACK_NOTHING);
-    void *block = memory_alloc(75000);
-    cr_expect_not_null(block);
-    cr_expect_null(memory_alloc(10000));
-    memory_free(block);
+    void *large = memory_alloc(69000), *small = memory_alloc(4000);
+    cr_expect(large && small);
+    cr_expect(memory_has_room(0, MARGIN_FOR_WORK) && !memory_has_room(0, MARGIN_FOR_GROWTH));
+    cr_expect_null(memory_alloc(8000));
+    memory_free(large);
+    memory_free(small);
     cr_expect_eq(memory_in_use(), 0);
+}
+
+Test(memory, every_kind_of_block_is_counted_until_it_is_freed) {
+    for (size_t size = 0; size < 300; size += 7) {
+        char *aligned = memory_aligned(size), *grown = memory_resize(memory_zeroed(size, 1), 2 * size + 1);
+        cr_assert(aligned && (uintptr_t)aligned % 64 == 0 && grown && (!size || grown[size - 1] == 0));
+        memset(aligned, 1, size);
+        cr_expect_gt(memory_in_use(), 3 * size);
+        memory_free(aligned);
+        memory_free(grown);
+        cr_expect_eq(memory_in_use(), 0);
+    }
 }
 
 Test(memory, a_buffer_remembers_a_failure_and_keeps_its_bytes) {

@@ -1,1 +1,1 @@
-collided_test(wire collided_wire)
+collided_test(wire collided_wire PkgConfig::COLLIDED_MSGPACK)

@@ -4,6 +4,7 @@
 #include "engine/base/random.h"
 #include "engine/wire/frame.h"
 #include "engine/wire/pack.h"
+#include "engine/wire/unpack.h"
 
 TestSuite(frame, .timeout = 60);
 
@@ -59,7 +60,7 @@ Test(frame, finds_the_end_however_the_bytes_arrive) {
         arena memory = {0};
         msgpack_object object;
         buffer again = {0};
-        cr_assert(frame_unpack(bytes.data, size, values, &memory, &object, &why));
+        cr_assert(unpack_framed(bytes.data, values, &memory, &object, &why));
         msgpack_pack_object(PACKER(&again), object);
         cr_assert(again.size == size && memcmp(again.data, bytes.data, size) == 0);
         arena_free(&memory);
@@ -99,9 +100,9 @@ Test(frame, unpacks_the_deepest_nesting_that_it_frames) {
     arena memory = {0};
     msgpack_object object;
     failure why;
-    cr_expect(frame_unpack_whole(bytes + 1, sizeof bytes - 1, &memory, &object, &why));
-    cr_expect_not(frame_unpack_whole(bytes, sizeof bytes, &memory, &object, &why));
-    cr_expect_not(frame_unpack_whole("\x01\x02", 2, &memory, &object, &why));
-    cr_expect_not(frame_unpack_whole("", 0, &memory, &object, &why));
+    cr_expect(unpack_whole(bytes + 1, sizeof bytes - 1, &memory, &object, &why));
+    cr_expect_not(unpack_whole(bytes, sizeof bytes, &memory, &object, &why));
+    cr_expect_not(unpack_whole("\x01\x02", 2, &memory, &object, &why));
+    cr_expect_not(unpack_whole("", 0, &memory, &object, &why));
     arena_free(&memory);
 }

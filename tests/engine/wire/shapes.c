@@ -4,6 +4,7 @@
 #include "engine/wire/describe.h"
 #include "engine/wire/frame.h"
 #include "engine/wire/shapes.h"
+#include "engine/wire/unpack.h"
 
 TestSuite(shapes, .timeout = 60);
 
@@ -12,8 +13,17 @@ static const shape *unpack(const buffer *bytes, failure *why) {
     msgpack_object object;
     decoder reader = {&memory, why, 3, 1e9};
     why->code = ERROR_NONE;
-    bool unpacked = frame_unpack_whole(bytes->data, bytes->size, &memory, &object, why);
-    const shape *s = unpacked ? unpack_shape(&reader, &object) : NULL;
+    bool unpacked = unpack_whole(bytes->data, bytes->size, &memory, &object, why);
+    record op;
+    record_begin(&op, &reader, NULL, KEY_NONE, -1);
+    op.present[KEY_SHAPE] = unpacked;
+    op.values[KEY_SHAPE] = &object;
+    shape_source *source = read_shape(&op, KEY_SHAPE, NO_COLUMNS, false);
+    if (source && !shape_source_build(source, 3))
+        fail_no_memory(why);
+    const shape *s = source ? shape_retain(source->built) : NULL;
+    if (source)
+        shape_source_release(source);
     arena_free(&memory);
     return s;
 }

@@ -27,7 +27,7 @@ typedef struct {
 } script;
 
 static service *start(const script *play, failure *why) {
-    service_settings settings = {.limits = SERVICE_LIMITS_DEFAULT, .simd = simd_best(), .threads = 2};
+    service_settings settings = {.limits = PROTOCOL_LIMITS_DEFAULT, .simd = simd_best(), .threads = 2};
     settings.limits.query_seconds = 3600;
     service *s = service_create(&settings);
     if (!s) {

@@ -14,7 +14,7 @@ TestSuite(durable_batch, .timeout = 120);
 static char directory[] = "/tmp/collided-store-XXXXXX";
 
 static service *open_service(void) {
-    service *s = service_create(&(service_settings){.limits = SERVICE_LIMITS_DEFAULT, .threads = 1});
+    service *s = service_create(&(service_settings){.limits = PROTOCOL_LIMITS_DEFAULT, .threads = 1});
     failure why;
     cr_assert(disk_open(s, directory, &why), "%s", why.message);
     return s;

@@ -1,4 +1,4 @@
-#include "server/service/table.h"
+#include "engine/batch/table.h"
 
 enum { MOST_KEY_BYTES = 20 }; // A column's name and the header of its bin.
 

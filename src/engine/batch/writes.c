@@ -1,7 +1,7 @@
 // The ops that write, but for `move`.
 #include <inttypes.h>
 
-#include "server/service/run.h"
+#include "engine/batch/run.h"
 
 // Rows are fetched in runs that stay in the first-level cache.
 enum { RUN = 256 };
@@ -43,7 +43,7 @@ static bool put_run(batch *b, const shape *same, size_t first) {
         specs[i].shape = o->shape->varies ? &shapes[i] : same;
         specs[i].one_way = keys->one_way;
         specs[i].one_way_margin = keys->one_way_margin;
-        tap_writing(b->entry->tap, b->world, &specs[i].id, 1);
+        observe_writing(b->observer, b->world, &specs[i].id, 1);
         if (!world_put(b->world, &specs[i], teleport[i]))
             return false;
     }
@@ -56,7 +56,7 @@ run_status run_put(batch *b) {
         return RUN_FAILED;
     bool written = b->op->rows <= RUN || world_expect(b->world, b->op->rows);
     for (size_t first = 0; written && first < b->op->rows; first += RUN)
-        written = put_run(b, same, first);
+        written = put_run(b, same, first) && batch_within_memory(b);
     return empty_result(b, written);
 }
 
@@ -107,8 +107,8 @@ run_status run_set(batch *b) {
         uint64_t missing[RUN];
         size_t missing_count = 0;
         body_changes changes = fetch_changes(b, same, first, &rows);
-        tap_writing(b->entry->tap, b->world, changes.id, changes.count);
-        if (!world_set(b->world, &changes, missing, &missing_count))
+        observe_writing(b->observer, b->world, changes.id, changes.count);
+        if (!world_set(b->world, &changes, missing, &missing_count) || !batch_within_memory(b))
             return batch_no_memory(b);
         if (missing_count)
             buffer_append(&b->missing, missing, missing_count * sizeof *missing);
@@ -121,7 +121,7 @@ run_status run_remove(batch *b) {
         uint64_t ids[RUN];
         row_span span = run_from(b->op, first, sizeof *ids);
         fetch_ids(&b->op->body.body, span, ids);
-        tap_writing(b->entry->tap, b->world, ids, span.count);
+        observe_writing(b->observer, b->world, ids, span.count);
         for (size_t i = 0; i < span.count; i++) {
             bool found;
             if (!world_remove(b->world, ids[i], &found))

@@ -1,39 +1,44 @@
-#include "server/service/run.h"
+#include "engine/batch/run.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "common/system/clock.h"
+#include "engine/base/memory.h"
 
 enum { ERROR_RESULT_BYTES = 128, TRAILER_BYTES = 32 };
-
-bool batch_too_long(const batch *b, size_t cost) {
-    return b->on_loop && b->now + (int64_t)cost > b->slice_end;
-}
 
 run_status batch_settle(batch *b) {
     if (!b->ops.writes)
         return RUN_ON;
-    if (b->on_loop && world_settle_time(b->world) > BATCH_SLICE)
+    if (b->host->may_pause && batch_too_long(b, world_settle_time(b->world)))
         return RUN_PAUSED;
     return world_settle(b->world) ? RUN_ON : batch_no_memory(b);
 }
 
-int64_t batch_stop_time(const batch *b) {
-    int64_t deadline = b->now + b->time_left;
-    return b->on_loop && b->slice_end < deadline ? b->slice_end : deadline;
+static host_verdict ask_host(batch_host *host) {
+    return host->poll ? host->poll(host) : HOST_GO_ON;
 }
 
 bool batch_expired(void *context) {
-    return clock_now() >= batch_stop_time(context);
+    return ask_host(((batch *)context)->host) != HOST_GO_ON;
 }
 
-bool batch_should_pause(const batch *b) {
-    return b->on_loop && clock_now() < b->now + b->time_left;
+bool batch_should_pause(batch *b) {
+    return b->host->may_pause && ask_host(b->host) != HOST_TIMEOUT;
+}
+
+static void end_lap(batch *b, bool timed) {
+    if (b->host->lap)
+        b->host->lap(b->host, timed);
+}
+
+bool batch_within_memory(const batch *b) {
+    return memory_has_room(0, b->ops.grows ? MARGIN_FOR_GROWTH : MARGIN_FOR_WORK) ||
+           memory_in_use() <= b->memory_at_start;
 }
 
 size_t batch_most_size(const batch *b, const op *o) {
-    size_t limit = b->service->settings.limits.reply_bytes;
+    size_t limit = b->limits->reply_bytes;
     size_t kept = (b->ops.count - o->index - 1) * ERROR_RESULT_BYTES + TRAILER_BYTES;
     return limit - (kept < limit / 2 ? kept : limit / 2);
 }
@@ -56,23 +61,24 @@ run_status batch_no_memory(batch *b) {
 }
 
 run_status batch_op_error(batch *b, const op *o, size_t start, error_code code) {
-    const service_limits *limits = &b->service->settings.limits;
+    const protocol_limits *limits = b->limits;
     if (code == ERROR_NO_HISTORY)
         batch_refuse(b, o, code, ".at: %s",
-                     b->entry->info.history ? "the world has no commit yet"
-                                            : "the world keeps no ticks; create it with a history above 0");
+                     world_settings_of(b->world)->history
+                         ? "the world has no commit yet"
+                         : "the world keeps no ticks; create it with a history above 0");
     else if (code == ERROR_TIMEOUT)
         batch_refuse(b, o, code, ": the batch's queries and moves took over %g s", limits->query_seconds);
     else
         batch_refuse(b, o, code, ": the reply would be longer than %zu bytes", limits->reply_bytes);
-    if (!op_is_query(o) && o->kind < OP_GET)
+    if (op_traits[o->kind].writes)
         return RUN_FAILED;
     b->reply->size = start;
     pack_map(b->reply, 1);
     pack_string(b->reply, "error");
     pack_failure(b->reply, b->failure);
     b->failure->code = ERROR_NONE;
-    counters_add(&b->service->counters, COUNTER(errors) + code, 1);
+    b->op_errors[code]++;
     return RUN_ON;
 }
 
@@ -137,7 +143,7 @@ static const struct {
     [OP_SCAN] = {run_scan, 0, true},          [OP_SHAPES] = {run_shapes, 0, true},
 };
 
-static run_status run_op(batch *b) {
+run_status run_op(batch *b) {
     const op *o = b->op;
     size_t cost = kinds[o->kind].row_cost * o->rows + (o->shape && o->shape->borrows ? shape_source_cost(o->shape) : 0);
     if (batch_too_long(b, o->kind == OP_COMMIT ? world_commit_time(b->world) : cost))
@@ -146,46 +152,14 @@ static run_status run_op(batch *b) {
         run_status settled = batch_settle(b);
         if (settled != RUN_ON)
             return settled;
-        b->now = clock_now();
+        end_lap(b, false);
     }
     run_status status = kinds[o->kind].run(b);
-    int64_t now = clock_now();
-    if (kinds[o->kind].timed)
-        b->time_left -= now - b->now;
-    b->now = now;
-    if (status == RUN_ON && b->reply->failed)
+    end_lap(b, kinds[o->kind].timed);
+    if (status == RUN_ON && (b->reply->failed || !batch_within_memory(b)))
         return batch_no_memory(b);
-    if (status == RUN_ON && b->reply->size + TRAILER_BYTES > b->service->settings.limits.reply_bytes)
+    if (status == RUN_ON && b->reply->size + TRAILER_BYTES > b->limits->reply_bytes)
         return batch_refuse(b, b->op, ERROR_TOO_LARGE, ": the reply would be longer than %zu bytes",
-                            b->service->settings.limits.reply_bytes);
+                            b->limits->reply_bytes);
     return status;
-}
-
-run_status batch_run(batch *b) {
-    for (; b->op; b->op = b->op->next) {
-        run_status status = run_op(b);
-        if (status != RUN_ON)
-            return status;
-    }
-    return batch_settle(b);
-}
-
-bool batch_write_again(void *context) {
-    batch *b = context;
-    buffer *reply = b->reply, discarded = {0};
-    b->reply = &discarded;
-    b->time_left = INT64_MAX / 2;
-    run_status status = RUN_ON;
-    for (b->op = b->ops.first; b->op && status == RUN_ON; b->op = b->op->next)
-        if (!op_is_query(b->op) && b->op->kind < OP_GET)
-            status = run_op(b);
-    bool written = status == RUN_ON && batch_settle(b) == RUN_ON;
-    b->reply = reply;
-    buffer_free(&discarded);
-    return written;
-}
-
-void batch_free(batch *b) {
-    buffer_free(&b->spill);
-    buffer_free(&b->missing);
 }

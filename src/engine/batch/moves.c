@@ -1,7 +1,7 @@
 // The `move` op. Its rows run one after another, since each meets the ones before it at their new places.
 #include <inttypes.h>
 
-#include "server/service/table.h"
+#include "engine/batch/table.h"
 
 // A mover that may touch more pieces than this is refused, to bound a thread's memory.
 enum { MOST_PIECES = 1 << 19 };
@@ -19,7 +19,7 @@ static move_request fetch_request(const batch *b, size_t row) {
 }
 
 static run_status store_position(batch *b, const move_request *request, const move_result *result) {
-    double most = b->service->settings.limits.coordinate;
+    double most = b->limits->coordinate;
     if (vec_reach(result->position) > most)
         return batch_refuse(b, b->op, ERROR_BAD_REQUEST,
                             ".%s: body %" PRIu64 " would end past the largest coordinate, %g",
@@ -29,13 +29,13 @@ static run_status store_position(batch *b, const move_request *request, const mo
     uint64_t missing;
     size_t missing_count = 0;
     body_changes change = {.count = 1, .id = &request->body, .position = &result->position};
-    tap_writing(b->entry->tap, b->world, &request->body, 1);
+    observe_writing(b->observer, b->world, &request->body, 1);
     return world_set(b->world, &change, &missing, &missing_count) ? RUN_ON : batch_no_memory(b);
 }
 
 // Unless it returns RUN_ON, the row has changed nothing that lasts.
 static run_status move_row(batch *b, size_t row, move_result *result) {
-    workspace *space = workspace_get();
+    workspace *space = batch_workspace(b);
     if (!space)
         return batch_no_memory(b);
     run_status settled = batch_settle(b);
@@ -58,8 +58,8 @@ static run_status move_row(batch *b, size_t row, move_result *result) {
                             ".body: only a box, sphere, capsule or hull can move, and %" PRIu64
                             " has no such convex shape",
                             request.body);
-    if (b->entry->tap)
-        b->entry->tap->moved(b->entry->tap, b->world, &request, result);
+    if (b->observer)
+        b->observer->moved(b->observer, b->world, &request, result);
     if (result->state == MOVER_MOVED)
         return store_position(b, &request, result);
     *result = (move_result){.state = MOVER_MISSING, .position = vec_of(NAN, NAN, NAN)};
@@ -150,7 +150,7 @@ static run_status move_columns(batch *b, const hit_format *format) {
 run_status run_move(batch *b) {
     hit_format format = {&move_layout, b->op->move.filter.fields, b->dim};
     run_status status = b->op->columns ? move_columns(b, &format) : move_plain(b, &format);
-    workspace *space = workspace_get();
+    workspace *space = batch_workspace(b);
     if (space)
         move_scratch_trim(space->moves);
     return status;

@@ -2,7 +2,7 @@
 // first and filled in place. Where a row has any number of hits, they wait in spills until the total is known.
 #pragma once
 
-#include "server/service/run.h"
+#include "engine/batch/run.h"
 
 // Starts the result's map, with the hit columns or else `offsets`. The caller adds `extra_keys` keys, whose columns
 // take `extra_row_bytes` a row. False, with nothing packed, if that would pass the reply limit.

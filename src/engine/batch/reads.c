@@ -1,10 +1,10 @@
 // The ops that read bodies and shapes back.
+#include "engine/batch/run.h"
 #include "engine/wire/describe.h"
-#include "server/service/run.h"
 
 enum { SCAN_COST = 10, BODY_COST = 300 }; // Nanoseconds for each body looked at, and packed.
 
-// These ops are not resumed: one that runs out of its slice starts again on a worker.
+// These ops are not resumed: one that pauses starts again.
 static run_status stop(batch *b, size_t start, error_code code) {
     if (code != ERROR_TIMEOUT || !batch_should_pause(b))
         return batch_op_error(b, b->op, start, code);
@@ -43,7 +43,7 @@ static error_code pack_bodies(batch *b, id_list ids, const double *at) {
         error_code code = obstacle(b, shape_goes_by_name(view.spec.shape, b->world) ? NULL : view.spec.shape);
         if (code)
             return code;
-        pack_body(b->reply, &view.spec, b->world);
+        pack_body(b->reply, &view.spec, b->world, 0);
     }
     return ERROR_NONE;
 }
@@ -54,7 +54,7 @@ run_status run_get(batch *b) {
     double at = keys->at;
     if (keys->rewound && !world_clamp_time(b->world, &at))
         return stop(b, start, ERROR_NO_HISTORY);
-    if (b->time_left <= 0 || batch_too_long(b, keys->bodies.count * BODY_COST))
+    if (batch_expired(b) || batch_too_long(b, keys->bodies.count * BODY_COST))
         return stop(b, start, ERROR_TIMEOUT);
     pack_map(b->reply, 1u + keys->rewound);
     error_code code = pack_bodies(b, keys->bodies, keys->rewound ? &at : NULL);
@@ -68,7 +68,7 @@ run_status run_get(batch *b) {
 run_status run_scan(batch *b) {
     size_t start = b->reply->size, bodies = world_body_count(b->world);
     size_t limit = b->op->simple.limit <= bodies ? b->op->simple.limit : bodies + 1;
-    if (b->time_left <= 0 || batch_too_long(b, bodies * SCAN_COST + limit * BODY_COST))
+    if (batch_expired(b) || batch_too_long(b, bodies * SCAN_COST + limit * BODY_COST))
         return stop(b, start, ERROR_TIMEOUT);
     if (!buffer_reserve(&b->spill, limit * sizeof(uint64_t)))
         return batch_no_memory(b);

@@ -1,4 +1,4 @@
-// One thread's memory for running ops. It is made on first use and freed when the thread ends.
+// One thread's scratch memory for running ops. It grows to fit, so that a warm thread does not allocate.
 #pragma once
 
 #include "engine/move/move.h"
@@ -11,6 +11,6 @@ typedef struct {
 } workspace;
 
 // NULL if memory ran out.
-workspace *workspace_get(void);
-// Frees this thread's early.
-void workspace_release(void);
+workspace *workspace_create(void);
+// Ignores NULL.
+void workspace_destroy(workspace *space);

@@ -1,10 +1,10 @@
 // Rays, sweeps, overlaps and nearest bodies. Rows go to the world QUERY_ROWS at a time, whether they are the rows of
 // one column op or a run of plain ops.
-#include "server/service/table.h"
+#include "engine/batch/table.h"
 
 // Rows that together have more hits than this are asked again one at a time, to bound a thread's memory.
 enum { SHARED_HITS = 1 << 17 };
-// A column op of SPLIT_ROWS leaves the loop at once, to be shared out in pieces of at least WAY_ROWS.
+// A column op of SPLIT_ROWS pauses at once, to be shared out in pieces of at least WAY_ROWS.
 enum { SPLIT_ROWS = 4096, WAY_ROWS = 256 };
 
 static const shape point = {.type = SHAPE_SPHERE};
@@ -72,19 +72,19 @@ static query_status ask(batch *b, workspace *space, query *rows, size_t count, b
     for (size_t i = 0; rewound && i < count; i++)
         if (rows[i].rewound)
             world_clamp_time(b->world, &rows[i].at);
-    size_t lone_hits = SHARED_HITS + b->service->settings.limits.reply_bytes / 32;
+    size_t lone_hits = SHARED_HITS + b->limits->reply_bytes / 32;
     query_budget budget = {count > 1 ? SHARED_HITS : lone_hits, batch_expired, b};
     return world_query(b->world, (query_kind)b->op->kind, rows, count, &budget, space->queries, out);
 }
 
-// Shows the world's tap some answered rows of `b->op`, from its row `first` on.
-static void tell_tap(batch *b, const shape *same, size_t first, const query *rows, size_t count,
-                     query_answers answers) {
+// Shows the observer some answered rows of `b->op`, from its row `first` on.
+static void observe_queries(batch *b, const shape *same, size_t first, const query *rows, size_t count,
+                            query_answers answers) {
     double asked[QUERY_ROWS];
     if (rows->rewound)
         fetch_numbers(&b->op->query.at, (row_span){first, count, sizeof *asked}, 0, asked);
-    tapped_queries told = {(query_kind)b->op->kind, b->op->rows, same, count, rows, asked, answers};
-    b->entry->tap->queried(b->entry->tap, b->world, &told);
+    observed_queries told = {(query_kind)b->op->kind, b->op->rows, same, count, rows, asked, answers};
+    b->observer->queried(b->observer, b->world, &told);
 }
 
 static hit_format format_of(const batch *b, const op *o) {
@@ -150,9 +150,9 @@ static run_status answer_plain(batch *b, workspace *space) {
         return RUN_PAUSED;
     for (size_t i = 0; i < count; i++) {
         b->op = i ? b->op->next : b->op;
-        if (status == QUERY_DONE && b->entry->tap)
-            tell_tap(b, query_shape(b, b->op), 0, &space->rows[i], 1,
-                     (query_answers){answers.hits, answers.first + i, answers.count + i});
+        if (status == QUERY_DONE && b->observer)
+            observe_queries(b, query_shape(b, b->op), 0, &space->rows[i], 1,
+                            (query_answers){answers.hits, answers.first + i, answers.count + i});
         if (status == QUERY_DONE)
             pack_plain(b, &space->rows[i], answers.hits + answers.first[i], answers.count[i]);
         else
@@ -162,7 +162,7 @@ static run_status answer_plain(batch *b, workspace *space) {
 }
 
 run_status run_plain_queries(batch *b) {
-    workspace *space = workspace_get();
+    workspace *space = batch_workspace(b);
     if (!space)
         return batch_no_memory(b);
     run_status status = answer_plain(b, space);
@@ -212,8 +212,8 @@ static query_status answer_rows(column_job *job, workspace *space, buffer *spill
             together = 1;
             continue;
         }
-        if (status == QUERY_DONE && b->entry->tap)
-            tell_tap(b, job->shape, *first, rows, together, answers);
+        if (status == QUERY_DONE && b->observer)
+            observe_queries(b, job->shape, *first, rows, together, answers);
         if (status == QUERY_DONE)
             status = store_answers(b, spill, *first, rows, together, &answers);
         if (status != QUERY_DONE)
@@ -227,14 +227,14 @@ static query_status answer_rows(column_job *job, workspace *space, buffer *spill
 static void work_on_column(void *context, int way) {
     column_job *job = context;
     batch *b = job->batch;
-    workspace *space = workspace_get();
+    workspace *space = batch_workspace(b);
     query_status status = space ? QUERY_DONE : QUERY_NO_MEMORY, fine = QUERY_DONE;
     size_t rows = b->op->rows, first = 0;
     while (status == QUERY_DONE && job->status == QUERY_DONE &&
            (first = atomic_fetch_add_explicit(&b->table.next_row, QUERY_ROWS, memory_order_relaxed)) < rows)
         status =
             answer_rows(job, space, &job->spills[way], &first, rows - first < QUERY_ROWS ? rows : first + QUERY_ROWS);
-    if (status == QUERY_EXPIRED && b->on_loop)
+    if (status == QUERY_EXPIRED && b->host->may_pause)
         b->table.next_row = first;
     if (status != QUERY_DONE)
         atomic_compare_exchange_strong(&job->status, &fine, status);
@@ -262,7 +262,10 @@ static run_status share_out(column_job *job, int ways) {
     memset(spills, 0, (size_t)ways * sizeof *spills);
     job->spills = spills;
     buffer_swap(&b->spill, spills);
-    pool_share(b->service->workers, ways - 1, work_on_column, job);
+    if (ways > 1)
+        b->host->run_parallel(b->host, ways - 1, work_on_column, job);
+    else
+        work_on_column(job, 0);
     run_status status = conclude(job, ways);
     buffer_swap(&b->spill, spills);
     for (int way = 1; way < ways; way++)
@@ -275,10 +278,10 @@ run_status run_column_query(batch *b) {
     const op *o = b->op;
     column_job job = {.batch = b, .shape = query_shape(b, o)};
     bool rewound = o->query.at.data;
-    size_t threads = (size_t)b->service->settings.threads;
+    size_t threads = (size_t)b->host->threads;
     if (!job.shape)
         return RUN_FAILED;
-    if (b->on_loop && threads > 1 && o->rows >= SPLIT_ROWS)
+    if (b->host->may_pause && threads > 1 && o->rows >= SPLIT_ROWS)
         return RUN_PAUSED;
     if (!b->table.open) {
         if (rewound && !has_history(b))
@@ -289,6 +292,6 @@ run_status run_column_query(batch *b) {
         if (b->reply->failed)
             return batch_no_memory(b);
     }
-    size_t pieces = b->on_loop ? 1 : 1 + (o->rows - b->table.next_row) / WAY_ROWS;
+    size_t pieces = b->host->may_pause ? 1 : 1 + (o->rows - b->table.next_row) / WAY_ROWS;
     return share_out(&job, (int)(pieces < threads ? pieces : threads));
 }

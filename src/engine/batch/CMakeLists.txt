@@ -1,0 +1,1 @@
+collided_library(batch collided_wire collided_move)

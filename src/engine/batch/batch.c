@@ -1,0 +1,110 @@
+// The steps of a batch, from reading it to its end.
+#include <assert.h>
+#include <inttypes.h>
+
+#include "engine/base/memory.h"
+#include "engine/batch/run.h"
+
+// A batch's buffers are kept for the next one up to this size.
+enum { KEPT_BYTES = 1 << 20 };
+
+bool batch_read(batch *b, const record *params, const batch_request *request, const world_info *info) {
+    b->failure = params->decoder->failure;
+    b->dim = params->decoder->dim = info->dim;
+    b->expected_revision = request->revision;
+    b->ops = (op_list){0};
+    b->op = NULL;
+    memset(b->op_errors, 0, sizeof b->op_errors);
+    if (request->epoch >= 0 && request->epoch != info->epoch)
+        return fail(b->failure, ERROR_STALE_EPOCH, "epoch: the world's is %" PRIu32 ", not %" PRId64, info->epoch,
+                    request->epoch);
+    return read_ops(params, b->limits->rows, &b->ops);
+}
+
+size_t batch_build_time(const batch *b) {
+    size_t nanoseconds = 0;
+    for (const shape_source *s = b->ops.to_build; s; s = s->next)
+        nanoseconds += shape_source_cost(s);
+    return nanoseconds;
+}
+
+bool batch_build_shapes(batch *b) {
+    b->memory_at_start = memory_in_use();
+    for (b->op = b->ops.to_build ? b->ops.first : NULL; b->op; b->op = b->op->next) {
+        shape_source *source = b->op->shape;
+        // One that names other shapes is built when its op runs.
+        if (!source || !shape_source_needs_building(source) || source->borrows)
+            continue;
+        if (!shape_source_build(source, b->dim) || !batch_within_memory(b)) {
+            batch_no_memory(b);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool batch_begin(batch *b, world *w, uint64_t revision, batch_observer *observer) {
+    if (b->expected_revision >= 0 && (uint64_t)b->expected_revision != revision)
+        return fail(b->failure, ERROR_STALE_REVISION, "revision: the world is at %" PRIu64 ", not %" PRId64, revision,
+                    b->expected_revision);
+    assert(world_settings_of(w)->dim == b->dim);
+    b->world = w;
+    b->observer = observer;
+    b->revision = revision + b->ops.writes;
+    b->op = b->ops.first;
+    b->memory_at_start = memory_in_use();
+    b->alone_until = 0;
+    b->table.open = false;
+    buffer_clear(&b->spill);
+    buffer_clear(&b->missing);
+    pack_map(b->reply, 2);
+    pack_string(b->reply, "results");
+    pack_array(b->reply, b->ops.count);
+    return true;
+}
+
+run_status batch_run(batch *b) {
+    for (; b->op; b->op = b->op->next) {
+        run_status status = run_op(b);
+        if (status != RUN_ON)
+            return status;
+    }
+    run_status settled = batch_settle(b);
+    if (settled != RUN_ON)
+        return settled;
+    pack_string(b->reply, "revision");
+    pack_whole(b->reply, b->revision);
+    return b->reply->failed ? batch_no_memory(b) : RUN_ON;
+}
+
+void batch_undo(batch *b) {
+    if (!b->ops.writes)
+        return;
+    world_undo(b->world);
+    if (b->observer)
+        b->observer->writes++;
+}
+
+bool batch_write_again(batch *b) {
+    buffer *reply = b->reply, discarded = {0};
+    b->reply = &discarded;
+    run_status status = RUN_ON;
+    for (b->op = b->ops.first; b->op && status == RUN_ON; b->op = b->op->next)
+        if (op_writes(b->op))
+            status = run_op(b);
+    bool written = status == RUN_ON && batch_settle(b) == RUN_ON;
+    b->reply = reply;
+    buffer_free(&discarded);
+    return written;
+}
+
+void batch_end(batch *b) {
+    ops_release(&b->ops);
+    if (b->spill.capacity + b->missing.capacity > KEPT_BYTES)
+        batch_free(b);
+}
+
+void batch_free(batch *b) {
+    buffer_free(&b->spill);
+    buffer_free(&b->missing);
+}

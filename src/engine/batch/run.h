@@ -1,0 +1,56 @@
+// What the files that run ops share.
+#pragma once
+
+#include "engine/batch/batch.h"
+
+// Runs `b->op`, and packs its result.
+run_status run_op(batch *b);
+
+// Each runs `b->op`. run_plain_queries takes its like neighbours along, and leaves `b->op` at the last that it ran.
+run_status run_put(batch *b);
+run_status run_set(batch *b);
+run_status run_remove(batch *b);
+run_status run_define(batch *b);
+run_status run_undefine(batch *b);
+run_status run_commit(batch *b);
+run_status run_move(batch *b);
+run_status run_plain_queries(batch *b);
+run_status run_column_query(batch *b);
+run_status run_get(batch *b);
+run_status run_scan(batch *b);
+run_status run_shapes(batch *b);
+
+// For those.
+
+// The calling thread's. NULL if memory ran out.
+static inline workspace *batch_workspace(batch *b) {
+    return b->host->workspace(b->host);
+}
+
+// Whether to pause before work of about so many nanoseconds.
+static inline bool batch_too_long(batch *b, size_t nanoseconds) {
+    return b->host->may_pause && b->host->pause_before(b->host, nanoseconds);
+}
+
+// Brings the trees up to date, if the batch writes.
+run_status batch_settle(batch *b);
+// Whether the running op must stop. For a query_budget whose context is the batch.
+bool batch_expired(void *context);
+// Having stopped: whether that is only a pause, and not the time limit.
+bool batch_should_pause(batch *b);
+// False once the batch has taken the process into the memory that is kept for more urgent work.
+bool batch_within_memory(const batch *b);
+// The most that the reply may hold after this op's result. It leaves room for later ops to report an error.
+size_t batch_most_size(const batch *b, const op *o);
+// What the op's `shape` stands for now. NULL after a failure.
+const shape *batch_shape(batch *b, const op *o, bool convex_only);
+
+// Refuses the batch, in the name of an op. The message continues "ops[3]".
+__attribute__((format(printf, 4, 5))) run_status batch_refuse(batch *b, const op *o, error_code code,
+                                                              const char *format, ...);
+run_status batch_no_memory(batch *b);
+// An op has met a limit or has no history. A query gets {error} as its result, in place of what the reply holds from
+// `start` on. Any other op refuses the batch.
+run_status batch_op_error(batch *b, const op *o, size_t start, error_code code);
+// Packs the key `missing` and its list, and empties `b->missing`.
+void batch_pack_missing(batch *b);

@@ -1,0 +1,23 @@
+#include "engine/batch/workspace.h"
+
+#include "engine/base/memory.h"
+
+workspace *workspace_create(void) {
+    workspace *space = memory_zeroed(1, sizeof *space);
+    if (!space)
+        return NULL;
+    space->queries = query_scratch_create();
+    space->moves = move_scratch_create();
+    if (space->queries && space->moves)
+        return space;
+    workspace_destroy(space);
+    return NULL;
+}
+
+void workspace_destroy(workspace *space) {
+    if (space && space->queries)
+        query_scratch_destroy(space->queries);
+    if (space && space->moves)
+        move_scratch_destroy(space->moves);
+    memory_free(space);
+}

@@ -1,0 +1,1 @@
+collided_library(library collided_batch)
