@@ -89,6 +89,8 @@ class Batches(ClientTest):
             for _ in range(5):
                 batch = ops.batch()
                 plain = self.direct.call("batch", world=twin, ops=batch)["results"]
+                for result in plain:
+                    result.get("error", {})["may_have_applied"] = False
                 with self.subTest(seed=seed, tick=ops.tick):
                     self.expect({"results": plain}, self.send(world, *batch), exact=True)
                 packed |= {op["op"] for op in self.proxy.seen[-1][3][0]["ops"] if "count" in op}
@@ -103,8 +105,13 @@ class Batches(ClientTest):
             ops = [{**row, "body": body} for body in range(1, 7)]
             ops[4][key] = value
             with self.subTest(key=key, value=value):
-                self.expect(self.direct.call("batch", world=world, ops=ops), self.send(world, *ops), exact=True)
+                plain = {**self.direct.call("batch", world=world, ops=ops)["error"], "may_have_applied": False}
+                self.expect({"error": plain}, self.send(world, *ops), exact=True)
         self.expect({"bodies": 0, "revision": 0}, self.driver.info(world))
+
+    def test_an_error_names_the_row_of_an_op_with_a_count(self) -> None:
+        rows = {"op": "put", "count": 3, "body": [1, 2, 3], "shape": BOX, "scale": [1, 1, -1]}
+        self.expect({"error": {"op": 1, "row": 2}}, self.send(self.new_world(), {"op": "scan"}, rows))
 
     def test_columns_that_would_be_misread_are_refused(self) -> None:
         world = self.new_world()

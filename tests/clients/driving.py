@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import resource
 import socket
 import ssl
 import subprocess
@@ -26,6 +27,8 @@ DRIVERS = {
     **{mode: [sys.executable, "driver.py", mode] for mode in ("blocking", "asyncio", "bare")},
     **{lua: [lua, "driver.lua"] for lua in LUAS},
 }
+DRIVERS["lua5.2"].append("crowded")  # Its sockets get descriptors that select() does not take.
+resource.setrlimit(resource.RLIMIT_NOFILE, (2048, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 RAW_TEXT = "surrogateescape"  # Lua sends its columns as str.
 names = (f"world-{number}" for number in itertools.count())
 names_lock = threading.Lock()

@@ -11,11 +11,16 @@ PUT = {"op": "put", "body": 1, "shape": {"type": "sphere", "radius": 1}}
 # Unlike a put, it shows how often it was applied.
 STEP = {"op": "move", "body": 1, "by": [1, 0]}
 GET = {"op": "get", "body": 1}
-UNAVAILABLE = {"code": "unavailable", "message": "the world is being taken over"}
+UNAVAILABLE = {"code": "unavailable", "message": "the world is being taken over", "may_have_applied": True}
+REFUSED = {**UNAVAILABLE, "may_have_applied": False}
 
 
 def moved(address: str) -> dict[str, str]:
     return {"code": "moved", "message": "the world is elsewhere", "address": address}
+
+
+def failed(code: str, may_have_applied: bool) -> dict[str, Any]:
+    return {"error": {"code": code, "may_have_applied": may_have_applied}}
 
 
 def stepped_to(x: int) -> dict[str, Any]:
@@ -51,7 +56,7 @@ class Faults(ClientTest):
     def test_a_write_whose_reply_is_lost_is_applied_once(self) -> None:
         world = self.walker()
         self.proxy.cues = ["lose reply"]
-        self.expect_error("reply_lost", self.send(world, STEP))
+        self.expect(failed("reply_lost", True), self.send(world, STEP))
         self.proxy.cues = ["lose request"]
         self.expect(stepped_to(2), self.send(world, STEP))
 
@@ -70,10 +75,55 @@ class Faults(ClientTest):
             self.expect(stepped_to(x), self.send(world, STEP))
             self.assertEqual(len(self.proxy.seen), requests)
         self.proxy.cues = ["lose reply"]
-        self.expect_error("no_reply", self.send(world, STEP))
-        self.proxy.cues = [UNAVAILABLE]
-        self.expect_error("unavailable", self.send(world, STEP))
+        self.expect(failed("no_reply", True), self.send(world, STEP))
+        for cue in UNAVAILABLE, {"code": "unavailable", "message": "from a server that does not say"}:
+            self.proxy.cues = [cue]
+            self.expect(failed("unavailable", True), self.send(world, STEP))
         self.expect_steps(world, 5)
+
+    def test_a_write_refused_for_certain_is_resent_beside_another_writer(self) -> None:
+        world = self.walker()
+        for x in 2, 4:  # First with the revision, then without.
+            self.direct.call("batch", world=world, ops=[STEP])
+            self.proxy.cues = [REFUSED, REFUSED]
+            self.expect(stepped_to(x), self.send(world, STEP))
+
+    def test_an_error_tells_whether_any_copy_may_have_applied(self) -> None:
+        world = self.walker()
+        full = {"code": "no_memory", "message": "the server is full"}
+        for first, op, may_have_applied in (
+            (REFUSED, STEP, False),
+            ("lose reply", GET, False),
+            ("lose reply", STEP, True),
+        ):
+            self.proxy.cues = [first, full]
+            self.expect(failed("no_memory", may_have_applied), self.send(world, op))
+        self.connect(self.proxy.address, timeout=1)
+        self.driver.open(world)
+        self.proxy.default = REFUSED
+        answer = self.send(world, STEP)
+        # The last try may be under way when time runs out.
+        self.assertEqual(answer["error"]["may_have_applied"], answer["error"]["code"] == "no_reply")
+        self.expect_steps(world, 1)
+
+    def test_a_create_or_drop_is_resent_only_if_it_has_not_run(self) -> None:
+        self.proxy.cues = [REFUSED]
+        world = self.new_world()
+        self.proxy.cues = [UNAVAILABLE, REFUSED]
+        self.expect(failed("unavailable", True), self.driver.drop(world))
+        self.expect({}, self.driver.drop(world))
+        self.expect_error("no_world", self.driver.info(world))
+
+    def test_the_holder_is_remembered_while_no_other_node_can_name_it(self) -> None:
+        world, holder = self.walker(), self.new_proxy()
+        self.proxy.cues, self.proxy.default = [moved(holder.address)], REFUSED
+        self.expect(stepped_to(1), self.send(world, STEP))
+        self.proxy.seen.clear()
+        holder.cues = ["lose request"]
+        self.expect(stepped_to(2), self.send(world, STEP))
+        self.assertEqual(self.proxy.seen, [])
+        holder.cues = ["lose request"] * 3
+        self.expect(stepped_to(3), self.send(world, STEP))
 
     def test_a_raw_write_is_never_resent(self) -> None:
         world = self.walker()

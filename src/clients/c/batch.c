@@ -56,7 +56,8 @@ static bool start(collided_batch *batch, bool guarded, collided_error *error) {
     if (guarded)
         pack_uint(pack_key(&params, "revision"), world->revision);
     collided_pack_ops(pack_key(&params, "ops"), batch);
-    batch->request = collided_request_start(world->client, world->route, &message, guarded || !batch->writes, error);
+    request_kind kind = !batch->writes ? REQUEST_READ : guarded ? REQUEST_REPEATABLE : REQUEST_ONCE;
+    batch->request = collided_request_start(world->client, world->route, &message, kind, error);
     return batch->request;
 }
 
@@ -73,13 +74,15 @@ static void renumber(const collided_batch *batch, collided_error *error) {
     if (error->op < 0 || (size_t)error->op >= batch_group_count(batch))
         return;
     const group *op = batch_group(batch, (size_t)error->op);
-    uint64_t within = object_uint(object_get(object_at(&batch->request->reply.data, 2), "row"));
+    uint64_t within = (uint64_t)error->row;
     size_t index = op->first + (within < op->count ? within : 0);
     const char *rest = strncmp(error->message, "ops[", 4) == 0 ? strchr(error->message, ']') : NULL;
     collided_error told = *error;
     if (rest)
         collided_fail(&told, error->code, "ops[%zu%s", index, rest);
     told.op = (int64_t)index;
+    told.row = op->kind == OP_RAW ? error->row : -1;
+    told.may_have_applied = error->may_have_applied;
     *error = told;
 }
 
@@ -113,11 +116,14 @@ bool collided_batch_run(collided_batch *batch, collided_error *error) {
         return false;
     collided_request *request = batch->request;
     if (guarded && !collided_request_wait(request, NULL) && strcmp(request->error.code, "stale_revision") == 0) {
-        if (request->repeated)
+        if (request->may_have_run) {
             collided_fail(&request->error, "reply_lost",
-                          "the reply was lost and the world has changed since; the batch was not sent again");
-        else if (!start(batch, false, error))
+                          "the reply was lost, and the world has changed since, by this batch or by another");
+            request->error.may_have_applied = true;
+            world->revision++;
+        } else if (!start(batch, false, error)) {
             return false;
+        }
     }
     return collided_batch_wait(batch, error);
 }

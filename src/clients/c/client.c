@@ -76,7 +76,7 @@ static bool reach_a_seed(collided_client *client, const char *token, collided_er
     if (!client->route || client->greeting.failed)
         return collided_fail_memory(error);
 
-    collided_request *probe = collided_request_start(client, client->route, &(packer){0}, true, error);
+    collided_request *probe = collided_request_start(client, client->route, &(packer){0}, REQUEST_READ, error);
     if (!probe)
         return false;
     collided_request_wait(probe, error);
@@ -112,7 +112,7 @@ void collided_close(collided_client *client) {
     free(client);
 }
 
-collided_request *collided_request_start(collided_client *client, route *way, packer *message, bool repeatable,
+collided_request *collided_request_start(collided_client *client, route *way, packer *message, request_kind kind,
                                          collided_error *error) {
     collided_request *request = message->failed ? NULL : malloc(sizeof *request);
     if (!request) {
@@ -125,7 +125,7 @@ collided_request *collided_request_start(collided_client *client, route *way, pa
                                   .sequence = client->sequence++,
                                   .deadline = collided_now() + client->timeout,
                                   .message = *message,
-                                  .repeatable = repeatable};
+                                  .kind = kind};
     way->references++;
     collided_queue_insert(&client->waiting, request);
     collided_dispatch(client);
@@ -158,8 +158,9 @@ collided_request *collided_request_send(collided_client *client, const char *met
     packer message = {0};
     collided_message_begin(&message, method);
     pack_bytes(&message, params, size);
-    bool reads = strcmp(method, "hello") == 0 || strcmp(method, "info") == 0 || strcmp(method, "list") == 0;
-    return collided_request_start(client, client->route, &message, reads, error);
+    bool reads = strcmp(method, "hello") == 0 || strcmp(method, "info") == 0 || strcmp(method, "list") == 0 ||
+                 strcmp(method, "status") == 0;
+    return collided_request_start(client, client->route, &message, reads ? REQUEST_READ : REQUEST_ONCE, error);
 }
 
 bool collided_request_ready(collided_request *request) {

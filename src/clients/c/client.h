@@ -27,11 +27,20 @@ typedef struct {
 typedef struct {
     size_t references;
     node *target, *busy_on;
+    node *holder;  // The node last known to hold the world.
+    bool draining; // A request is to be sent again, once those behind it have been answered.
+    bool rerouted; // Scratch for collided_drop_node.
     size_t in_flight;
     size_t next_seed;
     size_t detours; // Failures and redirections since the last answer.
     double retry_at;
 } route;
+
+typedef enum {
+    REQUEST_READ,       // Changes nothing.
+    REQUEST_REPEATABLE, // Changes something, but once at most however often it arrives.
+    REQUEST_ONCE        // Must not be sent again if it may have run.
+} request_kind;
 
 struct collided_request {
     collided_client *client;
@@ -41,8 +50,8 @@ struct collided_request {
     double deadline;
     packer message; // If empty, the request only asks for a ready node, and tries each address once.
     size_t written;
-    bool repeatable; // Does no harm if it reaches the server twice.
-    bool repeated;   // An earlier copy may have been applied.
+    request_kind kind;
+    bool may_have_run; // A copy went out, and nothing tells what came of it.
     bool done, abandoned;
     collided_error error; // Until it is done, the latest obstacle.
     msgpack_unpacked reply;
@@ -86,13 +95,42 @@ void collided_route_release(route *way);
 // Packs a message up to its params, which the caller appends as one map.
 void collided_message_begin(packer *message, const char *method);
 // Takes over the message, also on failure.
-collided_request *collided_request_start(collided_client *client, route *way, packer *message, bool repeatable,
+collided_request *collided_request_start(collided_client *client, route *way, packer *message, request_kind kind,
                                          collided_error *error);
 // False, with an error that names `what`, unless the bytes are exactly one map.
 bool collided_unpack_map(const void *bytes, size_t size, const char *what, msgpack_unpacked *map,
                          collided_error *error);
 
+static inline double sooner(double a, double b) {
+    return a < b ? a : b;
+}
+
+// route.c
+
+// Puts the request after `previous`, or first.
+void collided_queue_link(request_queue *queue, collided_request *previous, collided_request *request);
+// Takes out the request after `previous`, or the first.
+void collided_queue_unlink(request_queue *queue, collided_request *previous, collided_request *request);
+// Keeps the queue in the order in which its requests were started.
 void collided_queue_insert(request_queue *queue, collided_request *request);
+// Takes the oldest request in flight off a node.
+collided_request *collided_take_oldest(node *from);
+// Ends a request that is in no queue, with its result or its error.
+void collided_settle(collided_request *request);
+// Ends the requests that wait to be sent again, and would now take effect after `later` though started before it.
+void collided_fail_overtaken(collided_client *client, const collided_request *later);
+// Points the route at another node, if it points at this one.
+void collided_avoid(collided_client *client, route *way, const node *failed);
+
+typedef enum { NODE_LOST, NODE_SILENT, NODE_REFUSED } node_failure;
+
+// Closes the node and finds its requests another. If it has refused the client, those waiting for it fail instead.
+void collided_drop_node(collided_client *client, node *failed, const collided_error *cause, node_failure failure);
+// If the error only means that the request should go elsewhere, or later, queues it again and returns true.
+bool collided_reroute(collided_client *client, node *from, collided_request *request, const msgpack_object *failure);
+
+// pump.c
+
 // Sends what can be sent now.
 void collided_dispatch(collided_client *client);
 // What to poll for on a node's socket, which is -1 while it is closed.

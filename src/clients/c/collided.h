@@ -32,12 +32,14 @@ struct msgpack_object; // From <msgpack.h>, which only raw calls and raw ops nee
 // `code` is one of the protocol's, or one of the client's own:
 //     "unreachable"  no server took the request, so nothing changed
 //     "no_reply"     it was sent, but the connection was lost or the timeout passed; a write may have been applied
-//     "reply_lost"   likewise, but the world has changed since: unless it has other writers, the batch was applied
+//     "reply_lost"   likewise, and the world has changed since, by this batch or by another
 //     "bad_reply"    the reply made no sense
 typedef struct {
     char code[32];
     char message[472];
-    int64_t op; // The index of the op that failed; else -1.
+    int64_t op;            // The index of the op that failed; else -1.
+    int64_t row;           // The index of its row, if it is a raw op with a `count`; else -1.
+    bool may_have_applied; // False if the request is known to have changed nothing.
 } collided_error;
 
 // Clients
@@ -299,7 +301,7 @@ size_t collided_batch_raw(collided_batch *batch, const void *op, size_t size);
 bool collided_batch_run(collided_batch *batch, collided_error *error);
 
 // The same in two steps, to have several batches under way or to keep a game loop turning. A batch with writes that
-// is sent this way is never sent again.
+// is sent this way is sent again only if it is known not to have run, and no later batch has overtaken it.
 bool collided_batch_send(collided_batch *batch, collided_error *error);
 // Never waits for a reply. True once collided_batch_wait would not wait either.
 bool collided_batch_ready(collided_batch *batch);
@@ -309,7 +311,7 @@ bool collided_batch_wait(collided_batch *batch, collided_error *error);
 const collided_result *collided_batch_result(const collided_batch *batch, size_t index);
 
 // Raw calls: any method, with `params` as one MessagePack map (size 0 for none). They are pipelined too. Only
-// `hello`, `info` and `list` are sent again after a lost connection.
+// `hello`, `info`, `list` and `status` are sent again after a lost connection.
 
 collided_request *collided_request_send(collided_client *client, const char *method, const void *params, size_t size,
                                         collided_error *error);

@@ -161,6 +161,8 @@ bool collided_decode_results(collided_batch *batch, const msgpack_object *result
         if (failure) {
             collided_error_read(failure, errors);
             errors->op = (int64_t)op->first;
+            if (op->kind != OP_RAW)
+                errors->row = -1;
             for (size_t j = 0; j < op->count; j++)
                 first[j].error = errors;
             errors++;

@@ -1,128 +1,29 @@
-// Moves requests along: connecting, greeting, sending, matching replies, and what to do when any of it fails.
+// Moves requests along: connecting, greeting, sending, matching replies and timing out.
 #include "client.h"
 
 #include <arpa/inet.h>
 
 enum { MESSAGE_REPLY = 1, MESSAGE_NOTIFICATION = 2, MESSAGE_ID_AT = 3 };
 
-static const double SPARE_ADDRESS_PATIENCE = 2, PAUSE_STEP = 0.02, PAUSE_MAX = 0.25;
-
-static double sooner(double a, double b) {
-    return a < b ? a : b;
-}
+static const double SPARE_ADDRESS_PATIENCE = 2;
 
 // 0 is the greeting's, and that of an error about bytes which the server could not read.
 static uint32_t id_of(const collided_request *request) {
     return (uint32_t)(request->sequence % UINT32_MAX) + 1;
 }
 
-// Puts the request after `previous`, or first.
-static void queue_link(request_queue *queue, collided_request *previous, collided_request *request) {
-    collided_request **place = previous ? &previous->next : &queue->first;
-    request->next = *place;
-    *place = request;
-    if (!request->next)
-        queue->last = request;
-}
-
-// Takes out the request after `previous`, or the first.
-static void queue_unlink(request_queue *queue, collided_request *previous, collided_request *request) {
-    *(previous ? &previous->next : &queue->first) = request->next;
-    if (queue->last == request)
-        queue->last = previous;
-}
-
-void collided_queue_insert(request_queue *queue, collided_request *request) {
-    collided_request *previous = queue->last;
-    if (previous && previous->sequence > request->sequence) {
-        previous = NULL;
-        for (collided_request *next = queue->first; next && next->sequence < request->sequence; next = next->next)
-            previous = next;
-    }
-    queue_link(queue, previous, request);
-}
-
-static void settle(collided_request *request) {
-    request->done = true;
-    collided_route_release(request->route);
-    request->route = NULL;
-    pack_free(&request->message);
-    if (request->abandoned)
-        collided_request_free(request);
-}
-
-static collided_request *land_first(node *from) {
-    collided_request *request = from->in_flight.first;
-    queue_unlink(&from->in_flight, NULL, request);
-    if (from->unwritten == request)
-        from->unwritten = request->next;
-    request->route->in_flight--;
-    return request;
-}
-
-// Once there have been more detours than addresses, each further one is preceded by a pause.
-static void detour(collided_client *client, route *way, node *target) {
-    way->target = target;
-    if (++way->detours > client->seed_count)
-        way->retry_at = collided_now() + sooner(PAUSE_STEP * (double)(way->detours - client->seed_count), PAUSE_MAX);
-}
-
-static void avoid(collided_client *client, route *way, const node *failed) {
-    if (way->target != failed)
-        return;
-    if (client->nodes[way->next_seed % client->seed_count] == failed)
-        way->next_seed++;
-    detour(client, way, client->nodes[way->next_seed++ % client->seed_count]);
-}
-
-// Closes the node and finds its requests another. With `final`, those waiting for it fail instead.
-static void drop_node(collided_client *client, node *failed, const collided_error *cause, bool final) {
-    client->connections_lost += failed->state == NODE_READY;
-    collided_connection_close(&failed->wire);
-    failed->state = NODE_CLOSED;
-
-    // Marked first and rerouted after, since several requests share a route.
-    for (collided_request *request = client->waiting.first, *previous = NULL, *next; request; request = next) {
-        next = request->next;
-        bool affected = request->route->target == failed;
-        bool exhausted = request->message.size == 0 && request->route->detours + 1 >= client->seed_count;
-        if (affected)
-            request->error = *cause;
-        if (affected && (final || exhausted)) {
-            queue_unlink(&client->waiting, previous, request);
-            settle(request);
-        } else {
-            previous = request;
-        }
-    }
-    while (failed->in_flight.first) {
-        collided_request *request = land_first(failed);
-        bool delivered = request->written == request->message.size;
-        request->error = *cause;
-        request->repeated |= delivered;
-        if (delivered && !request->repeatable) {
-            avoid(client, request->route, failed);
-            collided_fail(&request->error, "no_reply", "%.380s; the request may or may not have been applied",
-                          cause->message);
-            settle(request);
-        } else {
-            collided_queue_insert(&client->waiting, request);
-        }
-    }
-    double now = collided_now();
-    for (collided_request *request = client->waiting.first; request; request = request->next)
-        if (request->route->retry_at <= now)
-            avoid(client, request->route, failed);
-}
-
 // Returns false.
-static bool lose_node(collided_client *client, node *failed, const char *problem) {
+static bool give_up_node(collided_client *client, node *failed, const char *problem, node_failure failure) {
     collided_error cause;
     collided_fail(&cause, "unreachable", "%s %s: %s",
                   failed->state == NODE_READY ? "lost the connection to" : "cannot connect to", failed->address,
                   problem);
-    drop_node(client, failed, &cause, false);
+    collided_drop_node(client, failed, &cause, failure);
     return false;
+}
+
+static bool lose_node(collided_client *client, node *failed, const char *problem) {
+    return give_up_node(client, failed, problem, NODE_LOST);
 }
 
 static bool take_greeting(collided_client *client, node *from, const msgpack_object *failure) {
@@ -132,27 +33,7 @@ static bool take_greeting(collided_client *client, node *from, const msgpack_obj
     }
     collided_error cause;
     collided_error_read(failure, &cause);
-    drop_node(client, from, &cause, strcmp(cause.code, "unavailable") != 0);
-    return false;
-}
-
-// True if the error only means that the request should go elsewhere, or later.
-static bool reroute(collided_client *client, node *from, collided_request *request, const msgpack_object *failure) {
-    route *way = request->route;
-    char address[ADDRESS_MAX];
-    if (strcmp(request->error.code, "moved") == 0 &&
-        *object_text(object_get(failure, "address"), address, sizeof address)) {
-        node *holder = collided_node_for(client, address);
-        client->redirections++;
-        if (holder && way->target == from)
-            detour(client, way, holder);
-        return holder;
-    }
-    if (strcmp(request->error.code, "unavailable") == 0 && request->repeatable && way->in_flight == 0) {
-        request->repeated = true;
-        avoid(client, way, from);
-        return true;
-    }
+    collided_drop_node(client, from, &cause, strcmp(cause.code, "unavailable") == 0 ? NODE_LOST : NODE_REFUSED);
     return false;
 }
 
@@ -170,21 +51,22 @@ static bool take_message(collided_client *client, node *from, msgpack_unpacked *
     bool failed = failure->type != MSGPACK_OBJECT_NIL;
     if (!from->in_flight.first || (id != id_of(from->in_flight.first) && !(failed && id == 0)))
         return lose_node(client, from, "a reply matches no request");
-    collided_request *request = land_first(from);
+    collided_request *request = collided_take_oldest(from);
     bool cut_short = request->written < request->message.size;
     if (failed) {
         collided_error_read(failure, &request->error);
     } else {
         request->error.code[0] = '\0';
         request->result = object_at(parts, 3);
+        request->route->holder = from;
     }
-    if (failed && reroute(client, from, request, failure)) {
-        collided_queue_insert(&client->waiting, request);
-    } else {
+    if (!failed || !collided_reroute(client, from, request, failure)) {
+        if (!failed || request->may_have_run)
+            collided_fail_overtaken(client, request);
         request->route->detours = 0;
         request->reply = *message;
         msgpack_unpacked_init(message);
-        settle(request);
+        collided_settle(request);
     }
     return cut_short ? lose_node(client, from, "the server refused a request before its end") : true;
 }
@@ -242,13 +124,13 @@ static bool prepare(collided_client *client, node *target, double now) {
     return true;
 }
 
-static void take_off(collided_request *request, node *target) {
+static void put_in_flight(collided_request *request, node *target) {
     uint32_t id = htonl(id_of(request));
     memcpy(request->message.data + MESSAGE_ID_AT, &id, sizeof id);
     request->written = 0;
     request->route->busy_on = target;
     request->route->in_flight++;
-    queue_link(&target->in_flight, target->in_flight.last, request);
+    collided_queue_link(&target->in_flight, target->in_flight.last, request);
     if (!target->unwritten)
         target->unwritten = request;
 }
@@ -259,25 +141,26 @@ static bool assign(collided_client *client, double now) {
         next = request->next;
         route *way = request->route;
         bool expired = now >= request->deadline;
-        bool clear = !expired && now >= way->retry_at && (!way->in_flight || way->busy_on == way->target);
+        bool clear =
+            !expired && now >= way->retry_at && !way->draining && (!way->in_flight || way->busy_on == way->target);
         if (clear && !prepare(client, way->target, now))
             return false;
         if (!expired && !(clear && way->target->state == NODE_READY)) {
             previous = request;
             continue;
         }
-        queue_unlink(&client->waiting, previous, request);
+        collided_queue_unlink(&client->waiting, previous, request);
         if (!expired)
             request->error.code[0] = '\0';
         else if (!request->error.code[0])
             collided_fail(&request->error, "unreachable", "cannot connect to %s: no answer within %g s",
                           way->target->address, client->timeout);
-        else if (request->repeated && strcmp(request->error.code, "unavailable") != 0)
+        else if (request->may_have_run && strcmp(request->error.code, "unavailable") != 0)
             memcpy(request->error.code, "no_reply", sizeof "no_reply");
         if (expired || request->message.size == 0)
-            settle(request);
+            collided_settle(request);
         else
-            take_off(request, way->target);
+            put_in_flight(request, way->target);
     }
     return true;
 }
@@ -312,12 +195,14 @@ static int sleep_milliseconds(const collided_client *client) {
 
 static void expire(collided_client *client, node *peer) {
     if (peer->state == NODE_READY) {
-        collided_request *request = land_first(peer);
+        collided_request *request = collided_take_oldest(peer);
         collided_fail(&request->error, "no_reply", "no reply from %s within %g s", peer->address, client->timeout);
-        avoid(client, request->route, peer);
-        settle(request);
+        request->may_have_run = true;
+        collided_avoid(client, request->route, peer);
+        collided_fail_overtaken(client, request);
+        collided_settle(request);
     }
-    lose_node(client, peer, "no answer in time");
+    give_up_node(client, peer, "no answer in time", NODE_SILENT);
 }
 
 static void serve_node(collided_client *client, node *peer, short events) {
@@ -355,12 +240,15 @@ void collided_pump(collided_client *client, bool block) {
 void collided_shut_down(collided_client *client) {
     for (size_t i = 0; i < client->node_count; i++) {
         collided_connection_close(&client->nodes[i]->wire);
-        while (client->nodes[i]->in_flight.first)
-            collided_queue_insert(&client->waiting, land_first(client->nodes[i]));
+        while (client->nodes[i]->in_flight.first) {
+            collided_request *request = collided_take_oldest(client->nodes[i]);
+            request->may_have_run = true;
+            collided_queue_insert(&client->waiting, request);
+        }
     }
     for (collided_request *request = client->waiting.first, *next; request; request = next) {
         next = request->next;
         collided_fail(&request->error, "no_reply", "the client was closed");
-        settle(request);
+        collided_settle(request);
     }
 }

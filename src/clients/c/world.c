@@ -23,8 +23,8 @@ static open_map begin(const collided_world *world, packer *message, const char *
 }
 
 // Sends the message and reads its result as a world's description.
-static bool ask(collided_world *world, packer *message, bool repeatable, collided_info *info, collided_error *error) {
-    collided_request *request = collided_request_start(world->client, world->route, message, repeatable, error);
+static bool ask(collided_world *world, packer *message, request_kind kind, collided_info *info, collided_error *error) {
+    collided_request *request = collided_request_start(world->client, world->route, message, kind, error);
     const msgpack_object *result = request ? collided_request_wait(request, error) : NULL;
     *info = (collided_info){.dim = (int)object_uint(object_get(result, "dim")),
                             .tolerance = object_number(object_get(result, "tolerance")),
@@ -41,9 +41,9 @@ static bool ask(collided_world *world, packer *message, bool repeatable, collide
 }
 
 // Ties the handle to the world that the message's result describes, or frees it.
-static collided_world *bind_handle(collided_world *world, packer *message, bool repeatable, collided_error *error) {
+static collided_world *bind_handle(collided_world *world, packer *message, request_kind kind, collided_error *error) {
     collided_info info;
-    if (ask(world, message, repeatable, &info, error)) {
+    if (ask(world, message, kind, &info, error)) {
         world->dim = info.dim;
         world->epoch = info.epoch;
         world->revision = info.revision;
@@ -79,7 +79,7 @@ collided_world *collided_world_create(collided_client *client, const char *name,
         pack_bool(pack_key(&params, "reuse"), true);
     if (given.replace)
         pack_bool(pack_key(&params, "replace"), true);
-    return bind_handle(world, &message, given.reuse && !given.replace, error);
+    return bind_handle(world, &message, given.reuse ? REQUEST_REPEATABLE : REQUEST_ONCE, error);
 }
 
 collided_world *collided_world_open(collided_client *client, const char *name, collided_error *error) {
@@ -88,13 +88,13 @@ collided_world *collided_world_open(collided_client *client, const char *name, c
         return NULL;
     packer message = {0};
     begin(world, &message, "info");
-    return bind_handle(world, &message, true, error);
+    return bind_handle(world, &message, REQUEST_READ, error);
 }
 
 bool collided_world_info(collided_world *world, collided_info *info, collided_error *error) {
     packer message = {0};
     begin(world, &message, "info");
-    if (!ask(world, &message, true, info, error))
+    if (!ask(world, &message, REQUEST_READ, info, error))
         return false;
     if (info->epoch != world->epoch)
         return collided_fail(error, "stale_epoch", "the name \"%s\" now belongs to another world", world->name);
@@ -109,7 +109,7 @@ bool collided_world_drop(collided_world *world, collided_error *error) {
         return false;
     packer message = {0};
     begin(world, &message, "drop");
-    return ask(world, &message, false, &info, error);
+    return ask(world, &message, REQUEST_ONCE, &info, error);
 }
 
 void collided_world_free(collided_world *world) {

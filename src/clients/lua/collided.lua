@@ -30,8 +30,10 @@ end
 local Client = {}
 Client.__index = Client
 
+local READS = { hello = true, info = true, list = true, status = true }
+
 local function send(session, method, params, lane, done)
-  local repeatable = method == "hello" or method == "info" or method == "list" or (method == "create" and params.reuse)
+  local repeatable = READS[method] or (method == "create" and params.reuse)
   session:submit({ lane = lane, method = method, params = params, kind = repeatable and "read" or "once" }, done)
 end
 

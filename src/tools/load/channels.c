@@ -136,7 +136,8 @@ collided_request *channel_send(collided_world *world, const char *method, const 
     packer message = {.failed = params->failed};
     collided_message_begin(&message, method);
     pack_bytes(&message, params->data, params->size);
-    return collided_request_start(world->client, world->route, &message, repeatable, error);
+    return collided_request_start(world->client, world->route, &message, repeatable ? REQUEST_READ : REQUEST_ONCE,
+                                  error);
 }
 
 collided_world *channel_route(channel *c) {

@@ -1,4 +1,5 @@
 // Lost connections, silence, several addresses and worlds that move.
+#include "clients/c/client.h"
 #include "fixture.h"
 
 #include <stdio.h>
@@ -27,6 +28,7 @@ static void expect_one_write(const char *script, const char *outcome) {
         MUST_FAIL(collided_batch_run(batch, &error), outcome);
     else
         MUST(collided_batch_run(batch, &error));
+    cr_expect(!outcome || error.may_have_applied);
     cr_expect_eq(revision(), 1);
 }
 
@@ -57,6 +59,77 @@ Test(faults, a_pipelined_write_is_never_sent_again) {
     MUST_FAIL(collided_batch_wait(batch, &error), "no_reply");
     cr_expect_eq(revision(), 1);
     cr_expect_eq(relay_batches(), 1);
+}
+
+// Another client's write, after which the revision that `world` knows is out of date.
+static void write_from_elsewhere(void) {
+    collided_client *other = collided_connect(server.address, NULL, &error);
+    collided_world *same = collided_world_open(other, "test", &error);
+    collided_batch *write = collided_batch_new(same);
+    put_ball(write, 9);
+    MUST(collided_batch_run(write, &error));
+    collided_batch_free(write);
+    collided_world_free(same);
+    collided_close(other);
+}
+
+Test(faults, a_write_refused_for_certain_is_sent_again_beside_another_writer) {
+    enter(relay_start("nffnnfu"), 0, flat);
+    put_ball(batch, 0);
+    for (int round = 0; round < 2; round++) { // First with the revision, then without.
+        write_from_elsewhere();
+        MUST(collided_batch_run(batch, &error));
+    }
+    MUST_FAIL(collided_batch_run(batch, &error), "unavailable");
+    cr_expect(error.may_have_applied);
+    cr_expect_eq(revision(), 4);
+}
+
+// Sends two commits at once, which the server takes only in order, and gives what came of each.
+static void pipeline_two(const char *script, bool succeeded[2], collided_error errors[2]) {
+    enter(relay_start(script), 0, flat);
+    collided_batch *batches[2] = {batch, collided_batch_new(world)};
+    for (int i = 0; i < 2; i++)
+        collided_batch_commit(batches[i], i + 1);
+    for (int i = 0; i < 2; i++)
+        MUST(collided_batch_send(batches[i], &error));
+    for (int i = 0; i < 2; i++)
+        succeeded[i] = collided_batch_wait(batches[i], &errors[i]);
+    collided_batch_free(batches[1]);
+}
+
+Test(faults, pipelined_writes_refused_for_certain_are_sent_again_in_order) {
+    bool succeeded[2];
+    collided_error errors[2];
+    pipeline_two("nnnn", succeeded, errors);
+    cr_expect(succeeded[0] && succeeded[1]);
+    cr_expect_eq(revision(), 2);
+}
+
+Test(faults, a_refused_write_is_not_sent_again_once_a_later_one_has_applied) {
+    bool succeeded[2];
+    collided_error errors[2];
+    pipeline_two("nf", succeeded, errors);
+    cr_expect(!succeeded[0] && succeeded[1]);
+    cr_expect_str_eq(errors[0].code, "unavailable");
+    cr_expect_not(errors[0].may_have_applied);
+    cr_expect_eq(relay_batches(), 2);
+}
+
+Test(faults, the_holder_is_remembered_while_no_other_node_can_name_it) {
+    char refusing[32], addresses[160];
+    int port = bind_port(false, refusing);
+    snprintf(addresses, sizeof addresses, "%s,%s", relay_start("fqqq"), refusing);
+    enter(addresses, 0, flat);
+    put_ball(batch, 0);
+    MUST(collided_batch_run(batch, &error));
+    client->seed_count = 1; // From here on the holder is known only as after a `moved`.
+    node *holder = client->nodes[0];
+    client->nodes[0] = client->nodes[1];
+    client->nodes[1] = holder;
+    MUST(collided_batch_run(batch, &error));
+    cr_expect_eq(revision(), 2);
+    close(port);
 }
 
 Test(faults, queries_are_sent_again) {

@@ -89,12 +89,13 @@ static void ask_server(const packer *request, packer *reply) {
     close(upstream);
 }
 
-static void refuse(packer *reply, const msgpack_object *message, const char *code) {
+static void refuse(packer *reply, const msgpack_object *message, int action) {
     pack_array(reply, 4);
     pack_uint(reply, 1);
     pack_uint(reply, object_uint(object_at(message, 1)));
     open_map failure = pack_open_map(reply);
-    pack_text(pack_key(&failure, "code"), code);
+    pack_text(pack_key(&failure, "code"), action == MOVED ? "moved" : "unavailable");
+    pack_bool(pack_key(&failure, "may_have_applied"), action == UNAVAILABLE);
     pack_text(pack_key(&failure, "message"), "not here");
     pack_text(pack_key(&failure, "address"), server.address);
     msgpack_pack_nil(MSGPACK(reply));
@@ -112,8 +113,8 @@ static bool relay_message(int peer, const msgpack_object *message) {
     msgpack_pack_object(MSGPACK(action == DELAY ? &relay.delayed : &request), *message);
     if (action == FORWARD || action == LOSE_REPLY)
         ask_server(&request, action == FORWARD ? &reply : &unwanted);
-    else if (action == MOVED || action == UNAVAILABLE)
-        refuse(&reply, message, action == MOVED ? "moved" : "unavailable");
+    else if (action == MOVED || action == UNAVAILABLE || action == REFUSED)
+        refuse(&reply, message, action);
     else if (action == GARBAGE)
         pack_text(&reply, "HTTP/1.1 400 Bad Request");
     if (is_batch && action == FORWARD && relay.delayed.size) {

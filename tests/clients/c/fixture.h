@@ -28,9 +28,10 @@ enum {
     FORWARD = 'f',
     LOSE_REQUEST = 'q',
     LOSE_REPLY = 'r',
-    DELAY = 'd', // Hangs up, and delivers the request after the next batch.
-    MOVED = 'm', // To the real server.
-    UNAVAILABLE = 'u',
+    DELAY = 'd',       // Hangs up, and delivers the request after the next batch.
+    MOVED = 'm',       // To the real server.
+    UNAVAILABLE = 'u', // And the batch may have applied.
+    REFUSED = 'n',     // `unavailable`, and it has not.
     SILENCE = 's',
     GARBAGE = 'g'
 };

@@ -4,8 +4,13 @@ local msgpack = require("MessagePack")
 
 local commands, worlds, client = {}, {}, nil
 
+local files = {}
+while arg[1] == "crowded" and #files < 1024 do
+  files[#files + 1] = assert(io.open("/dev/null"))
+end
+
 local function answer(value, failure)
-  return failure and { error = { code = failure.code, message = failure.message, op = failure.op } } or value
+  return failure and { error = failure } or value
 end
 
 local function keep(world, failure)

@@ -20,7 +20,9 @@ async function caught(action) {
     return await action();
   } catch (error) {
     if (!(error instanceof CollidedError)) throw error;
-    return { error: { code: error.code, message: error.message, op: error.op ?? null } };
+    const { code, message, op, row, may_have_applied } = error;
+    const keys = Object.entries({ code, message, op, row, may_have_applied });
+    return { error: Object.fromEntries(keys.filter(([, value]) => value !== undefined)) };
   }
 }
 

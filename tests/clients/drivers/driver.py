@@ -20,7 +20,7 @@ async def caught(action: Any) -> Any:
         value = action()
         return await value if inspect.isawaitable(value) else value
     except collided.CollidedError as error:
-        return {"error": {"code": error.code, "message": error.message, "op": error.op}}
+        return {"error": {key: value for key, value in vars(error).items() if value is not None}}
 
 
 class Commands:

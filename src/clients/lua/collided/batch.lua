@@ -97,7 +97,7 @@ function Batch:send(callback)
       local results = reply and packing.split(runs, reply.results, world.dim)
       for i, handle in ipairs(self._handles) do
         local own = results and results[i].error
-        handle.error = own and new_error(own.code, own.message, own.op) or failure
+        handle.error = own and new_error(own.code, own.message, own.op, own.row) or failure
         handle.result = not handle.error and results[i] or nil
       end
       done(results, failure)

@@ -5,12 +5,14 @@ local socket = require("socket")
 local pairs = require("collided.pairs")
 
 local CHUNK = 65536
+local SHORT_WAIT = 0.001 -- The least that poll() can wait.
 
 ---@class collided.Outcome What came of a request: the server's answer, or the reason that the connection ended first.
 ---@field result table?
 ---@field error table?
 ---@field lost string?
 ---@field sent boolean?
+---@field timed_out boolean?
 
 ---@class collided.Link
 ---@field address string
@@ -237,7 +239,8 @@ end
 
 ---@param reason string
 ---@param failure table? An error to give the waiting requests, instead of letting them try again.
-function Link:close(reason, failure)
+---@param timed_out boolean?
+function Link:close(reason, failure, timed_out)
   if self.ended then
     return
   end
@@ -245,10 +248,41 @@ function Link:close(reason, failure)
   if self.socket then
     self.socket:close()
   end
-  local lost = self.address .. ": " .. tostring(reason)
+  local lost = { lost = self.address .. ": " .. tostring(reason), sent = self.ready, timed_out = timed_out }
   while self.oldest <= self.newest do
-    self:finish(self.oldest, failure and { error = failure } or { lost = lost, sent = self.ready })
+    self:finish(self.oldest, failure and { error = failure } or lost)
   end
+end
+
+--- Waits up to `wait` seconds for one of the links to have work, and gives the set of sockets that may be written to.
+---@param links collided.Link[]
+---@param wait number
+---@return table
+function Link.select(links, wait)
+  local readers, writers = {}, {}
+  for _, link in ipairs(links) do
+    readers[#readers + 1] = link.socket
+    writers[#writers + 1] = link:wants_to_write() and link.socket or nil
+  end
+  local selected, _, writable = pcall(socket.select, readers, writers, wait)
+  if selected then
+    return writable
+  end
+  -- select() takes no descriptor of 1024 or more. A socket's own wait takes any, but watches only that socket, and
+  -- only for input. So it is cut short if there is anything else to watch for.
+  local awaited = {}
+  for _, link in ipairs(links) do
+    awaited[#awaited + 1] = link.oldest <= link.newest and link.socket or nil
+  end
+  local watched = awaited[1] or readers[1]
+  watched:settimeout((#awaited > 1 or #writers > 0) and math.min(wait, SHORT_WAIT) or wait)
+  watched:receive(0)
+  watched:settimeout(0)
+  writable = {}
+  for _, writer in ipairs(writers) do
+    writable[writer] = true
+  end
+  return writable
 end
 
 return Link

@@ -172,7 +172,7 @@ function packing.split(runs, results, dim)
     for _, row in ipairs(packed and split_run(runs[i].ops, result, dim) or { result }) do
       if row.error then
         local message = row.error.message:gsub("^ops%[%d+%]", "ops[" .. #all .. "]")
-        row.error = { code = row.error.code, message = message, op = #all }
+        row.error = { code = row.error.code, message = message, op = #all, row = not packed and row.error.row or nil }
       end
       all[#all + 1] = row
     end

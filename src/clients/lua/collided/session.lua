@@ -13,7 +13,8 @@ local now = socket.gettime
 ---@alias collided.Callback fun(value: any, error: collided.Error?)
 
 ---@class collided.Lane What the client knows of one world, and the order of the requests to it.
----@field address string?
+---@field address string? Where to ask next; nil for the next of the client's addresses.
+---@field holder string? The node last known to hold the world.
 ---@field revision integer
 ---@field queue table
 ---@field contended boolean? Others write here too, so a guarded write would mostly be refused.
@@ -27,7 +28,7 @@ local now = socket.gettime
 ---@field done collided.Callback?
 ---@field deadline number?
 ---@field setbacks integer?
----@field doubt boolean? An earlier copy may have run.
+---@field may_have_run boolean? A copy went out, and nothing tells what came of it.
 ---@field failure collided.Error? What to report if time runs out.
 
 ---@class collided.Session
@@ -57,7 +58,7 @@ local function pop(queue)
 end
 
 local function error_of(failure)
-  return new_error(failure.code, failure.message, failure.op)
+  return new_error(failure.code, failure.message, failure.op, failure.row)
 end
 
 ---@return collided.Lane
@@ -75,35 +76,35 @@ function Session.new(addresses, token, timeout)
   return setmetatable(self, Session)
 end
 
-local function set_back(request, failure, retry)
+local function set_back(request, failure)
   request.failure, request.setbacks = failure, request.setbacks + 1
+  local retry = request.guarded or request.kind == "read" or not request.may_have_run
   return not retry and failure or nil
 end
 
 local function unanswered(request, reason)
-  return new_error(request.doubt and "no_reply" or "unreachable", reason)
+  return new_error(request.may_have_run and "no_reply" or "unreachable", reason)
 end
 
 --- The error that ends the request, or nil if it is to be sent again.
 local function judge(request, outcome)
   local failure, lane = outcome.error, request.lane
-  local repeatable = request.guarded or request.kind == "read"
   if not failure then
-    request.doubt = request.doubt or outcome.sent
-    return set_back(request, unanswered(request, outcome.lost), repeatable or not outcome.sent)
+    request.may_have_run = request.may_have_run or outcome.sent
+    return set_back(request, unanswered(request, outcome.lost))
   elseif failure.code == "moved" and failure.address then
-    lane.address = failure.address
-    return set_back(request, unanswered(request, failure.message), true)
+    lane.address, lane.holder = failure.address, failure.address
+    return set_back(request, unanswered(request, failure.message))
   elseif failure.code == "unavailable" then
-    request.doubt = true
-    return set_back(request, error_of(failure), repeatable or request.method == "create" or request.method == "drop")
+    request.may_have_run = request.may_have_run or failure.may_have_applied ~= false
+    return set_back(request, error_of(failure))
   elseif failure.code == "stale_revision" and request.guarded then
     request.guarded = false
-    if not request.doubt then
+    if not request.may_have_run then
       return nil -- Another writer came first, and this batch has not run.
     end
     lane.revision = lane.revision + 1
-    return new_error("reply_lost", "the reply was lost; the batch was applied, unless another write came first")
+    return new_error("reply_lost", "the reply was lost, and the world has changed since, by this batch or by another")
   elseif failure.op and request.plain then
     request.params.ops, request.plain = request.plain, nil
     return nil
@@ -170,6 +171,9 @@ function Session:finish(request, result, failure)
     end
     lane.revision = result.revision
   end
+  if failure and request.may_have_run then
+    failure.may_have_applied = request.kind ~= "read" or request.method == "create"
+  end
   lane.running = lane.running - 1
   push(self.finished, { request.done, result, failure })
   self:advance(lane)
@@ -193,14 +197,22 @@ function Session:attempt(request)
 end
 
 function Session:answered(request, address, outcome)
+  local lane = request.lane
   if outcome.result then
+    lane.holder = address
     return self:finish(request, outcome.result)
-  elseif outcome.lost or outcome.error.code == "unavailable" then
-    self:avoid(address)
-    request.lane.address = request.lane.address ~= address and request.lane.address or nil
   end
-  local failure = not self.closed and judge(request, outcome)
-  if failure then
+  -- One dropped connection says little about a node, so it is asked once more at once.
+  local dropped = outcome.sent and not outcome.timed_out and request.setbacks == 0
+  if not dropped and (outcome.lost or outcome.error.code == "unavailable") then
+    self:avoid(address)
+    if lane.address == address then
+      -- The holder gets every other try: while the cluster's database is down, no other node can name it.
+      lane.address = address ~= lane.holder and lane.holder or nil
+    end
+  end
+  local failure = judge(request, outcome)
+  if failure and not self.closed then
     self:finish(request, nil, failure)
   elseif request.setbacks > 1 and not self.closed then
     request.resume = math.min(now() + math.min(0.0025 * 2 ^ request.setbacks, LONGEST_PAUSE), request.deadline)
@@ -235,20 +247,18 @@ end
 
 --- Serves the sockets and timers, waiting up to `wait` seconds for one of them.
 function Session:poll(wait)
-  local links, readers, writers, start = self:open_links(), {}, {}, now()
+  local links, start = self:open_links(), now()
   for _, link in ipairs(links) do
-    readers[#readers + 1] = link.socket
-    writers[#writers + 1] = link:wants_to_write() and link.socket or nil
     wait = math.min(wait, link:due() - start)
   end
   for _, request in ipairs(self.paused) do
     wait = math.min(wait, request.resume - start)
   end
-  local _, writable = socket.select(readers, writers, math.max(wait, 0))
+  local writable = Link.select(links, math.max(wait, 0))
   for _, link in ipairs(links) do
     link:serve(writable[link.socket or false] ~= nil)
     if link:due() <= now() then
-      link:close("timed out")
+      link:close("timed out", nil, true)
     end
   end
   local paused = self.paused

@@ -20,6 +20,7 @@ export type ErrorCode =
   | "no_reply"
   | "reply_lost"
   | "closed"
+  | "no_engine"
   | (string & {});
 
 /** An error as the server sends it. */
@@ -27,22 +28,28 @@ export interface Failure {
   code: ErrorCode;
   message: string;
   op?: number;
+  row?: number;
   address?: string;
+  may_have_applied?: boolean;
 }
 
 export class CollidedError extends Error {
   override readonly name = "CollidedError";
+  /** False if the request is known to have changed nothing. */
+  may_have_applied = false;
 
   constructor(
     readonly code: ErrorCode,
     message: string,
     /** The index of the op at fault, in the order added. */
     readonly op?: number,
+    /** The index of its row, if the op has a `count`. */
+    readonly row?: number,
   ) {
     super(message);
   }
 }
 
 export function errorOf(failure: Failure): CollidedError {
-  return new CollidedError(failure.code, failure.message, failure.op);
+  return new CollidedError(failure.code, failure.message, failure.op, failure.row);
 }

@@ -74,7 +74,8 @@ class Client {
   }
 
   private send(method: string, params: Fields, lane: Lane): Promise<Fields> {
-    const repeatable = ["hello", "info", "list"].includes(method) || (method === "create" && params.reuse === true);
+    const repeatable =
+      ["hello", "info", "list", "status"].includes(method) || (method === "create" && params.reuse === true);
     return this.session.send({ method, params, kind: repeatable ? "read" : "once" }, lane);
   }
 }

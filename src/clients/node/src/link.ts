@@ -19,6 +19,7 @@ export interface Outcome {
   result?: Fields;
   lost?: string;
   sent?: boolean;
+  timedOut?: boolean;
 }
 
 interface Exchange {
@@ -28,6 +29,7 @@ interface Exchange {
   done: (outcome: Outcome) => void;
 }
 
+const TIMED_OUT = "timed out";
 const packer = new Packr({ useRecords: false });
 
 export function parseAddress(address: string): { host: string; port: number } {
@@ -95,7 +97,9 @@ export class Link {
     if (this.ended) return;
     this.ended = true;
     this.socket.destroy();
-    const outcome = error ? { error } : { lost: `${this.address}: ${reason}`, sent: this.ready };
+    const outcome = error
+      ? { error }
+      : { lost: `${this.address}: ${reason}`, sent: this.ready, timedOut: reason === TIMED_OUT };
     for (const exchange of this.waiting.values()) this.finish(exchange, outcome);
   }
 
@@ -104,7 +108,7 @@ export class Link {
     const id = this.lastId;
     const bytes = packer.pack([0, id, method, [params]]);
     // Timers run before sockets are read: after a long stall of this process, the reply may be there already.
-    const timer = setTimeout(() => setImmediate(() => this.waiting.has(id) && this.end("timed out")), time);
+    const timer = setTimeout(() => setImmediate(() => this.waiting.has(id) && this.end(TIMED_OUT)), time);
     const exchange = { id, bytes, timer, done };
     this.waiting.set(id, exchange);
     return exchange;

@@ -138,8 +138,9 @@ function splitRun(ops: Fields[], result: Fields, dim: number): Fields[] {
 }
 
 /** An error that counts ops as the caller does. */
-function renumbered(failure: Failure, op: number): Failure {
-  return { ...failure, op, message: failure.message.replace(/^ops\[\d+\]/, `ops[${op}]`) };
+function renumbered(failure: Failure, op: number, packed: boolean): Failure {
+  const message = failure.message.replace(/^ops\[\d+\]/, `ops[${op}]`);
+  return { ...failure, op, row: packed ? undefined : failure.row, message };
 }
 
 /** One result for each of the caller's ops. `results` has one for each run, or for each op if they went plain. */
@@ -149,7 +150,7 @@ export function split(runs: Run[], results: Fields[], dim: number): Fields[] {
   const all: Fields[] = [];
   runs.forEach(({ ops }, i) => {
     for (const row of ops.length > 1 ? splitRun(ops, results[i], dim) : [results[i]]) {
-      if (row.error) row.error = renumbered(row.error as Failure, all.length);
+      if (row.error) row.error = renumbered(row.error as Failure, all.length, ops.length > 1);
       all.push(row);
     }
   });

@@ -9,6 +9,7 @@ import type { Fields } from "./types";
 
 const HELLO_TIME = 2000;
 const LONGEST_PAUSE = 500;
+const REPLY_LOST = "the reply was lost, and the world has changed since, by this batch or by another";
 
 export interface Request {
   method: string;
@@ -21,7 +22,10 @@ export interface Request {
 
 /** What the client knows of one world, and the order of the requests to it. */
 export class Lane {
+  /** Where to ask next; undefined for the next of the client's addresses. */
   address?: string;
+  /** The node last known to hold the world. */
+  holder?: string;
   revision = 0;
   /** Others write here too, so a guarded write would mostly be refused. */
   contended = false;
@@ -54,8 +58,8 @@ class Attempts {
   failure?: CollidedError;
   setbacks = 0;
   private guarded: boolean;
-  /** An earlier copy may have run. */
-  private doubt = false;
+  /** A copy went out, and nothing tells what came of it. */
+  private mayHaveRun = false;
 
   constructor(
     private readonly request: Request,
@@ -68,39 +72,47 @@ class Attempts {
     return this.guarded ? { ...this.request.params, revision: this.lane.revision } : this.request.params;
   }
 
-  /** Returns if the request is to be sent again, else throws its error. */
-  judge({ error, lost, sent }: Outcome): void {
+  /** Returns the error that ends the request, or nothing if it is to be sent again. */
+  judge({ error, lost, sent }: Outcome): CollidedError | undefined {
     const { request, lane } = this;
-    const repeatable = this.guarded || request.kind === "read";
     if (!error) {
-      this.doubt ||= sent === true;
-      this.setBack(new CollidedError(this.doubt ? "no_reply" : "unreachable", `${lost}`), repeatable || !sent);
-    } else if (error.code === "moved" && error.address) {
-      lane.address = error.address;
-      this.setBack(new CollidedError(this.doubt ? "no_reply" : "unreachable", error.message), true);
-    } else if (error.code === "unavailable") {
-      this.doubt = true;
-      this.setBack(errorOf(error), repeatable || request.method === "create" || request.method === "drop");
-    } else if (error.code === "stale_revision" && this.guarded) {
-      this.guarded = false;
-      if (!this.doubt) return; // Another writer came first, and this batch has not run.
-      lane.revision++;
-      throw new CollidedError(
-        "reply_lost",
-        "the reply was lost; the batch was applied, unless another write came first",
-      );
-    } else if (error.op !== undefined && request.plain) {
-      request.params = { ...request.params, ops: request.plain };
-      request.plain = undefined;
-    } else {
-      throw errorOf(error);
+      this.mayHaveRun ||= sent === true;
+      return this.setBack(this.unanswered(`${lost}`));
     }
+    if (error.code === "moved" && error.address) {
+      lane.address = lane.holder = error.address;
+      return this.setBack(this.unanswered(error.message));
+    }
+    if (error.code === "unavailable") {
+      this.mayHaveRun ||= error.may_have_applied !== false;
+      return this.setBack(errorOf(error));
+    }
+    if (error.code === "stale_revision" && this.guarded) {
+      this.guarded = false;
+      if (!this.mayHaveRun) return undefined; // Another writer came first, and this batch has not run.
+      lane.revision++;
+      return new CollidedError("reply_lost", REPLY_LOST);
+    }
+    if (error.op === undefined || !request.plain) return errorOf(error);
+    request.params = { ...request.params, ops: request.plain };
+    request.plain = undefined;
+    return undefined;
   }
 
-  private setBack(failure: CollidedError, retry: boolean): void {
-    if (!retry) throw failure;
+  /** Adds to the request's final error whether it may have changed anything. */
+  conclude(error: CollidedError): CollidedError {
+    error.may_have_applied = this.mayHaveRun && (this.request.kind !== "read" || this.request.method === "create");
+    return error;
+  }
+
+  private unanswered(reason: string): CollidedError {
+    return new CollidedError(this.mayHaveRun ? "no_reply" : "unreachable", reason);
+  }
+
+  private setBack(failure: CollidedError): CollidedError | undefined {
     this.failure = failure;
     this.setbacks++;
+    return this.guarded || this.request.kind === "read" || !this.mayHaveRun ? undefined : failure;
   }
 }
 
@@ -159,22 +171,37 @@ export class Session {
     const attempts = new Attempts(request, lane);
     while (!this.closed) {
       const left = deadline - performance.now();
-      if (left <= 0) throw attempts.failure ?? new CollidedError("unreachable", "timed out behind earlier requests");
+      if (left <= 0) {
+        throw attempts.conclude(
+          attempts.failure ?? new CollidedError("unreachable", "timed out behind earlier requests"),
+        );
+      }
       lane.address ??= this.addresses[this.current];
       const address = lane.address;
       const outcome = await this.exchange(address, request.method, attempts.params(), left);
-      if (outcome.result) return outcome.result;
-      if (this.closed) break;
-      if (outcome.lost || outcome.error?.code === "unavailable") {
-        this.avoid(address);
-        if (lane.address === address) lane.address = undefined;
+      if (outcome.result) {
+        lane.holder = address;
+        return outcome.result;
       }
-      attempts.judge(outcome);
+      // One dropped connection says little about a node, so it is asked once more at once.
+      const dropped = outcome.sent && !outcome.timedOut && attempts.setbacks === 0;
+      if (!dropped && (outcome.lost || outcome.error?.code === "unavailable")) {
+        this.avoid(address);
+        // The holder gets every other try: while the cluster's database is down, no other node can name it.
+        if (lane.address === address) lane.address = address === lane.holder ? undefined : lane.holder;
+      }
+      const error = attempts.judge(outcome);
+      if (this.closed) break;
+      if (error) throw attempts.conclude(error);
       if (attempts.setbacks > 1) {
-        await sleep(Math.max(0, Math.min(2.5 * 2 ** attempts.setbacks, LONGEST_PAUSE, deadline - performance.now())));
+        const pause = Math.min(2.5 * 2 ** attempts.setbacks, LONGEST_PAUSE);
+        const rest = deadline - performance.now();
+        await sleep(Math.max(0, Math.min(pause, rest)));
+        // A timer may fire early, and a try with no time left would turn a sure refusal into an unknown outcome.
+        if (pause >= rest) deadline = 0;
       }
     }
-    throw new CollidedError("closed", "the client is closed");
+    throw attempts.conclude(new CollidedError("closed", "the client is closed"));
   }
 
   private exchange(address: string, method: string, params: Fields, left: number): Promise<Outcome> {

@@ -27,6 +27,7 @@ class Outcome(NamedTuple):
     error: Fields | None = None
     lost: str = ""
     sent: bool = False
+    timed_out: bool = False
 
 
 class Exchange(NamedTuple):
@@ -94,17 +95,16 @@ class Link:
         for message in messages:
             self._match(message)
 
-    def end(self, reason: str, error: Fields | None = None) -> None:
+    def end(self, reason: str, error: Fields | None = None, timed_out: bool = False) -> None:
         if self.ended:
             return
         self.ended = True
         if self._transport:
             self._transport.abort()
         waiting, self._waiting = self._waiting, {}
+        lost = Outcome(lost=f"{self.address}: {reason}", sent=self._ready, timed_out=timed_out)
         for exchange in waiting.values():
-            exchange.done(
-                Outcome(error=error) if error else Outcome(lost=f"{self.address}: {reason}", sent=self._ready)
-            )
+            exchange.done(Outcome(error=error) if error else lost)
 
     def _write(self, number: int) -> None:
         assert self._transport

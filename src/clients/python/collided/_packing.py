@@ -123,4 +123,6 @@ def split(runs: list[Run], results: list[Fields], dim: int) -> list[Fields]:
             for op in range(start, len(rows)):
                 message = re.sub(r"^ops\[\d+\]", f"ops[{op}]", failure["message"])
                 rows[op]["error"] = {**failure, "op": op, "message": message}
+                if len(ops) > 1:
+                    rows[op]["error"].pop("row", None)
     return rows

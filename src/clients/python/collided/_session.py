@@ -18,6 +18,7 @@ from ._types import Fields
 
 HELLO_TIME = 2.0
 LONGEST_PAUSE = 0.5
+REPLY_LOST = "the reply was lost, and the world has changed since, by this batch or by another"
 
 # read: may run twice. write: a batch to guard by revision. once: must not be resent if it may have run.
 Kind = Literal["read", "write", "once"]
@@ -28,7 +29,8 @@ class Lane:
     """What the client knows of one world, and the order of the requests to it."""
 
     def __init__(self) -> None:
-        self.address: str | None = None
+        self.address: str | None = None  # Where to ask next; None for the next of the client's addresses.
+        self.holder: str | None = None  # The node last known to hold the world.
         self.revision = 0
         self.contended = False  # Others write here too, so a guarded write would mostly be refused.
         self.queue: deque[Request] = deque()
@@ -57,46 +59,44 @@ class Request:
         self.failure: CollidedError | None = None  # What to report if time runs out.
         self.setbacks = 0
         self.guarded = False
-        self.doubt = False  # An earlier copy may have run.
+        self.may_have_run = False  # A copy went out, and nothing tells what came of it.
 
     def judge(self, outcome: Outcome) -> CollidedError | None:
         """The error that ends the request, or None if it is to be sent again."""
         error = outcome.error
-        repeatable = self.guarded or self.kind == "read"
         if not error:
-            self.doubt |= outcome.sent
-            return self._set_back(self._unanswered(outcome.lost), repeatable or not outcome.sent)
+            self.may_have_run |= outcome.sent
+            return self._set_back(self._unanswered(outcome.lost))
         if error["code"] == "moved" and "address" in error:
-            self.lane.address = error["address"]
-            return self._set_back(self._unanswered(error["message"]), True)
+            self.lane.address = self.lane.holder = error["address"]
+            return self._set_back(self._unanswered(error["message"]))
         if error["code"] == "unavailable":
-            self.doubt = True
-            return self._set_back(error_of(error), repeatable or self.method in ("create", "drop"))
+            self.may_have_run |= error.get("may_have_applied") is not False
+            return self._set_back(error_of(error))
         if error["code"] == "stale_revision" and self.guarded:
             self.guarded = False
-            if not self.doubt:
+            if not self.may_have_run:
                 return None  # Another writer came first, and this batch has not run.
             self.lane.revision += 1
-            message = "the reply was lost; the batch was applied, unless another write came first"
-            return CollidedError("reply_lost", message)
+            return CollidedError("reply_lost", REPLY_LOST)
         if "op" in error and self.plain:
             self.params, self.plain = {**self.params, "ops": self.plain}, None
             return None
         return error_of(error)
 
     def _unanswered(self, reason: str) -> CollidedError:
-        return CollidedError("no_reply" if self.doubt else "unreachable", reason)
+        return CollidedError("no_reply" if self.may_have_run else "unreachable", reason)
 
-    def _set_back(self, failure: CollidedError, retry: bool) -> CollidedError | None:
+    def _set_back(self, failure: CollidedError) -> CollidedError | None:
         self.failure = failure
         self.setbacks += 1
-        return None if retry else failure
+        return None if self.guarded or self.kind == "read" or not self.may_have_run else failure
 
 
 def call_request(method: str, params: Fields) -> Request:
     """A request outside any world's order."""
     params = {key.rstrip("_"): value for key, value in params.items() if value is not None}
-    repeatable = method in ("hello", "info", "list") or (method == "create" and params.get("reuse") is True)
+    repeatable = method in ("hello", "info", "list", "status") or (method == "create" and params.get("reuse") is True)
     return Request(Lane(), method, params, "read" if repeatable else "once")
 
 
@@ -148,7 +148,7 @@ class Session:
         now = monotonic()
         for link in list(self._links.values()):
             if link.due() <= now:
-                link.end("timed out")
+                link.end("timed out", timed_out=True)
         paused, self._paused = self._paused, []
         for until, request in paused:
             if until <= now or self._closed:
@@ -181,6 +181,8 @@ class Session:
             if request.kind == "write":
                 lane.contended = result["revision"] > lane.revision + 1
             lane.revision = result["revision"]
+        if error:
+            error.may_have_applied = request.may_have_run and (request.kind != "read" or request.method == "create")
         lane.running -= 1
         request.done(result, error)
         self._advance(lane)
@@ -198,14 +200,19 @@ class Session:
             self._exchange(address, request.method, params, request.deadline, partial(self._answered, request, address))
 
     def _answered(self, request: Request, address: str, outcome: Outcome) -> None:
+        lane = request.lane
         if outcome.result is not None:
+            lane.holder = address
             self._finish(request, outcome.result, None)
             return
-        if not outcome.error or outcome.error["code"] == "unavailable":
+        # One dropped connection says little about a node, so it is asked once more at once.
+        dropped = outcome.sent and not outcome.timed_out and not request.setbacks
+        if not dropped and (not outcome.error or outcome.error["code"] == "unavailable"):
             self._avoid(address)
-            if request.lane.address == address:
-                request.lane.address = None
-        if not self._closed and (error := request.judge(outcome)):
+            if lane.address == address:
+                # The holder gets every other try: while the cluster's database is down, no other node can name it.
+                lane.address = None if address == lane.holder else lane.holder
+        if (error := request.judge(outcome)) and not self._closed:
             self._finish(request, None, error)
         elif request.setbacks > 1:
             pause = min(0.0025 * 2 ** min(request.setbacks, 10), LONGEST_PAUSE)
