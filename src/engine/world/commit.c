@@ -1,5 +1,7 @@
 #include "engine/world/commit.h"
 
+#include <assert.h>
+
 #include "engine/base/memory.h"
 #include "engine/world/between.h"
 
@@ -19,6 +21,7 @@ static const body *present_state(const change *ch, const tier *top) {
     if (slot < top->used && top->bodies[slot].id == ch->before->id)
         return top->bodies + slot;
     const tier *holder = tier_find(top, ch->before->id, &slot);
+    assert(holder); // A body that was removed holds, and is not asked for.
     return holder->bodies + slot;
 }
 
@@ -26,6 +29,7 @@ static tree_entry record(commit *c, uint32_t number, const change *ch, const tie
     const body *before = ch->before;
     body *after = c->after + number;
     c->changes[number] = *ch;
+    assert(commit_find(c, before->id) == ID_ABSENT);
     *index_entry(c, before->id) = number + 1;
     if (ch->holds) {
         *after = (body){.id = before->id};

@@ -8,7 +8,7 @@ typedef struct {
     // The state at the tick before. That commit or the retired set owns it, and it goes when that commit does.
     const body *before;
     uint32_t slot; // Where the body probably is in the top tier.
-    bool holds;    // It was removed or teleported, so it has no way to go.
+    bool holds;    // It was removed or teleported, so it keeps its earlier pose until this commit.
 } change;
 
 typedef struct {

@@ -77,29 +77,31 @@ bool reshape_body(world *w, uint32_t slot, const shape *s, const rotation *r, ch
     return true;
 }
 
-bool store_body(world *w, uint32_t *slot, const body_spec *spec, const body_links *links, change_scope scope) {
+bool place_body(world *w, uint32_t *slot, const body *made, change_scope scope) {
     tier *t = w->top;
-    const shape *s = holdable(w, spec->shape, spec->pose.rotation);
-    body made;
-    if (!s || !body_init(&made, spec, s, links, t->dim))
-        return false;
     if (!(*slot == NO_SLOT ? tier_reserve(t, 1) : save_body(w, UNDO_REPLACE, scope, *slot))) {
-        body_release(&made);
+        body_release(made);
         return false;
     }
     if (*slot == NO_SLOT) {
-        *slot = add_body(w, &made, history_now(&w->history), 0);
+        *slot = add_body(w, made, history_now(&w->history), 0);
         add_step(w, UNDO_ADD, scope, *slot);
         w->body_count++;
         return true;
     }
-    bool same_layers = t->bodies[*slot].layers == made.layers;
-    t->bodies[*slot] = made;
+    bool same_layers = t->bodies[*slot].layers == made->layers;
+    t->bodies[*slot] = *made;
     tier_expect_moves(t, 1, 0);
     tier_moved(t, *slot);
     if (!same_layers)
         tier_refresh(t, *slot);
     return true;
+}
+
+bool store_body(world *w, uint32_t *slot, const body_spec *spec, const body_links *links, change_scope scope) {
+    const shape *s = holdable(w, spec->shape, spec->pose.rotation);
+    body made;
+    return s && body_init(&made, spec, s, links, w->settings.dim) && place_body(w, slot, &made, scope);
 }
 
 bool relink_body(world *w, uint32_t slot, const body_links *links) {

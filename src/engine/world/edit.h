@@ -76,7 +76,9 @@ ALWAYS_INLINE void translate_body(world *w, uint32_t slot, vec position, change_
 // Saves the body, and gives it a shape and a rotation, where they are not NULL. The caller may then change its position
 // and layers, and must tell the tier.
 bool reshape_body(world *w, uint32_t slot, const shape *s, const rotation *r, change_scope scope);
-// Replaces the body, or adds one for NO_SLOT and sets `slot`. It stands at `spec->pose`. `links` may be NULL for none.
+// Replaces the body, or adds one for NO_SLOT and sets `slot`. It takes the references of `made`, also if it fails.
+bool place_body(world *w, uint32_t *slot, const body *made, change_scope scope);
+// The same from a spec, at `spec->pose`. `links` may be NULL for none.
 bool store_body(world *w, uint32_t *slot, const body_spec *spec, const body_links *links, change_scope scope);
 bool relink_body(world *w, uint32_t slot, const body_links *links);
 void remove_body(world *w, uint32_t slot);

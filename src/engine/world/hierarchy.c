@@ -1,16 +1,5 @@
 #include "engine/world/hierarchy.h"
 
-static const body *find_body(const world *w, uint64_t id) {
-    uint32_t slot;
-    const tier *holder = tier_find(w->top, id, &slot);
-    return holder ? holder->bodies + slot : NULL;
-}
-
-static body_links links_of(const world *w, uint64_t id) {
-    const body *b = find_body(w, id);
-    return b ? body_links_of(b) : (body_links){0};
-}
-
 // Poses
 
 // The rotation `inner`, then `outer`.

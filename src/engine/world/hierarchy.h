@@ -11,6 +11,18 @@
 
 #include "engine/world/edit.h"
 
+// NULL if there is none.
+static inline const body *find_body(const world *w, uint64_t id) {
+    uint32_t slot;
+    const tier *holder = tier_find(w->top, id, &slot);
+    return holder ? holder->bodies + slot : NULL;
+}
+
+static inline body_links links_of(const world *w, uint64_t id) {
+    const body *b = find_body(w, id);
+    return b ? body_links_of(b) : (body_links){0};
+}
+
 // Stores a body that has, or had, a parent or children. The slot is NO_SLOT for a new one.
 bool hierarchy_store(world *w, uint32_t slot, const body_spec *spec, change_scope scope, bool teleport);
 // Brings the descendants to where the body now has them. `turned` is false if its rotation is as it was.

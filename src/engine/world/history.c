@@ -1,5 +1,7 @@
 #include "engine/world/history.h"
 
+#include <assert.h>
+
 #include "engine/base/memory.h"
 
 void history_init(history *h, const world_settings *settings, uint64_t number) {
@@ -17,7 +19,10 @@ void history_clear(history *h) {
 
 bool history_record(history *h, tier *top, uint32_t slot, bool holds) {
     slot_state *state = top->states + slot;
+    assert(history_must_record(h, state, holds));
     if (state->since > history_now(h)) {
+        // It has been recorded since the latest commit, and now turns out to jump.
+        assert(state->change < h->pending_count && h->pending[state->change].before->id == top->bodies[slot].id);
         h->pending[state->change].holds = true;
         state->since = history_now(h);
         return true;
@@ -25,11 +30,13 @@ bool history_record(history *h, tier *top, uint32_t slot, bool holds) {
     if (h->pending_count == h->pending_capacity &&
         !memory_reserve(&h->pending, &h->pending_capacity, h->pending_count + 1, sizeof *h->pending))
         return false;
+    // The latest commit has its state if it changed on the way there. Otherwise it has rested since, and retires.
     const body *before = state->since > 2 * h->number
                              ? h->kept[h->count - 1]->after + state->change
                              : retired_add(&h->retired, top->bodies + slot, state->since, 2 * h->number);
     if (!before)
         return false;
+    assert(before->id == top->bodies[slot].id);
     state->since = history_now(h) + !holds;
     state->change = (uint32_t)h->pending_count;
     h->pending[h->pending_count++] = (change){before, slot, holds};
@@ -37,6 +44,7 @@ bool history_record(history *h, tier *top, uint32_t slot, bool holds) {
 }
 
 void history_unrecord(history *h, slot_state *state, uint64_t since, uint32_t change_number) {
+    assert(h->pending_count > 0);
     if (since > history_now(h))
         h->pending[change_number].holds = false;
     else
@@ -48,6 +56,7 @@ void history_unrecord(history *h, slot_state *state, uint64_t since, uint32_t ch
 }
 
 bool history_commit(history *h, int64_t tick, const tier *top) {
+    assert(!h->ticked || tick > h->tick);
     if (h->length) {
         if (!memory_reserve(&h->kept, &h->capacity, h->count + 1, sizeof *h->kept) ||
             !(h->kept[h->count] = commit_create(tick, h->pending, (uint32_t)h->pending_count, top)))
@@ -66,6 +75,8 @@ void history_uncommit(history *h, bool ticked, int64_t tick) {
     h->tick = tick;
     if (!h->length)
         return;
+    // Later writes were undone first, and the list of changes still has the room that it had then.
+    assert(h->count > 0 && h->pending_count == 0 && h->kept[h->count - 1]->count <= h->pending_capacity);
     commit *c = h->kept[--h->count];
     h->number--;
     if ((h->pending_count = c->count))
@@ -95,6 +106,7 @@ void history_expire(history *h) {
     size_t expired = count_expired(h);
     if (!expired)
         return;
+    assert(expired < h->count);
     for (size_t i = 0; i < expired; i++)
         commit_destroy(h->kept[i]);
     h->count -= expired;
@@ -117,6 +129,7 @@ bool history_clamp(const history *h, double *at) {
 
 moment history_moment(const history *h, double at) {
     size_t next = count_before(h, (int64_t)floor(at) + 1);
+    assert(next > 0);
     if (next == h->count)
         return (moment){2 * h->number, h->kept[h->count - 1], 0};
     double from = (double)h->kept[next - 1]->tick, to = (double)h->kept[next]->tick;

@@ -1,5 +1,7 @@
 #include "engine/world/retired.h"
 
+#include <assert.h>
+
 #include "engine/base/memory.h"
 
 void retired_init(retired_set *set, int dim, uint64_t phases, uint64_t seed) {
@@ -22,6 +24,7 @@ void retired_clear(retired_set *set) {
     *set = (retired_set){.span = set->span, .newest = set->newest, .tree = set->tree};
 }
 
+// One bit for each span of time from `since` to `until`. Spans take the 32 bits in turn, round and round.
 static uint32_t spans_of(const retired_set *set, uint64_t since, uint64_t until) {
     uint64_t first = since / set->span, more = until / set->span - first;
     if (more >= 31)
@@ -36,6 +39,7 @@ static retiree *newest_of(const retired_set *set, uint64_t id) {
 }
 
 const body *retired_add(retired_set *set, const body *b, uint64_t since, uint64_t until) {
+    assert(since <= until && (!set->last || set->last->until <= until));
     uint32_t item = set->free_count ? set->free_item : set->used;
     tree_entry entry = entry_of(item, body_box(b, set->tree.dim), spans_of(set, since, until));
     retiree *r = memory_alloc(sizeof *r);
@@ -61,6 +65,7 @@ const body *retired_add(retired_set *set, const body *b, uint64_t since, uint64_
 }
 
 void retired_drop(retired_set *set, retiree *r) {
+    assert(r == set->first || r == set->last);
     *(r->previous ? &r->previous->next : &set->first) = r->next;
     *(r->next ? &r->next->previous : &set->last) = r->previous;
     if (r->older)

@@ -31,7 +31,9 @@ static bool body_agrees(bool found, const body_view *view, const model_body *b) 
     return got->id == wanted->id && got->owner == wanted->owner && got->layers == wanted->layers &&
            vec_equal(got->pose.position, wanted->pose.position) && got->pose.scale == wanted->pose.scale &&
            rotations_equal(got->pose.rotation, wanted->pose.rotation) && vec_equal(got->one_way, wanted->one_way) &&
-           got->one_way_margin == wanted->one_way_margin && shapes_equal(got->shape, model_shape(b));
+           got->one_way_margin == wanted->one_way_margin && got->material == wanted->material &&
+           got->parent == wanted->parent && text_equal(got->label, wanted->label) &&
+           shapes_equal(got->shape, model_shape(b));
 }
 
 // A time near the kept commits, on a tick as often as not. False if none is kept.
@@ -103,7 +105,8 @@ static const char *compare_gather(const world *w, const query *row, const hit *a
             return "the order of pieces";
     for (size_t i = 0; i < count; i++) {
         size_t at = 0;
-        while (at < piece_count && (pieces[at].body != all[i].body || pieces[at].part != all[i].part))
+        while (at < piece_count && (pieces[at].body != all[i].body || pieces[at].part != all[i].part ||
+                                    pieces[at].material != all[i].material))
             at++;
         if (at == piece_count)
             return "a gathered piece";

@@ -28,6 +28,15 @@ rotation dice_rotation(dice *d) {
     return r;
 }
 
+uint16_t dice_material(dice *d) {
+    return dice_one_in(d, 2) ? 0 : dice_below(d, 1 << 16);
+}
+
+text dice_label(dice *d) {
+    static const char letters[MAX_LABEL_BYTES] = "Crates/Big";
+    return (text){letters, dice_one_in(d, 8) ? dice_below(d, MAX_LABEL_BYTES + 1) : 0};
+}
+
 static shape value_shape(dice *d) {
     double reach = dice_one_in(d, 20) ? 12 : 2;
     switch (dice_below(d, 4)) {
@@ -41,6 +50,13 @@ static shape value_shape(dice *d) {
     default:
         return (shape){.type = SHAPE_BOX, .half = vec_abs(dice_offset(d, reach))};
     }
+}
+
+// As many as any shape here has parts.
+static const uint16_t *random_materials(dice *d, uint16_t materials[64]) {
+    for (int i = 0; i < 64; i++)
+        materials[i] = dice_material(d);
+    return dice_one_in(d, 2) ? materials : NULL;
 }
 
 static const shape *random_hull(dice *d) {
@@ -58,8 +74,10 @@ static const shape *random_mesh(dice *d) {
         vertices[i] = (float)number(d, -5, 5, i < VERTICES * 2);
     for (int i = 0; i < FACETS * 3; i++)
         indices[i] = (i / 6 + dice_below(d, 5)) % VERTICES;
-    return shape_create(&(shape){.type = SHAPE_MESH, .mesh = {vertices, indices, VERTICES, dice_below(d, FACETS)}},
-                        d->dim);
+    mesh_data mesh = {vertices, indices, VERTICES, dice_below(d, FACETS)};
+    uint16_t materials[64];
+    mesh.materials = random_materials(d, materials);
+    return shape_create(&(shape){.type = SHAPE_MESH, .mesh = mesh}, d->dim);
 }
 
 static const shape *random_heightfield(dice *d) {
@@ -69,6 +87,8 @@ static const shape *random_heightfield(dice *d) {
     for (int i = 0; i < 64; i++)
         heights[i] = (float)number(d, -1, 1, i < 40);
     heightfield_data field = {rows, columns, heights, 1, number(d, 0.3, 1, false), holes, dice_below(d, 3)};
+    uint16_t materials[64];
+    field.materials = random_materials(d, materials);
     return shape_create(&(shape){.type = SHAPE_HEIGHTFIELD, .heightfield = field}, 3);
 }
 
@@ -80,6 +100,8 @@ static const shape *random_compound(dice *d) {
         values[i] = value_shape(d);
         const shape *s = dice_one_in(d, 3) ? d->shapes[dice_below(d, DICE_CONVEX_SHAPES)] : values + i;
         parts[i] = (compound_part){s, dice_offset(d, 4), dice_rotation(d)};
+        if ((parts[i].has_material = dice_one_in(d, 2)))
+            parts[i].material = dice_material(d);
     }
     return shape_create(&(shape){.type = SHAPE_COMPOUND, .compound = {parts, 1 + dice_below(d, PARTS)}}, d->dim);
 }
@@ -115,6 +137,8 @@ model_body dice_body(dice *d, uint64_t id) {
         b.spec.pose.scale = 1e-30;
     if (dice_one_in(d, 20))
         b.spec.one_way = dice_offset(d, 1), b.spec.one_way_margin = 0.25;
+    b.spec.material = dice_material(d);
+    b.spec.label = dice_label(d);
     dice_shape(d, &b);
     return b;
 }

@@ -28,6 +28,8 @@ static inline bool dice_one_in(dice *d, uint32_t n) {
 vec dice_offset(dice *d, double reach);
 vec dice_position(dice *d);
 rotation dice_rotation(dice *d);
+uint16_t dice_material(dice *d);
+text dice_label(dice *d);
 // Sets `spec.shape`, or `value`.
 void dice_shape(dice *d, model_body *b);
 model_body dice_body(dice *d, uint64_t id);

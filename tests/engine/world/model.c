@@ -58,6 +58,7 @@ typedef struct {
     query_kind kind;
     const query *row;
     const body_spec *body;
+    const shape *shape;
     frame frame;
     hit *hits;
     size_t count, first_of_body;
@@ -66,6 +67,14 @@ typedef struct {
 static void add(asking *a, hit h) {
     h.body = a->body->id;
     h.owner = a->body->owner;
+    const shape *s = a->shape;
+    h.material = a->body->material;
+    if (s->type == SHAPE_MESH && s->mesh.materials)
+        h.material = s->mesh.materials[h.part];
+    if (s->type == SHAPE_HEIGHTFIELD && s->heightfield.materials)
+        h.material = s->heightfield.materials[h.part];
+    if (s->type == SHAPE_COMPOUND && s->compound.parts[h.part].has_material)
+        h.material = s->compound.parts[h.part].material;
     if (a->kind != QUERY_RAY && a->count > a->first_of_body) {
         hit *best = a->hits + a->first_of_body;
         if (h.t < best->t || (h.t == best->t && h.depth > best->depth))
@@ -199,7 +208,7 @@ size_t model_query(const model *m, query_kind kind, const query *row, hit *hits)
         a.body = &b.spec;
         a.first_of_body = a.count;
         frame_init(&a.frame, &b.spec.pose, m->settings.dim);
-        ask_shape(&a, model_shape(&b));
+        ask_shape(&a, a.shape = model_shape(&b));
     }
     qsort(hits, a.count, sizeof *hits, compare_hits);
     return a.count;

@@ -36,3 +36,14 @@ bool model_clamp(const model *m, double *at);
 model_body model_get(const model *m, uint64_t id, const double *at);
 // All of a row's hits in order, whatever its mode and limit.
 size_t model_query(const model *m, query_kind kind, const query *row, hit *hits);
+
+// model_parents.c
+
+parent_check model_check_parent(const model *m, uint64_t id, uint64_t parent);
+// Marks the body and its descendants as teleported, or as removed.
+void model_jump(model *m, uint64_t id, bool removed);
+// Gives the body a parent, or none, and leaves it where it is in the world.
+void model_reparent(model *m, uint64_t id, uint64_t parent);
+// Works out every child's pose in the world and holds the world's against it. Where they agree but for rounding, the
+// model takes the world's bits, so that queries can be compared exactly. Gives the difference, or NULL.
+const char *model_follow(model *m, const world *w);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/base/memory.h"
+#include "engine/world/validate.h"
 
 enum { WORLDS = 3 };
 
@@ -15,69 +16,127 @@ typedef struct {
 typedef struct {
     dice dice;
     uint32_t bodies; // Ids go up to this.
+    bool with_parents;
     twins twins[WORLDS];
     query_scratch *scratch;
     trial_result result;
 } trial;
 
+static void differ(trial *t, const char *difference) {
+    if (!t->result.difference)
+        t->result.difference = difference;
+}
+
+// A parent that the body may take, or 0. Mostly it is the body before, so that chains grow to their limit.
+static uint64_t choose_parent(trial *t, twins *w, uint64_t id) {
+    dice *d = &t->dice;
+    if (!t->with_parents || dice_one_in(d, 20))
+        return 0;
+    uint64_t parent = dice_one_in(d, 6) ? 1 + dice_below(d, t->bodies) : id - 1;
+    parent_check expected = model_check_parent(&w->model, id, parent);
+    if (world_check_parent(w->world, id, parent) != expected)
+        differ(t, "whether a body may take a parent");
+    t->result.parent_checks[expected]++;
+    return expected == PARENT_OK ? parent : 0;
+}
+
 static bool put(trial *t, twins *w, uint64_t id) {
     model_body b = dice_body(&t->dice, id), *kept = w->model.now.bodies + id - 1;
+    b.spec.parent = choose_parent(t, w, id);
+    b.spec.local = (local_pose){dice_offset(&t->dice, 2), b.spec.pose.rotation};
     body_spec spec = b.spec;
     spec.shape = model_shape(&b);
     bool teleport = dice_one_in(&t->dice, 4);
-    b.jumped = kept->jumped || teleport;
+    b.jumped = kept->jumped;
     *kept = b;
+    if (teleport)
+        model_jump(&w->model, id, false);
     return world_put(w->world, &spec, teleport);
 }
 
 static bool drop(trial *t, twins *w, uint64_t id) {
-    model_body *kept = w->model.now.bodies + id - 1;
     bool found;
     if (!world_remove(w->world, id, &found))
         return false;
-    if (found != kept->present)
-        t->result.difference = "whether a body was there to remove";
-    kept->jumped = true;
-    kept->present = false;
+    if (found != w->model.now.bodies[id - 1].present)
+        differ(t, "whether a body was there to remove");
+    model_jump(&w->model, id, true);
     return true;
 }
 
-static bool set(trial *t, twins *w, uint64_t first, size_t count, uint64_t stride) {
-    static uint64_t ids[MODEL_BODIES], missing[MODEL_BODIES];
-    static vec positions[MODEL_BODIES];
-    static rotation rotations[MODEL_BODIES];
-    static uint32_t layers[MODEL_BODIES];
-    static const shape *shapes[MODEL_BODIES];
-    static uint8_t teleports[MODEL_BODIES];
+typedef struct {
+    uint64_t id[MODEL_BODIES], owner[MODEL_BODIES];
+    vec position[MODEL_BODIES], one_way[MODEL_BODIES];
+    rotation rotation[MODEL_BODIES];
+    uint32_t layers[MODEL_BODIES];
+    const shape *shape[MODEL_BODIES];
+    uint8_t teleport[MODEL_BODIES];
+    double scale[MODEL_BODIES], one_way_margin[MODEL_BODIES];
+    uint16_t material[MODEL_BODIES];
+    text label[MODEL_BODIES];
+} columns;
+
+// Makes up row `i` for the keys that `rows` has, and applies it to the model.
+static void change_row(dice *d, model *m, const body_changes *rows, columns *c, size_t i) {
+    model_body *b = m->now.bodies + c->id[i] - 1;
+    body_spec *spec = &b->spec;
+    if (rows->position && spec->parent)
+        spec->local.position = c->position[i] = dice_offset(d, 2);
+    else if (rows->position)
+        spec->pose.position = c->position[i] =
+            dice_one_in(d, 10) ? dice_position(d) : vec_add(spec->pose.position, dice_offset(d, 1));
+    if (rows->rotation)
+        spec->local.rotation = spec->pose.rotation = c->rotation[i] = dice_rotation(d);
+    if (rows->layers)
+        spec->layers = c->layers[i] = dice_below(d, 8);
+    if (rows->shape)
+        dice_shape(d, b), c->shape[i] = model_shape(b);
+    if (rows->teleport && (c->teleport[i] = dice_one_in(d, 2)))
+        model_jump(m, c->id[i], false);
+    if (rows->owner)
+        spec->owner = c->owner[i] = dice_below(d, 6);
+    if (rows->scale)
+        spec->pose.scale = c->scale[i] = 0.5 * (1 + dice_below(d, 4));
+    if (rows->one_way)
+        spec->one_way = c->one_way[i] = dice_offset(d, 1);
+    if (rows->one_way_margin)
+        spec->one_way_margin = c->one_way_margin[i] = 0.25 * dice_below(d, 2);
+    if (rows->material)
+        spec->material = c->material[i] = dice_material(d);
+    if (rows->label)
+        spec->label = c->label[i] = dice_label(d);
+}
+
+// With a `parent`, there is one row.
+static bool set(trial *t, twins *w, uint64_t first, size_t count, uint64_t stride, const uint64_t *parent) {
+    static columns c;
+    static uint64_t missing[MODEL_BODIES];
     dice *d = &t->dice;
-    body_changes rows = {count,
-                         ids,
-                         dice_one_in(d, 8) ? NULL : positions,
-                         dice_one_in(d, 3) ? rotations : NULL,
-                         dice_one_in(d, 6) ? layers : NULL,
-                         dice_one_in(d, 6) ? shapes : NULL,
-                         dice_one_in(d, 6) ? teleports : NULL,
-                         .following = dice_one_in(d, 4) ? MODEL_BODIES : 0};
+    body_changes rows = {.count = count, .id = c.id, .parent = parent};
+    rows.position = dice_one_in(d, parent ? 2 : 8) ? NULL : c.position;
+    rows.rotation = dice_one_in(d, 3) ? c.rotation : NULL;
+    rows.layers = dice_one_in(d, 6) ? c.layers : NULL;
+    rows.shape = dice_one_in(d, 6) ? c.shape : NULL;
+    rows.teleport = dice_one_in(d, 6) ? c.teleport : NULL;
+    rows.following = dice_one_in(d, 4) ? MODEL_BODIES : 0;
+    rows.owner = dice_one_in(d, 30) ? c.owner : NULL;
+    rows.scale = dice_one_in(d, 30) ? c.scale : NULL;
+    rows.one_way = dice_one_in(d, 30) ? c.one_way : NULL;
+    rows.one_way_margin = dice_one_in(d, 30) ? c.one_way_margin : NULL;
+    rows.material = dice_one_in(d, 30) ? c.material : NULL;
+    rows.label = dice_one_in(d, 30) ? c.label : NULL;
+    if (parent)
+        model_reparent(&w->model, first, *parent);
     size_t absent = 0, missing_count = 0;
     for (size_t i = 0; i < count; i++) {
-        model_body *b = w->model.now.bodies + (ids[i] = first + i * stride) - 1;
-        absent += !b->present;
-        if (rows.position)
-            b->spec.pose.position = positions[i] =
-                dice_one_in(d, 10) ? dice_position(d) : vec_add(b->spec.pose.position, dice_offset(d, 1));
-        if (rows.rotation)
-            b->spec.pose.rotation = rotations[i] = dice_rotation(d);
-        if (rows.layers)
-            b->spec.layers = layers[i] = dice_below(d, 8);
-        if (rows.shape)
-            dice_shape(d, b), shapes[i] = model_shape(b);
-        if (rows.teleport)
-            b->jumped |= teleports[i] = dice_one_in(d, 2);
+        c.id[i] = first + i * stride;
+        absent += !w->model.now.bodies[c.id[i] - 1].present;
+        change_row(d, &w->model, &rows, &c, i);
     }
     if (!world_set(w->world, &rows, missing, &missing_count))
         return false;
     if (missing_count != absent)
-        t->result.difference = "the number of missing bodies";
+        differ(t, "the number of missing bodies");
     return true;
 }
 
@@ -91,8 +150,10 @@ static bool write_once(trial *t, twins *w) {
     uint64_t stride = 1 + dice_one_in(d, 3), first = 1 + (dice_one_in(d, 2) ? 0 : dice_below(d, t->bodies));
     size_t room = (t->bodies - first) / stride + 1;
     size_t count = dice_one_in(d, 3) ? room : 1 + dice_below(d, room < 6 ? room : 6);
+    if (choice == 6 && t->with_parents)
+        return set(t, w, first, 1, 1, &(uint64_t){choose_parent(t, w, first)});
     if (choice < 7)
-        return set(t, w, first, count, stride);
+        return set(t, w, first, count, stride, NULL);
     bool ok = choice == 7 || world_expect(w->world, count);
     for (size_t i = 0; ok && i < count; i++)
         ok = (choice == 7 ? drop : put)(t, w, first + i * stride);
@@ -100,6 +161,7 @@ static bool write_once(trial *t, twins *w) {
 }
 
 static void check(trial *t, twins *w) {
+    differ(t, world_validate(w->world));
     if (!t->result.difference)
         t->result.difference = compare_bodies(w->world, &w->model, &t->dice);
     if (!t->result.difference)
@@ -115,7 +177,10 @@ static void transact(trial *t, twins *w) {
     if (starved)
         memory_fail_at(1 + dice_below(d, dice_one_in(d, 2) ? 8 : 200));
     for (uint32_t writes = 1 + dice_below(d, 5); ok && writes; writes--) {
-        ok = write_once(t, w);
+        if ((ok = write_once(t, w))) {
+            differ(t, world_validate(w->world));
+            differ(t, model_follow(&w->model, w->world));
+        }
         if (ok && !starved && dice_one_in(d, 6) && (ok = world_settle(w->world)))
             check(t, w);
     }
@@ -156,6 +221,7 @@ trial_result trial_run(uint64_t seed, int dim, simd_level simd, int rounds) {
     dice *d = &t->dice;
     dice_init(d, seed, dim);
     t->bodies = seed % 3 == 0 ? MODEL_BODIES : 1 + dice_below(d, 100);
+    t->with_parents = seed % 4 >= 2;
     t->scratch = query_scratch_create();
     twins *first = t->twins;
     first->model.settings = (world_settings){dim, 1e-4, (uint32_t[]){0, 1, 5, 40}[dice_below(d, 4)], simd, seed};
