@@ -43,7 +43,7 @@ static bool insist(node *n, sql_statement *statements, size_t count, failure *wh
 
 typedef struct {
     world_entry *entry;
-    name_claim claim; // Requests for the world wait for this, and then find the new owner.
+    name_lock claim; // Requests for the world wait for this, and then find the new owner.
     stored_record snapshot;
 } parcel;
 
@@ -51,7 +51,7 @@ typedef struct {
 static bool wrap(node *n, parcel *p) {
     registry *worlds = n->service->worlds;
     while ((p->entry = registry_after(worlds, text_of("")))) {
-        registry_claim(worlds, &p->claim, entry_name(p->entry));
+        registry_lock_name(worlds, &p->claim, entry_name(p->entry));
         lock_take(&p->entry->turn, LOCK_TO_WRITE);
         lock_take(&p->entry->lock, LOCK_TO_WRITE);
         bool gone = p->entry->gone;
@@ -61,7 +61,7 @@ static bool wrap(node *n, parcel *p) {
         lock_release(&p->entry->turn);
         if (!gone)
             return true;
-        registry_unclaim(worlds, &p->claim);
+        registry_unlock_name(worlds, &p->claim);
         entry_release(p->entry);
     }
     return false;
@@ -92,7 +92,7 @@ static bool pass_all(node *n, size_t *passed, failure *why) {
         }
         bool sent = count == 0 || insist(n, statements, count, why);
         for (size_t i = 0; i < count; i++) {
-            registry_unclaim(n->service->worlds, &parcels[i].claim);
+            registry_unlock_name(n->service->worlds, &parcels[i].claim);
             memory_free(parcels[i].snapshot.data);
             entry_release(parcels[i].entry);
         }
@@ -103,7 +103,7 @@ static bool pass_all(node *n, size_t *passed, failure *why) {
 }
 
 void cluster_leave(service *s) {
-    node *n = (node *)s->keeper;
+    node *n = (node *)s->placement;
     int64_t start = clock_now();
     memory_set_limit(0); // A node at its ceiling still needs room for snapshots.
     failure why;

@@ -85,7 +85,7 @@ static sync_outcome confirm(node *n, world_entry *entry, directory_row *row, fai
     return outcome;
 }
 
-static sync_outcome install(node *n, name_claim *claim, world_entry *entry, int64_t stored_claim, failure *why) {
+static sync_outcome install(node *n, name_lock *claim, world_entry *entry, int64_t stored_claim, failure *why) {
     registry *worlds = n->service->worlds;
     // A world that exists must live somewhere, so --max-worlds only applies when one is created.
     if (!claim->has_room && !registry_make_room(worlds, claim, SIZE_MAX, why))
@@ -101,7 +101,7 @@ static sync_outcome install(node *n, name_claim *claim, world_entry *entry, int6
     return SYNC_HELD;
 }
 
-static sync_outcome take_on(node *n, name_claim *claim, directory_row *row, world_entry *built, uint64_t term,
+static sync_outcome take_on(node *n, name_lock *claim, directory_row *row, world_entry *built, uint64_t term,
                             failure *why) {
     if (row->held && !row->info.durable) { // It was only ever in this node's memory, and is not there now.
         sql_statement s = {.text = "DELETE FROM collided_worlds WHERE claim = $1", {sql_integer(row->claim)}};
@@ -121,7 +121,7 @@ static sync_outcome take_on(node *n, name_claim *claim, directory_row *row, worl
     return outcome;
 }
 
-static sync_outcome sync_owned(node *n, name_claim *claim, directory_row *row, world_entry *built, uint64_t term,
+static sync_outcome sync_owned(node *n, name_lock *claim, directory_row *row, world_entry *built, uint64_t term,
                                failure *why) {
     world_entry *here = registry_find(n->service->worlds, claim->name);
     bool same = here && here->info.epoch == row->info.epoch && journal_of(here)->term == term;
@@ -139,7 +139,7 @@ static sync_outcome sync_owned(node *n, name_claim *claim, directory_row *row, w
     return outcome;
 }
 
-static sync_outcome sync_once(node *n, name_claim *claim, world_entry *built, failure *why) {
+static sync_outcome sync_once(node *n, name_lock *claim, world_entry *built, failure *why) {
     uint64_t term = n->lease.term;
     directory_row row;
     bool found = directory_find(n, "world", claim->name, &row, why);
@@ -154,7 +154,7 @@ static sync_outcome sync_once(node *n, name_claim *claim, world_entry *built, fa
     return SYNC_FAILED;
 }
 
-bool holding_sync_claimed(node *n, name_claim *claim, world_entry *built, failure *why) {
+bool holding_sync_claimed(node *n, name_lock *claim, world_entry *built, failure *why) {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         failure cause = {0};
         sync_outcome outcome = sync_once(n, claim, built, &cause);
@@ -167,10 +167,10 @@ bool holding_sync_claimed(node *n, name_claim *claim, world_entry *built, failur
 }
 
 bool holding_sync(node *n, text name, failure *why) {
-    name_claim claim;
-    registry_claim(n->service->worlds, &claim, name);
+    name_lock claim;
+    registry_lock_name(n->service->worlds, &claim, name);
     bool held = holding_sync_claimed(n, &claim, NULL, why);
-    registry_unclaim(n->service->worlds, &claim);
+    registry_unlock_name(n->service->worlds, &claim);
     return held;
 }
 

@@ -40,7 +40,8 @@ typedef struct {
 } lease;
 
 struct node {
-    keeper keeper;
+    placement placement;
+    persistence persistence;
     service *service;
     storage storage;
     int64_t id;
@@ -115,7 +116,7 @@ static inline sql_value sql_name(text name) {
 // True if this node now holds the world. If not, `why` tells the client where it is.
 bool holding_sync(node *n, text name, failure *why);
 // The same under a claim. `built` is NULL, or an entry that saves loading the world if it is still the same.
-bool holding_sync_claimed(node *n, name_claim *claim, world_entry *built, failure *why);
+bool holding_sync_claimed(node *n, name_lock *claim, world_entry *built, failure *why);
 // Under the name's claim: forgets the world, if it is here.
 void holding_evict(node *n, text name);
 // Does not block. The world takes no writes until it has been compared with the directory.
@@ -137,9 +138,9 @@ void questions_answer(node *n);
 
 // worlds.c: the methods.
 
-bool node_create(keeper *k, const create_params *params, world_info *out, bool *created, failure *why);
-bool node_drop(keeper *k, text name, bool only_if_expired, failure *why);
-bool node_list(keeper *k, text after, world_info *out, size_t *count, failure *why);
+bool node_create(placement *p, const create_params *params, world_info *out, bool *created, failure *why);
+bool node_drop(placement *p, text name, bool only_if_expired, failure *why);
+bool node_list(placement *p, text after, world_info *out, size_t *count, failure *why);
 
 // handover.c
 

@@ -144,8 +144,8 @@ static create_outcome copy_over(node *n, const create_params *params, const dire
 static create_outcome create_here(node *n, const create_params *params, const directory_row *old, world_entry **entry,
                                   failure *why) {
     registry *worlds = n->service->worlds;
-    name_claim claim;
-    registry_claim(worlds, &claim, params->name);
+    name_lock claim;
+    registry_lock_name(worlds, &claim, params->name);
     bool ready = *entry || holding_sync_claimed(n, &claim, NULL, why);
     world_entry *here = registry_find(worlds, params->name);
     create_outcome outcome = !ready   ? again_if_gone(why)
@@ -157,7 +157,7 @@ static create_outcome create_here(node *n, const create_params *params, const di
     } else if (here && outcome == CREATE_FAILED && why->code == ERROR_UNAVAILABLE) {
         holding_doubt(n, here);
     }
-    registry_unclaim(worlds, &claim);
+    registry_unlock_name(worlds, &claim);
     entry_release(here);
     return outcome;
 }
@@ -207,13 +207,14 @@ static create_outcome create_once(node *n, const create_params *params, world_in
             fail_exists(why, params->name);
         return CREATE_FAILED;
     }
-    create_outcome outcome = create_new(n, params, exists ? &old : NULL, out, why);
+    create_params settled = worlds_params_over(params, exists ? &old.info : NULL);
+    create_outcome outcome = create_new(n, &settled, exists ? &old : NULL, out, why);
     *created = outcome == CREATE_DONE;
     return outcome;
 }
 
-bool node_create(keeper *k, const create_params *params, world_info *out, bool *created, failure *why) {
-    node *n = (node *)k;
+bool node_create(placement *p, const create_params *params, world_info *out, bool *created, failure *why) {
+    node *n = (node *)p;
     // Game servers that reconnect with `reuse` get their world while the database is away.
     world_entry *here = params->reuse ? find_covered(n, params->name) : NULL;
     bool reused = here && create_params_match(params, &here->info, &(failure){0});
@@ -269,13 +270,13 @@ static bool expire_claimed(node *n, world_entry *here, failure *why) {
     return journal_outcome(entry_name(here), &write, why);
 }
 
-bool node_drop(keeper *k, text name, bool only_if_expired, failure *why) {
-    node *n = (node *)k;
-    name_claim claim;
-    registry_claim(n->service->worlds, &claim, name);
+bool node_drop(placement *p, text name, bool only_if_expired, failure *why) {
+    node *n = (node *)p;
+    name_lock claim;
+    registry_lock_name(n->service->worlds, &claim, name);
     world_entry *here = registry_find(n->service->worlds, name);
     bool done = only_if_expired ? expire_claimed(n, here, why) : drop_claimed(n, name, here, why);
-    registry_unclaim(n->service->worlds, &claim);
+    registry_unlock_name(n->service->worlds, &claim);
     entry_release(here);
     return done;
 }
@@ -284,8 +285,8 @@ static text name_of(const world_info *info) {
     return (text){info->name, info->name_size};
 }
 
-bool node_list(keeper *k, text after, world_info *out, size_t *count, failure *why) {
-    node *n = (node *)k;
+bool node_list(placement *p, text after, world_info *out, size_t *count, failure *why) {
+    node *n = (node *)p;
     size_t room = *count;
     if (!directory_list(n, after, out, count, why))
         return false;

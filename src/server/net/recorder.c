@@ -15,7 +15,7 @@
 #include "engine/base/memory.h"
 #include "engine/wire/pack.h"
 #include "server/net/opening.h"
-#include "server/service/witness.h"
+#include "server/service/record_hook.h"
 
 // One entry of any size may join a queue that is shorter than this.
 enum { MOST_QUEUED = 64 << 20 };
@@ -36,7 +36,7 @@ typedef struct place {
 } place;
 
 typedef struct {
-    witness witness;
+    record_hook record_hook;
     pthread_t thread;
     int64_t clock_offset; // From clock_now to Unix time.
     atomic_size_t queued;
@@ -59,7 +59,7 @@ static void settle(recorder *self, place *p, char *bytes, size_t size, const cha
     pthread_mutex_unlock(&self->mutex);
 }
 
-static void take_place(witness *w, request *r) {
+static void take_place(record_hook *w, request *r) {
     recorder *self = (recorder *)w;
     if (r->place)
         settle(self, r->place, NULL, 0, NULL);
@@ -111,7 +111,7 @@ static void copy_request(recorder *self, const request *r) {
     buffer_free(&refusal);
 }
 
-static void note_request(witness *w, request *r) {
+static void note_request(record_hook *w, request *r) {
     recorder *self = (recorder *)w;
     bool wanted = is_recorded(r);
     if (wanted && !r->place)
@@ -259,7 +259,7 @@ bool recorder_start(service *s, const char *path, uint64_t most_bytes, failure *
         return fail_no_memory(why);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    *self = (recorder){.witness = {take_place, note_request},
+    *self = (recorder){.record_hook = {take_place, note_request},
                        .clock_offset = now.tv_sec * CLOCK_SECOND + now.tv_nsec - clock_now(),
                        .mutex = PTHREAD_MUTEX_INITIALIZER,
                        .file = open_file(path),
@@ -271,7 +271,7 @@ bool recorder_start(service *s, const char *path, uint64_t most_bytes, failure *
     } else {
         opening_describe(s, write_opening_entry, self);
         if (thread_start(&self->thread, write_queue, self)) {
-            s->witness = &self->witness;
+            s->record_hook = &self->record_hook;
             return true;
         }
         fail(why, ERROR_UNAVAILABLE, "--record: cannot start a thread");
@@ -283,10 +283,10 @@ bool recorder_start(service *s, const char *path, uint64_t most_bytes, failure *
 }
 
 void recorder_stop(service *s) {
-    recorder *self = (recorder *)s->witness;
+    recorder *self = (recorder *)s->record_hook;
     if (!self)
         return;
-    s->witness = NULL;
+    s->record_hook = NULL;
     atomic_compare_exchange_strong(&self->closed_by, &(const char *){NULL}, "");
     self->give_up_at = clock_now() + STOP_PATIENCE;
     pthread_join(self->thread, NULL);

@@ -1,7 +1,7 @@
 // The server's side of a batch: it finds the world, takes its lock, has the engine run the ops, and stores the writes.
 #include "common/system/clock.h"
 #include "server/service/methods.h"
-#include "server/service/witness.h"
+#include "server/service/record_hook.h"
 #include "server/service/worlds.h"
 
 static void let_go(request *r) {
@@ -41,32 +41,51 @@ static void unlock(request *r) {
 
 static step_outcome end_locked(request *r) {
     mark_used(r);
-    witness_effect(r);
+    record_effect(r);
     unlock(r);
     return end_unlocked(r);
 }
 
-static void undo(void *context) {
-    batch_undo(&((request *)context)->batch);
+// Most saves are over before anyone else wants the world. False if someone does, or if it takes long.
+static bool wait_unless_in_the_way(world_entry *entry, pending_save *save) {
+    enum { LOOKS = 100 };
+    for (int look = 0; look < LOOKS && !lock_has_waiters(&entry->lock); look++)
+        if (save->wait(save, clock_now() + CLOCK_MILLISECOND / 2))
+            return true;
+    return false;
 }
 
-static bool redo(void *context) {
-    request *r = context;
+// Queries neither wait for a database nor see what it may yet refuse. So writes that are in their way are set aside
+// until they are stored. The batch keeps the world's turn, so no other write comes between.
+static bool await_save(request *r, pending_save *save) {
+    world_entry *entry = r->entry;
+    if (wait_unless_in_the_way(entry, save))
+        return save->finish(save, &r->failure);
+    batch_undo(&r->batch);
+    lock_release(&entry->lock);
+    bool saved = save->finish(save, &r->failure);
+    lock_take(&entry->lock, LOCK_TO_WRITE);
     r->schedule.time_left = INT64_MAX;
-    return batch_write_again(&r->batch);
+    if (!saved || batch_write_again(&r->batch))
+        return saved;
+    r->service->placement->reload(r->service->placement, entry);
+    fail(&r->failure, ERROR_UNAVAILABLE, "the batch was stored, but memory ran out: the world is loaded again");
+    r->failure.may_have_applied = true;
+    return false;
 }
 
 static bool keep(request *r) {
     world_entry *entry = r->entry;
     if (!r->batch.ops.writes)
         return true;
-    keeper *k = entry->info.durable ? r->service->keeper : NULL;
-    if (k && !k->save(k, entry, &(batch_again){undo, redo, r}, &r->failure))
+    persistence *p = entry->info.durable ? r->service->persistence : NULL;
+    pending_save *pending = NULL;
+    if (p && (!p->save(p, entry, &pending, &r->failure) || (pending && !await_save(r, pending))))
         return false;
     world_keep(entry->world);
     entry_publish(entry, r->batch.revision);
-    if (k && k->kept)
-        k->kept(k, entry);
+    if (p)
+        p->changed(p, entry);
     return true;
 }
 
@@ -90,7 +109,7 @@ static step_outcome begin(request *r) {
         let_go(r);
         return request_then(r, batch_start, r->lane);
     }
-    if (!keeper_admits(r->service->keeper, entry, b->ops.writes || b->expected_revision >= 0, &r->failure) ||
+    if (!placement_admits(r->service->placement, entry, b->ops.writes || b->expected_revision >= 0, &r->failure) ||
         !batch_begin(b, entry->world, entry->info.revision, entry->observer))
         return end_locked(r);
     return request_then(r, run, writes_durably(r) ? LANE_WAITERS : r->lane);
@@ -120,7 +139,7 @@ step_outcome batch_start(request *r) {
     b->limits = &s->settings.limits;
     b->reply = &r->reply;
     mark_used(r);
-    if (!keeper_admits(s->keeper, r->entry, false, &r->failure) ||
+    if (!placement_admits(s->placement, r->entry, false, &r->failure) ||
         !batch_read(b, &r->params, &asked, &r->entry->info) || (b->ops.writes && !request_may_write(r)))
         return end_unlocked(r);
     return request_then(r, build_shapes, batch_build_time(b) > BATCH_SLICE / 2 ? LANE_WORKERS : r->lane);

@@ -1,8 +1,8 @@
 #include "server/service/methods.h"
 
 #include "common/system/log.h"
+#include "server/service/record_hook.h"
 #include "server/service/status.h"
-#include "server/service/witness.h"
 #include "server/service/worlds.h"
 
 enum { SHORT_PAGE = 2000, MOST_CLUSTER_PAGE = 10000 };
@@ -12,12 +12,12 @@ bool request_may_write(request *r) {
 }
 
 step_outcome request_missing_world(request *r, text name, step_outcome (*again)(request *r)) {
-    keeper *k = r->service->keeper;
-    if (!k || !k->locate) {
+    placement *p = r->service->placement;
+    if (!p) {
         fail_no_world(&r->failure, "world", name);
         return STEP_DONE;
     }
-    if (r->lane == LANE_WAITERS && !k->locate(k, name, &r->failure))
+    if (r->lane == LANE_WAITERS && !p->locate(p, name, &r->failure))
         return STEP_DONE;
     return request_then(r, again, LANE_WAITERS);
 }
@@ -49,10 +49,8 @@ static step_outcome create(request *r) {
     create_params params;
     world_info info;
     bool created;
-    witness_attend(r);
     bool done = read_create(&r->params, &r->service->settings.limits, &params) &&
-                worlds_create(r->service, &params, &info, &created, &r->failure);
-    witness_attend(NULL);
+                worlds_create(r->service, r, &params, &info, &created, &r->failure);
     if (done)
         pack_created(&r->reply, &info, created);
     return STEP_DONE;
@@ -63,7 +61,7 @@ static step_outcome info(request *r) {
     world_entry *entry = decoder_ok(&r->decoder) ? registry_find(r->service->worlds, name) : NULL;
     if (entry) {
         world_info now = entry_info(entry);
-        if (keeper_admits(r->service->keeper, entry, true, &r->failure))
+        if (placement_admits(r->service->placement, entry, true, &r->failure))
             pack_info(&r->reply, &now, 0);
         service_release(r->service, entry);
     } else if (decoder_ok(&r->decoder)) {
@@ -86,9 +84,9 @@ static bool add_to_page(void *context, world_entry *entry) {
     return !p->more;
 }
 
-static bool fill_from_keeper(keeper *k, text after, page *p, failure *why) {
+static bool fill_from_cluster(placement *cluster, text after, page *p, failure *why) {
     p->count = p->room + 1;
-    if (!k->list(k, after, p->worlds, &p->count, why))
+    if (!cluster->list(cluster, after, p->worlds, &p->count, why))
         return false;
     p->more = p->count > p->room;
     p->count -= p->more;
@@ -99,19 +97,19 @@ static step_outcome list(request *r) {
     service *s = r->service;
     list_request asked = read_list_request(&r->params, &s->settings.limits);
     page p = {.room = asked.room};
-    keeper *k = s->keeper && s->keeper->list ? s->keeper : NULL;
-    if (k && r->lane != LANE_WAITERS)
+    placement *cluster = s->placement;
+    if (cluster && r->lane != LANE_WAITERS)
         return request_then(r, list, LANE_WAITERS);
-    size_t all = k ? MOST_CLUSTER_PAGE : registry_count(s->worlds) + 1;
+    size_t all = cluster ? MOST_CLUSTER_PAGE : registry_count(s->worlds) + 1;
     p.room = p.room < all ? p.room : all;
     if (p.room > SHORT_PAGE && r->lane == LANE_CALLER)
         return request_then(r, list, LANE_WORKERS);
     p.worlds = decoder_alloc(&r->decoder, p.room + 1, sizeof *p.worlds);
     if (!decoder_ok(&r->decoder))
         return STEP_DONE;
-    if (!k)
+    if (!cluster)
         registry_visit(s->worlds, asked.after, add_to_page, &p);
-    else if (!fill_from_keeper(k, asked.after, &p, &r->failure))
+    else if (!fill_from_cluster(cluster, asked.after, &p, &r->failure))
         return STEP_DONE;
     pack_world_page(&r->reply, p.worlds, p.count, p.more);
     return STEP_DONE;
@@ -119,10 +117,8 @@ static step_outcome list(request *r) {
 
 static step_outcome drop(request *r) {
     text name = read_name(&r->params, KEY_WORLD);
-    witness_attend(r);
-    if (decoder_ok(&r->decoder) && worlds_drop(r->service, name, false, &r->failure))
+    if (decoder_ok(&r->decoder) && worlds_drop(r->service, r, name, false, &r->failure))
         pack_map(&r->reply, 0);
-    witness_attend(NULL);
     return STEP_DONE;
 }
 

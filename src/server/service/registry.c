@@ -67,21 +67,21 @@ void entry_publish(world_entry *entry, uint64_t revision) {
 struct registry {
     pthread_rwlock_t table_lock;
     world_entry **entries;            // By name.
-    size_t count, capacity, promised; // `promised` places are set aside for claims.
+    size_t count, capacity, promised; // `promised` places are set aside for locked names.
 
     _Atomic int64_t next_expiry; // No ttl runs out before this.
 
-    pthread_mutex_t claims_mutex;
-    pthread_cond_t unclaimed;
-    name_claim *claims;
+    pthread_mutex_t names_mutex;
+    pthread_cond_t name_unlocked;
+    name_lock *locked_names;
 };
 
 registry *registry_create(void) {
     registry *r = memory_alloc(sizeof *r);
     if (r)
         *r = (registry){.table_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
-                        .claims_mutex = PTHREAD_MUTEX_INITIALIZER,
-                        .unclaimed = PTHREAD_COND_INITIALIZER};
+                        .names_mutex = PTHREAD_MUTEX_INITIALIZER,
+                        .name_unlocked = PTHREAD_COND_INITIALIZER};
     return r;
 }
 
@@ -172,49 +172,49 @@ void registry_expect_expiry(registry *r, const world_entry *entry) {
         continue;
 }
 
-static bool is_claimed(const registry *r, text name) {
-    for (const name_claim *claim = r->claims; claim; claim = claim->next)
-        if (text_equal(claim->name, name))
+static bool is_locked(const registry *r, text name) {
+    for (const name_lock *lock = r->locked_names; lock; lock = lock->next)
+        if (text_equal(lock->name, name))
             return true;
     return false;
 }
 
-void registry_claim(registry *r, name_claim *claim, text name) {
-    pthread_mutex_lock(&r->claims_mutex);
-    while (is_claimed(r, name))
-        pthread_cond_wait(&r->unclaimed, &r->claims_mutex);
-    *claim = (name_claim){.next = r->claims, .name = name};
-    r->claims = claim;
-    pthread_mutex_unlock(&r->claims_mutex);
+void registry_lock_name(registry *r, name_lock *lock, text name) {
+    pthread_mutex_lock(&r->names_mutex);
+    while (is_locked(r, name))
+        pthread_cond_wait(&r->name_unlocked, &r->names_mutex);
+    *lock = (name_lock){.next = r->locked_names, .name = name};
+    r->locked_names = lock;
+    pthread_mutex_unlock(&r->names_mutex);
 }
 
-void registry_unclaim(registry *r, name_claim *claim) {
-    if (claim->has_room) {
+void registry_unlock_name(registry *r, name_lock *lock) {
+    if (lock->has_room) {
         pthread_rwlock_wrlock(&r->table_lock);
         r->promised--;
         pthread_rwlock_unlock(&r->table_lock);
     }
-    pthread_mutex_lock(&r->claims_mutex);
-    name_claim **link = &r->claims;
-    while (*link != claim)
+    pthread_mutex_lock(&r->names_mutex);
+    name_lock **link = &r->locked_names;
+    while (*link != lock)
         link = &(*link)->next;
-    *link = claim->next;
-    pthread_cond_broadcast(&r->unclaimed);
-    pthread_mutex_unlock(&r->claims_mutex);
+    *link = lock->next;
+    pthread_cond_broadcast(&r->name_unlocked);
+    pthread_mutex_unlock(&r->names_mutex);
 }
 
-bool registry_make_room(registry *r, name_claim *claim, size_t max_worlds, failure *why) {
+bool registry_make_room(registry *r, name_lock *lock, size_t max_worlds, failure *why) {
     pthread_rwlock_wrlock(&r->table_lock);
     size_t taken = r->count + r->promised;
-    claim->has_room = taken < max_worlds && memory_reserve(&r->entries, &r->capacity, taken + 1, sizeof *r->entries);
-    r->promised += claim->has_room;
+    lock->has_room = taken < max_worlds && memory_reserve(&r->entries, &r->capacity, taken + 1, sizeof *r->entries);
+    r->promised += lock->has_room;
     pthread_rwlock_unlock(&r->table_lock);
     if (taken >= max_worlds)
         return fail(why, ERROR_TOO_LARGE, "world: the server already holds its limit of %zu worlds", max_worlds);
-    return claim->has_room || fail_no_memory(why);
+    return lock->has_room || fail_no_memory(why);
 }
 
-void registry_install(registry *r, name_claim *claim, world_entry *entry) {
+void registry_install(registry *r, name_lock *lock, world_entry *entry) {
     size_t place;
     world_entry *replaced = NULL;
     pthread_rwlock_wrlock(&r->table_lock);
@@ -224,7 +224,7 @@ void registry_install(registry *r, name_claim *claim, world_entry *entry) {
     } else {
         memmove(r->entries + place + 1, r->entries + place, (r->count++ - place) * sizeof *r->entries);
         r->promised--;
-        claim->has_room = false;
+        lock->has_room = false;
     }
     r->entries[place] = entry_retain(entry);
     pthread_rwlock_unlock(&r->table_lock);

@@ -27,7 +27,7 @@ typedef struct world_entry {
     atomic_size_t references;
     task disposal;
 
-    // The keeper's, and destroyed with the entry.
+    // The persistence's, and destroyed with the entry.
     void *keeping;
     void (*keeping_destroy)(void *keeping);
 } world_entry;
@@ -68,19 +68,19 @@ void registry_visit(registry *r, text after, bool (*visit)(void *context, world_
 bool registry_expiry_due(registry *r);
 void registry_expect_expiry(registry *r, const world_entry *entry);
 
-// Whoever creates, replaces or drops a world first claims its name, and blocks while another has it.
-typedef struct name_claim {
-    struct name_claim *next;
+// Whoever creates, replaces or drops a world first locks its name, and blocks while another has it.
+typedef struct name_lock {
+    struct name_lock *next;
     text name;
     bool has_room;
-} name_claim;
+} name_lock;
 
-void registry_claim(registry *r, name_claim *claim, text name);
-void registry_unclaim(registry *r, name_claim *claim);
-// Sets room aside for one more world under a claimed name, so that installing it cannot fail.
-bool registry_make_room(registry *r, name_claim *claim, size_t max_worlds, failure *why);
+void registry_lock_name(registry *r, name_lock *lock, text name);
+void registry_unlock_name(registry *r, name_lock *lock);
+// Sets room aside for one more world under a locked name, so that installing it cannot fail.
+bool registry_make_room(registry *r, name_lock *lock, size_t max_worlds, failure *why);
 // Takes its own reference. A world that had the name is gone afterwards: the caller holds that one's write lock and a
 // reference to it. If none had it, the caller has made room.
-void registry_install(registry *r, name_claim *claim, world_entry *entry);
-// The caller holds the name's claim, the entry's write lock and a reference.
+void registry_install(registry *r, name_lock *lock, world_entry *entry);
+// The caller holds the name's lock, the entry's write lock and a reference.
 void registry_remove(registry *r, world_entry *entry);

@@ -3,7 +3,7 @@
 #include "common/system/clock.h"
 #include "common/system/log.h"
 #include "server/service/methods.h"
-#include "server/service/witness.h"
+#include "server/service/record_hook.h"
 
 // Messages past either size take more than about a millisecond to unpack and check.
 enum { SHORT_BYTES = 2 << 20, SHORT_VALUES = 40000 };
@@ -37,8 +37,8 @@ static void finish(request *r) {
     failure *why = &r->failure;
     if (r->reply.failed && !why->code)
         fail_no_memory(why);
-    if (s->witness)
-        s->witness->finished(s->witness, r);
+    if (s->record_hook)
+        s->record_hook->finished(s->record_hook, r);
     if (why->code || r->call.notification)
         buffer_clear(&r->reply);
     if (why->code == ERROR_NO_MEMORY)

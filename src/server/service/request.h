@@ -46,7 +46,7 @@ typedef struct request {
     batch batch;
     schedule schedule;
     world_entry *entry; // The batch's world, with a reference.
-    void *place;        // In the witness's order, once it has one.
+    void *place;        // In the recording, once it has one.
 } request;
 
 // Starts on a framed message of `values` values, whose bytes stay in place until it is done. True if it is done;

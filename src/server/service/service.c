@@ -37,8 +37,8 @@ service *service_create(const service_settings *settings) {
 void service_destroy(service *s) {
     pool_destroy(s->waiters);
     pool_destroy(s->workers);
-    if (s->keeper && s->keeper->close)
-        s->keeper->close(s->keeper);
+    if (s->persistence)
+        s->persistence->close(s->persistence);
     registry_destroy(s->worlds);
     pthread_mutex_destroy(&s->tokens.mutex);
     memory_free(s);

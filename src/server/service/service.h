@@ -9,7 +9,8 @@
 #include "engine/wire/limits.h"
 #include "server/service/access.h"
 #include "server/service/counters.h"
-#include "server/service/keeper.h"
+#include "server/service/persistence.h"
+#include "server/service/placement.h"
 #include "server/service/pool.h"
 #include "server/service/registry.h"
 
@@ -22,8 +23,10 @@ typedef struct {
 typedef struct {
     service_settings settings;
     registry *worlds;
-    keeper *keeper;          // Set before the first request. Without one, `durable` is refused.
-    struct witness *witness; // Likewise; NULL unless the traffic is being recorded.
+    // These three are set before the first request, or stay NULL.
+    persistence *persistence;        // Without it, `durable` is refused.
+    placement *placement;            // In a cluster.
+    struct record_hook *record_hook; // While the traffic is being recorded.
     access_tokens tokens;
     counters counters;
     int64_t started;     // By clock_now.

@@ -6,7 +6,7 @@
 #include "common/system/log.h"
 #include "engine/base/memory.h"
 #include "engine/base/random.h"
-#include "server/service/witness.h"
+#include "server/service/record_hook.h"
 
 static uint64_t random_bits(void) {
     uint64_t bits;
@@ -33,28 +33,37 @@ world_entry *worlds_build(service *s, const create_params *params, world_entry *
     return entry;
 }
 
-static world_entry *build_copy(service *s, const create_params *params, failure *why) {
+create_params worlds_params_over(const create_params *params, const world_info *old) {
+    create_params settled = *params;
+    if (old && !params->gives_durable)
+        settled.given.durable = old->durable;
+    return settled;
+}
+
+static world_entry *build_copy(service *s, request *r, const create_params *params, failure *why) {
     world_entry *source = registry_lock(s->worlds, params->from, LOCK_TO_WRITE);
     if (!source) {
         fail_no_world(why, "from", params->from);
         return NULL;
     }
     source->last_used = clock_now();
-    witness_attended_effect();
+    record_effect(r);
     world_entry *entry = worlds_build(s, params, source, why);
+    if (entry && source->info.durable)
+        s->persistence->changed(s->persistence, source);
     lock_release(&source->lock);
     entry_release(source);
     return entry;
 }
 
-// The name is claimed, so `old`, which may be NULL, keeps it meanwhile.
-static bool build_and_install(service *s, const create_params *params, name_claim *claim, world_entry *old,
-                              world_info *out, failure *why) {
+// The name is locked, so `old`, which may be NULL, keeps it meanwhile.
+static bool build_and_install(service *s, request *r, const create_params *params, name_lock *name_held,
+                              world_entry *old, world_info *out, failure *why) {
     // One lock is held at a time. A world that is copied over itself stays locked, so that no write falls between.
     bool from_old = old && text_equal(params->from, params->name);
     world_entry *entry = NULL;
     if (!from_old) {
-        entry = params->from.size ? build_copy(s, params, why) : worlds_build(s, params, NULL, why);
+        entry = params->from.size ? build_copy(s, r, params, why) : worlds_build(s, params, NULL, why);
         if (!entry)
             return false;
     }
@@ -65,14 +74,14 @@ static bool build_and_install(service *s, const create_params *params, name_clai
     bool installed = entry;
     if (entry && old && entry->info.epoch == old->info.epoch)
         entry->info.epoch++;
-    if (entry && s->keeper && (entry->info.durable || (old && old->info.durable)))
-        installed = s->keeper->install(s->keeper, entry, old, why);
+    if (entry && s->persistence && (entry->info.durable || (old && old->info.durable)))
+        installed = s->persistence->install(s->persistence, entry, old, why);
     if (installed) {
         *out = entry->info;
         entry->last_used = clock_now();
         if (old || !params->from.size) // A new copy took effect when its source was read.
-            witness_attended_effect();
-        registry_install(s->worlds, claim, entry);
+            record_effect(r);
+        registry_install(s->worlds, name_held, entry);
     }
     if (old)
         lock_release(&old->lock);
@@ -80,8 +89,8 @@ static bool build_and_install(service *s, const create_params *params, name_clai
     return installed;
 }
 
-static bool create_claimed(service *s, const create_params *params, name_claim *claim, world_entry *old,
-                           world_info *out, bool *created, failure *why) {
+static bool create_named(service *s, request *r, const create_params *params, name_lock *name_held, world_entry *old,
+                         world_info *out, bool *created, failure *why) {
     if (old && params->reuse) {
         *out = entry_info(old);
         failure difference;
@@ -94,22 +103,23 @@ static bool create_claimed(service *s, const create_params *params, name_claim *
     }
     if (old && !params->replace)
         return fail_exists(why, params->name);
-    if (!old && !registry_make_room(s->worlds, claim, s->settings.limits.worlds, why))
+    if (!old && !registry_make_room(s->worlds, name_held, s->settings.limits.worlds, why))
         return false;
-    return *created = build_and_install(s, params, claim, old, out, why);
+    create_params settled = worlds_params_over(params, old ? &old->info : NULL);
+    return *created = build_and_install(s, r, &settled, name_held, old, out, why);
 }
 
-bool worlds_create(service *s, const create_params *params, world_info *out, bool *created, failure *why) {
+bool worlds_create(service *s, request *r, const create_params *params, world_info *out, bool *created, failure *why) {
     *created = false;
-    if (s->keeper && s->keeper->create)
-        return s->keeper->create(s->keeper, params, out, created, why);
-    if (params->given.durable && !s->keeper)
+    if (s->placement)
+        return s->placement->create(s->placement, params, out, created, why);
+    if (params->given.durable && !s->persistence)
         return fail(why, ERROR_BAD_REQUEST, "durable: this server has nowhere to store worlds; start it with --data");
-    name_claim claim;
-    registry_claim(s->worlds, &claim, params->name);
+    name_lock name_held;
+    registry_lock_name(s->worlds, &name_held, params->name);
     world_entry *old = registry_find(s->worlds, params->name);
-    bool done = create_claimed(s, params, &claim, old, out, created, why);
-    registry_unclaim(s->worlds, &claim);
+    bool done = create_named(s, r, params, &name_held, old, out, created, why);
+    registry_unlock_name(s->worlds, &name_held);
     entry_release(old);
     return done;
 }
@@ -118,16 +128,16 @@ bool worlds_expired(const world_entry *entry, int64_t now) {
     return entry->info.ttl > 0 && now - entry->last_used >= clock_span(entry->info.ttl);
 }
 
-bool worlds_drop(service *s, text name, bool only_if_expired, failure *why) {
-    if (s->keeper && s->keeper->drop)
-        return s->keeper->drop(s->keeper, name, only_if_expired, why);
-    name_claim claim;
-    registry_claim(s->worlds, &claim, name);
+bool worlds_drop(service *s, request *r, text name, bool only_if_expired, failure *why) {
+    if (s->placement)
+        return s->placement->drop(s->placement, name, only_if_expired, why);
+    name_lock name_held;
+    registry_lock_name(s->worlds, &name_held, name);
     world_entry *entry = registry_lock(s->worlds, name, LOCK_TO_WRITE);
     bool done = entry || fail_no_world(why, "world", name);
     if (entry && (!only_if_expired || worlds_expired(entry, clock_now()))) {
-        witness_attended_effect();
-        done = !entry->info.durable || s->keeper->remove(s->keeper, entry, why);
+        record_effect(r);
+        done = !entry->info.durable || s->persistence->remove(s->persistence, entry, why);
         if (done)
             registry_remove(s->worlds, entry);
         if (done && only_if_expired)
@@ -135,7 +145,7 @@ bool worlds_drop(service *s, text name, bool only_if_expired, failure *why) {
     }
     if (entry)
         lock_release(&entry->lock);
-    registry_unclaim(s->worlds, &claim);
+    registry_unlock_name(s->worlds, &name_held);
     entry_release(entry);
     return done;
 }
@@ -162,7 +172,7 @@ void worlds_expire(service *s) {
         entry_release(last);
         last = search.found;
         failure why;
-        if (last && !worlds_drop(s, entry_name(last), true, &why) && why.code != ERROR_NO_WORLD)
+        if (last && !worlds_drop(s, NULL, entry_name(last), true, &why) && why.code != ERROR_NO_WORLD)
             log_warning("cannot drop the idle world %s: %s", quote(entry_name(last)).string, why.message);
     } while (last);
 }

@@ -8,45 +8,45 @@
 #include "server/storage/sqlite.h"
 
 typedef struct {
-    keeper keeper;
+    persistence persistence;
     storage storage;
 } disk;
 
-static bool write_through(keeper *k, const world_entry *entry, store_write *write, failure *why) {
-    store_run(((disk *)k)->storage.store, write);
+static bool write_through(persistence *p, const world_entry *entry, store_write *write, failure *why) {
+    store_run(((disk *)p)->storage.store, write);
     memory_free(write->record.data);
     return journal_outcome(entry_name(entry), write, why);
 }
 
-static bool remove_world(keeper *k, world_entry *entry, failure *why) {
-    return write_through(k, entry, &(store_write){.action = STORE_DROP, .claim = journal_of(entry)->claim}, why);
+static bool remove_world(persistence *p, world_entry *entry, failure *why) {
+    return write_through(p, entry, &(store_write){.action = STORE_DROP, .claim = journal_of(entry)->claim}, why);
 }
 
-static bool install_world(keeper *k, world_entry *entry, world_entry *replaced, failure *why) {
+static bool install_world(persistence *p, world_entry *entry, world_entry *replaced, failure *why) {
     if (!entry->info.durable)
-        return remove_world(k, replaced, why);
+        return remove_world(p, replaced, why);
     store_write write = {.action = STORE_CREATE, .name = entry_name(entry)};
     if (!journal_attach(entry, why) || !journal_snapshot(entry, &write.record, why) ||
-        !write_through(k, entry, &write, why))
+        !write_through(p, entry, &write, why))
         return false;
     journal_of(entry)->claim = write.claim;
     journal_of(entry)->snapshot_size = write.record.size;
     return true;
 }
 
-static bool save_batch(keeper *k, world_entry *entry, const batch_again *again, failure *why) {
-    (void)again;
+static bool save_batch(persistence *p, world_entry *entry, pending_save **pending, failure *why) {
+    (void)pending;
     store_write write;
-    return journal_changes(entry, &write, why) && write_through(k, entry, &write, why);
+    return journal_changes(entry, &write, why) && write_through(p, entry, &write, why);
 }
 
-static void kept_batch(keeper *k, world_entry *entry) {
-    journal_compact_if_due(&((disk *)k)->storage, entry);
+static void compact_if_due(persistence *p, world_entry *entry) {
+    journal_compact_if_due(&((disk *)p)->storage, entry);
 }
 
-static void close_disk(keeper *k) {
-    storage_stop(&((disk *)k)->storage);
-    memory_free(k);
+static void close_disk(persistence *p) {
+    storage_stop(&((disk *)p)->storage);
+    memory_free(p);
 }
 
 // --max-worlds only stops new worlds: lowering it must not cost any that are stored.
@@ -56,12 +56,12 @@ static bool restore_world(void *context, const stored_world *found, failure *why
     world_entry *entry = journal_restore(name, found->world, found->replay, found->claim, why);
     if (!entry)
         return false;
-    name_claim claim;
-    registry_claim(s->worlds, &claim, name);
-    bool has_room = registry_make_room(s->worlds, &claim, SIZE_MAX, why);
+    name_lock lock;
+    registry_lock_name(s->worlds, &lock, name);
+    bool has_room = registry_make_room(s->worlds, &lock, SIZE_MAX, why);
     if (has_room)
-        registry_install(s->worlds, &claim, entry);
-    registry_unclaim(s->worlds, &claim);
+        registry_install(s->worlds, &lock, entry);
+    registry_unlock_name(s->worlds, &lock);
     entry_release(entry);
     return has_room;
 }
@@ -71,15 +71,18 @@ bool disk_open(service *s, const char *directory, failure *why) {
     disk *d = memory_alloc(sizeof *d);
     if (!d)
         return fail_no_memory(why);
-    d->keeper = (keeper){
-        .install = install_world, .remove = remove_world, .save = save_batch, .kept = kept_batch, .close = close_disk};
+    d->persistence = (persistence){.install = install_world,
+                                   .remove = remove_world,
+                                   .save = save_batch,
+                                   .changed = compact_if_due,
+                                   .close = close_disk};
     world_settings settings = worlds_settings(s, 0, 0, 0);
     store_backend *backend = sqlite_open(directory, &settings, restore_world, s, why);
     if (!backend || !storage_start(&d->storage, backend, &s->counters, why)) {
         memory_free(d);
         return false;
     }
-    s->keeper = &d->keeper;
+    s->persistence = &d->persistence;
     log_info("loaded %zu durable worlds from %s in %.3f s", registry_count(s->worlds), quote(text_of(directory)).string,
              (double)(clock_now() - start) / CLOCK_SECOND);
     return true;

@@ -162,16 +162,16 @@ static watch *create(watches *all, world_entry *entry, failure *why) {
 
 // A node of a cluster shows only the worlds that it may answer for, and tells where the others are.
 static world_entry *find_world(service *s, text name, failure *why) {
-    keeper *k = s->keeper;
+    placement *p = s->placement;
     world_entry *entry = registry_find(s->worlds, name);
-    if (!entry && k && k->locate) {
-        if (!k->locate(k, name, why))
+    if (!entry && p) {
+        if (!p->locate(p, name, why))
             return NULL;
         entry = registry_find(s->worlds, name);
     }
     if (!entry)
         fail_no_world(why, "world", name);
-    else if (keeper_admits(k, entry, false, why))
+    else if (placement_admits(p, entry, false, why))
         return entry;
     entry_release(entry);
     return NULL;

@@ -1,5 +1,5 @@
-#include "server/cluster/cluster.h"
 #include "server/cluster/node.h"
+#include "server/cluster/cluster.h"
 
 #include "common/system/log.h"
 #include "engine/base/memory.h"
@@ -27,8 +27,8 @@ static void sweep(node *n) {
     directory_sweep(n, lease_may_judge(n) ? REMOVE_EXPIRED : REMOVE_NONE, &(failure){0});
 }
 
-static bool admit(keeper *k, world_entry *entry, bool exact, failure *why) {
-    const char *obstacle = !lease_covers((node *)k, entry)        ? "this node's lease has run out"
+static bool admit(placement *p, world_entry *entry, bool exact, failure *why) {
+    const char *obstacle = !lease_covers((node *)p, entry)        ? "this node's lease has run out"
                            : exact && journal_of(entry)->in_doubt ? "the outcome of its last write is not known yet"
                                                                   : NULL;
     if (!obstacle)
@@ -38,52 +38,61 @@ static bool admit(keeper *k, world_entry *entry, bool exact, failure *why) {
                 obstacle);
 }
 
-static bool locate(keeper *k, text name, failure *why) {
-    return holding_sync((node *)k, name, why);
+static bool locate(placement *p, text name, failure *why) {
+    return holding_sync((node *)p, name, why);
 }
 
-// Most commits return before anyone wants the world, and then the batch runs only once.
-static bool wait_unless_in_the_way(node *n, world_entry *entry, const store_write *write) {
-    enum { LOOKS = 100 };
-    for (int look = 0; look < LOOKS && !lock_has_waiters(&entry->lock); look++)
-        if (store_wait(n->storage.store, write, clock_now() + CLOCK_MILLISECOND / 2))
-            return true;
-    return false;
+static void reload(placement *p, world_entry *entry) {
+    holding_doubt((node *)p, entry);
+    chore_request((node *)p, CHORE_SETTLE);
 }
 
-// Queries must not wait for the database. So a batch that is in their way is taken back while it is being stored,
-// and run again afterwards. It holds the world's turn throughout, so it meets the same world both times.
-static bool save(keeper *k, world_entry *entry, const batch_again *again, failure *why) {
-    node *n = (node *)k;
+static node *node_of(persistence *p) {
+    return (node *)((char *)p - offsetof(node, persistence));
+}
+
+typedef struct {
+    pending_save pending;
+    node *node;
+    world_entry *entry;
     store_write write;
+} append;
+
+static bool wait_for_append(pending_save *save, int64_t deadline) {
+    append *a = (append *)save;
+    return store_wait(a->node->storage.store, &a->write, deadline);
+}
+
+static bool finish_append(pending_save *save, failure *why) {
+    append *a = (append *)save;
+    wait_for_append(save, CLOCK_NEVER);
+    memory_free(a->write.record.data);
+    if (a->write.outcome == STORE_UNKNOWN || a->write.outcome == STORE_SUPERSEDED)
+        reload(&a->node->placement, a->entry);
+    bool saved = journal_outcome(entry_name(a->entry), &a->write, why);
+    memory_free(a);
+    return saved;
+}
+
+static bool save(persistence *p, world_entry *entry, pending_save **pending, failure *why) {
+    node *n = node_of(p);
     if (!n->lease.connected)
         return fail(why, ERROR_UNAVAILABLE, "this node cannot reach PostgreSQL; nothing was changed");
-    if (!journal_changes(entry, &write, why))
-        return false;
-    store_submit(n->storage.store, &write);
-    bool stood_aside = !wait_unless_in_the_way(n, entry, &write);
-    if (stood_aside) {
-        again->undo(again->context);
-        lock_release(&entry->lock);
-        store_wait(n->storage.store, &write, CLOCK_NEVER);
-        lock_take(&entry->lock, LOCK_TO_WRITE);
-    }
-    memory_free(write.record.data);
-    bool lost = write.outcome == STORE_DONE && stood_aside && !again->redo(again->context);
-    if (lost || write.outcome == STORE_UNKNOWN || write.outcome == STORE_SUPERSEDED) {
-        holding_doubt(n, entry);
-        chore_request(n, CHORE_SETTLE);
-    }
-    if (lost) {
-        fail(why, ERROR_UNAVAILABLE, "the batch was stored, but memory ran out: the world is loaded again");
-        why->may_have_applied = true;
+    append *a = memory_alloc(sizeof *a);
+    if (!a)
+        return fail_no_memory(why);
+    *a = (append){.pending = {wait_for_append, finish_append}, .node = n, .entry = entry};
+    if (!journal_changes(entry, &a->write, why)) {
+        memory_free(a);
         return false;
     }
-    return journal_outcome(entry_name(entry), &write, why);
+    store_submit(n->storage.store, &a->write);
+    *pending = &a->pending;
+    return true;
 }
 
-static void kept(keeper *k, world_entry *entry) {
-    journal_compact_if_due(&((node *)k)->storage, entry);
+static void compact_if_due(persistence *p, world_entry *entry) {
+    journal_compact_if_due(&node_of(p)->storage, entry);
 }
 
 static void destroy(node *n) {
@@ -97,20 +106,19 @@ static void destroy(node *n) {
     memory_free(n);
 }
 
-static void close_node(keeper *k) {
-    lease_stop((node *)k);
-    destroy((node *)k);
+static void close_node(persistence *p) {
+    lease_stop(node_of(p));
+    destroy(node_of(p));
 }
 
 static void initialise(node *n, service *s, const char *url, const char *address) {
-    n->keeper = (keeper){.save = save,
-                         .kept = kept,
-                         .close = close_node,
-                         .admit = admit,
-                         .locate = locate,
-                         .create = node_create,
-                         .drop = node_drop,
-                         .list = node_list};
+    n->persistence = (persistence){.save = save, .changed = compact_if_due, .close = close_node};
+    n->placement = (placement){.admit = admit,
+                               .reload = reload,
+                               .locate = locate,
+                               .create = node_create,
+                               .drop = node_drop,
+                               .list = node_list};
     n->service = s;
     snprintf(n->address, sizeof n->address, "%s", address);
     snprintf(n->session_name, sizeof n->session_name, "collided %" PRId64, n->id);
@@ -156,7 +164,8 @@ bool cluster_join(service *s, const char *url, const char *address, failure *why
         destroy(n);
         return false;
     }
-    s->keeper = &n->keeper;
+    s->placement = &n->placement;
+    s->persistence = &n->persistence;
     log_info("joined the cluster as node %" PRId64 " at %s", n->id, quote(text_of(address)).string);
     return true;
 }

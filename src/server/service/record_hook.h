@@ -5,19 +5,15 @@
 #include "server/service/request.h"
 
 // Both are called on any thread, and must not wait.
-typedef struct witness {
+typedef struct record_hook {
     // The request comes after all that have a place so far. If it had one already, this one counts.
-    void (*took_effect)(struct witness *w, request *r);
+    void (*took_effect)(struct record_hook *hook, request *r);
     // Every request ends here, with its failure or else its reply, which even a notification has.
-    void (*finished)(struct witness *w, request *r);
-} witness;
+    void (*finished)(struct record_hook *hook, request *r);
+} record_hook;
 
-static inline void witness_effect(request *r) {
-    if (r->service->witness)
-        r->service->witness->took_effect(r->service->witness, r);
+// `r` is NULL for what the server does of its own accord.
+static inline void record_effect(request *r) {
+    if (r && r->service->record_hook)
+        r->service->record_hook->took_effect(r->service->record_hook, r);
 }
-
-// A create or drop takes effect deep in calls that know of no request. It runs on one thread, which names the request
-// before, and NULL after.
-void witness_attend(request *r);
-void witness_attended_effect(void);
