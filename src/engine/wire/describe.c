@@ -108,10 +108,6 @@ size_t shape_least_size(const shape *s, int dim) {
     return size;
 }
 
-bool shape_goes_by_name(const shape *s, const world *w) {
-    return s->name && world_shape(w, s->name, s->name_size) == s;
-}
-
 void pack_body(buffer *out, const body_spec *body, const world *w, size_t extra_keys) {
     int dim = world_settings_of(w)->dim;
     const shape *s = body->shape;

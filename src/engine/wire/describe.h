@@ -8,7 +8,5 @@
 void pack_shape(buffer *out, const shape *s, int dim);
 // pack_shape writes at least this many bytes. Cheap, so that a huge answer is known before it is written.
 size_t shape_least_size(const shape *s, int dim);
-// Whether its name still means it in the world.
-bool shape_goes_by_name(const shape *s, const world *w);
 // Its shape goes by name if it can. The caller adds `extra_keys` more.
 void pack_body(buffer *out, const body_spec *body, const world *w, size_t extra_keys);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "engine/base/random.h"
+#include "engine/world/attachment.h"
 
 #define ID_ABSENT UINT32_MAX
 
@@ -19,6 +20,7 @@ typedef struct {
     uint64_t seed;
     id_entry *entries;
     size_t count, capacity;
+    attachment_slot order; // See world/id_order.h.
 } id_map;
 
 void id_map_clear(id_map *map);
@@ -27,6 +29,8 @@ bool id_map_reserve(id_map *map, size_t more);
 // Adds an id or changes its value. There must be room.
 void id_map_put(id_map *map, uint64_t id, uint32_t value);
 void id_map_erase(id_map *map, uint64_t id);
+// Writes every id, in no order, and returns their count.
+size_t id_map_list(const id_map *map, uint64_t *out);
 
 // Ids that differ in their last two bits are neighbours, since clients tend to count up.
 static inline size_t id_map_home(const id_map *map, uint64_t id) {

@@ -93,14 +93,15 @@ bool names_change(names *set, const char *name, size_t size, const shape *named,
     return ok;
 }
 
-const shape *names_find(const names *set, const char *name, size_t size) {
-    while (set) {
-        int order = compare(name, size, set->shape);
-        if (order == 0)
-            return set->shape;
+static const names *find_node(const names *set, const char *name, size_t size) {
+    for (int order; set && (order = compare(name, size, set->shape));)
         set = order < 0 ? set->before : set->after;
-    }
-    return NULL;
+    return set;
+}
+
+const shape *names_find(const names *set, const char *name, size_t size) {
+    const names *node = find_node(set, name, size);
+    return node ? node->shape : NULL;
 }
 
 const shape *names_after(const names *set, const char *name, size_t size) {
@@ -112,4 +113,27 @@ const shape *names_after(const names *set, const char *name, size_t size) {
         set = follows ? set->before : set->after;
     }
     return next;
+}
+
+typedef struct {
+    const names *other;
+    bool redefinitions; // Whether a name counts if the other set has it, but for another shape.
+    void (*visit)(void *context, const shape *named);
+    void *context;
+} comparison;
+
+static void visit_unshared(const names *set, const comparison *c) {
+    const names *twin = set ? find_node(c->other, set->shape->name, set->shape->name_size) : NULL;
+    if (twin == set)
+        return;
+    visit_unshared(set->before, c);
+    if (!twin || (c->redefinitions && twin->shape != set->shape))
+        c->visit(c->context, set->shape);
+    visit_unshared(set->after, c);
+}
+
+void names_visit_changes(const names *from, const names *to, void (*visit)(void *context, const shape *named),
+                         void *context) {
+    visit_unshared(to, &(comparison){from, true, visit, context});
+    visit_unshared(from, &(comparison){to, false, visit, context});
 }

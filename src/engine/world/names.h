@@ -17,3 +17,8 @@ bool names_change(names *set, const char *name, size_t size, const shape *named,
 const shape *names_find(const names *set, const char *name, size_t size);
 // The first for a NULL name.
 const shape *names_after(const names *set, const char *name, size_t size);
+
+// Visits the shapes of `to` that `from` lacks, in order, and then the shapes of `from` whose names `to` lacks. It skips
+// the nodes that the sets share, so its time follows the changes that led from one to the other.
+void names_visit_changes(const names *from, const names *to, void (*visit)(void *context, const shape *named),
+                         void *context);

@@ -1,5 +1,6 @@
 // Reading bodies, names and ticks back.
 #include "engine/world/between.h"
+#include "engine/world/id_order.h"
 #include "engine/world/state.h"
 
 bool world_get(const world *w, uint64_t id, body_view *out) {
@@ -55,28 +56,50 @@ static void rise(uint64_t *heap, size_t at, uint64_t value) {
     heap[at] = value;
 }
 
+// The lowest ids seen so far, in a heap.
+typedef struct {
+    const tier *top;
+    uint64_t after, *ids;
+    size_t limit, count;
+    bool more;
+} page;
+
+// False if neither this id nor any higher one can change the page.
+static bool offer(page *p, const tier *holder, uint64_t id) {
+    bool full = p->count == p->limit, lower = p->count && id < p->ids[0];
+    if (p->more && !lower)
+        return false;
+    if (id <= p->after || tier_hides(p->top, holder, id))
+        return true;
+    p->more |= full;
+    if (!full)
+        rise(p->ids, p->count++, id);
+    else if (lower)
+        sink(p->ids, p->count, id);
+    return true;
+}
+
+static void scan_tier(page *p, const tier *t) {
+    const id_order *order = id_map_order(&t->slots);
+    for (size_t i = order ? id_order_after(order, p->after) : 0; order && i < order->count; i++)
+        if (id_map_get(&t->slots, order->ids[i]) != NO_SLOT && !offer(p, t, order->ids[i]))
+            break;
+    const id_map *unsorted = order ? &order->added : &t->slots;
+    for (size_t i = 0; i < unsorted->capacity; i++)
+        offer(p, t, unsorted->entries[i].id);
+}
+
 size_t world_scan(const world *w, uint64_t after, uint64_t *ids, size_t limit, bool *more) {
-    size_t count = 0, found = 0;
-    for (const tier *t = w->top; t; t = t->below) {
-        for (size_t i = 0; i < t->slots.capacity; i++) {
-            uint64_t id = t->slots.entries[i].id;
-            bool wanted = id > after && (found <= limit || (limit && id < ids[0]));
-            if (!wanted || tier_hides(w->top, t, id))
-                continue;
-            found++;
-            if (count < limit)
-                rise(ids, count++, id);
-            else if (limit && id < ids[0])
-                sink(ids, count, id);
-        }
-    }
-    for (size_t left = count; left-- > 1;) {
+    page p = {.top = w->top, .after = after, .ids = ids, .limit = limit};
+    for (const tier *t = w->top; t; t = t->below)
+        scan_tier(&p, t);
+    for (size_t left = p.count; left-- > 1;) {
         uint64_t greatest = ids[0];
         sink(ids, left, ids[left]);
         ids[left] = greatest;
     }
-    *more = found > limit;
-    return count;
+    *more = p.more;
+    return p.count;
 }
 
 void world_visit_bodies(const world *w, bool (*visit)(void *context, const body_spec *spec), void *context) {
@@ -106,6 +129,11 @@ void world_visit_departed(const world *w, void (*visit)(void *context, uint64_t 
 
 const shape *world_shape(const world *w, const char *name, size_t name_size) {
     return names_find(w->names, name, name_size);
+}
+
+bool shape_goes_by_name(const shape *s, const world *w) {
+    const shape *meant = s->name ? world_shape(w, s->name, s->name_size) : NULL;
+    return meant && shape_equal(meant, s, w->settings.dim);
 }
 
 const shape *world_shape_after(const world *w, const char *name, size_t name_size) {

@@ -109,7 +109,7 @@ const shape *shape_named(const shape *s, const char *name, size_t name_size) {
         return NULL;
     named->index = s->index;
     if (s->type >= SHAPE_HULL)
-        named->source = shape_retain(s->source ? s->source : s);
+        named->source = shape_retain(shape_unnamed(s));
     named->name = keep(&(char *){(char *)(named + 1)}, name, name_size);
     named->name_size = name_size;
     return named;
@@ -125,6 +125,7 @@ void shape_release(const shape *s) {
     shape *own = (shape *)s;
     if (!s || !shape_on_heap(s) || atomic_fetch_sub_explicit(&own->references, 1, memory_order_acq_rel) != 1)
         return;
+    attachment_drop(&own->attachment);
     if (s->source) {
         shape_release(s->source);
     } else {

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "engine/geom/convex.h"
+#include "engine/world/attachment.h"
 
 typedef enum {
     SHAPE_BOX,
@@ -74,6 +75,7 @@ struct shape {
     const shape *source;       // A named shape borrows its data from this one.
     const char *name;          // Set by world_define. May hold any bytes.
     size_t name_size;
+    attachment_slot attachment; // The host's, for what it knows about the content.
 };
 
 static inline bool shape_is_convex(const shape *s) {
@@ -92,6 +94,14 @@ void shape_release(const shape *s);
 static inline bool shape_on_heap(const shape *s) {
     return atomic_load_explicit(&s->references, memory_order_relaxed) != 0;
 }
+
+// The shape that holds the data of a named one.
+static inline const shape *shape_unnamed(const shape *s) {
+    return s->source ? s->source : s;
+}
+
+// Whether two shapes have the same description, bit for bit. Names do not count.
+bool shape_equal(const shape *a, const shape *b, int dim);
 
 bool shape_has_hole(const shape *heightfield, uint32_t cell);
 

@@ -62,3 +62,6 @@ struct world {
     uint32_t next_slot;   // Clients tend to write their bodies in the same order each tick.
     const shape *capsule; // The last one that was given as a value, for the next body that is given the same.
 };
+
+// Folds the top tier into those below that no copy shares, so that having been copied costs nothing for long.
+void world_thaw(world *w);

@@ -25,6 +25,9 @@ tier *tier_retain(tier *t) {
 void tier_release(tier *t) {
     if (!t || atomic_fetch_sub_explicit(&t->references, 1, memory_order_acq_rel) != 1)
         return;
+    attachment_drop(&t->attachment);
+    tier_release(t->merged);
+    names_release(t->names);
     for (uint32_t slot = 0; slot < t->used; slot++)
         body_release(t->bodies + slot);
     id_map_clear(&t->slots);

@@ -7,11 +7,11 @@
 
 #include "engine/tree/tree.h"
 #include "engine/world/body.h"
+#include "engine/world/frozen.h"
 #include "engine/world/id_map.h"
+#include "engine/world/names.h"
 
 #define NO_SLOT ID_ABSENT
-// The bottom, what has been changed over it and then shared again, and the top.
-#define MAX_TIERS 3
 
 typedef enum { HOME_STILL, HOME_LIVE, HOME_NONE } body_home;
 
@@ -23,7 +23,12 @@ typedef struct {
     bool active;     // It has moved since the last review.
 } slot_state;
 
-typedef struct tier tier;
+// Of the world that a frozen tier shows, as it was frozen.
+typedef struct {
+    size_t bodies, children;
+    uint64_t commits; // The number of its latest one.
+} tier_totals;
+
 struct tier {
     atomic_uint references;
     int dim;
@@ -39,12 +44,17 @@ struct tier {
     size_t moves; // Since the trees were last fit for a walk.
     bool in_bulk; // The live tree has not noted which of its nodes changed.
     int64_t writes_to_review;
+
+    // Only while it is frozen.
+    names *names; // All of that world's.
+    tier_totals totals;
+    size_t weight;          // How many bodies and names it adds or hides.
+    _Atomic(tier *) merged; // A shallower stack that shows the same, with a reference, or NULL.
+    attachment_slot attachment;
 };
 
 // Takes a reference to `below`, which may be NULL. NULL if memory ran out.
 tier *tier_create(tier *below, int dim, uint64_t seed);
-tier *tier_retain(tier *t);
-void tier_release(tier *t);
 
 // Makes room for so many more bodies, with their ids.
 bool tier_reserve(tier *t, size_t more);

@@ -52,17 +52,6 @@ static void release_replaced(world *w) {
     tier_maintain(w->top);
 }
 
-// Once no copy shares the tier below, the top is folded into it, so that having been copied costs nothing for long.
-static void merge_unshared_tiers(world *w) {
-    tier *below;
-    while ((below = w->top->below) && atomic_load_explicit(&below->references, memory_order_acquire) == 1 &&
-           tier_absorb(below, w->top)) {
-        tier_retain(below);
-        tier_release(w->top);
-        w->top = below;
-    }
-}
-
 void world_keep(world *w) {
     size_t writes = w->undo.count;
     assert(!w->unsettled);
@@ -73,7 +62,7 @@ void world_keep(world *w) {
     history_expire(&w->history);
     tier_review(w->top, writes);
     clear_undo_log(w);
-    merge_unshared_tiers(w);
+    world_thaw(w);
 }
 
 static void undo_addition(world *w, const undo_step *step) {

@@ -1,55 +1,36 @@
 // Making, copying and ending worlds.
+#include <assert.h>
+
 #include "engine/base/memory.h"
 #include "engine/world/state.h"
 
-static world *create(const world_settings *settings, tier *below, uint64_t commit_number) {
+world *world_over(tier *frozen, const world_settings *settings) {
     world *w = memory_zeroed(1, sizeof *w);
-    if (!w || !(w->top = tier_create(below, settings->dim, settings->seed))) {
+    if (!w || !(w->top = tier_create(frozen, settings->dim, settings->seed))) {
         memory_free(w);
         return NULL;
     }
     w->settings = *settings;
     w->random.state = settings->seed;
-    history_init(&w->history, settings, commit_number);
+    // The new world's commits come after any that a shared body's `since` can name.
+    history_init(&w->history, settings, frozen ? frozen->totals.commits + 1 : 0);
+    if (frozen) {
+        assert(frozen->dim == settings->dim);
+        w->body_count = frozen->totals.bodies;
+        w->child_count = w->undo.child_count = frozen->totals.children;
+        w->names = names_retain(frozen->names);
+    }
     return w;
 }
 
 world *world_create(const world_settings *settings) {
-    return create(settings, NULL, 0);
-}
-
-// Leaves all that the world shows in frozen tiers, under an empty top.
-static bool freeze(world *w) {
-    tier *top = w->top, *middle = top->below;
-    if (!top->slots.count && !top->hidden.count)
-        return true;
-    tier *frozen;
-    if (middle && middle->below) {
-        frozen = tier_create(middle->below, top->dim, w->settings.seed);
-        if (!frozen || !tier_absorb(frozen, middle) || !tier_absorb(frozen, top)) {
-            tier_release(frozen);
-            return false;
-        }
-    } else {
-        frozen = tier_retain(top);
-    }
-    tier *fresh = tier_create(frozen, top->dim, w->settings.seed);
-    tier_release(frozen);
-    if (!fresh)
-        return false;
-    tier_release(top);
-    w->top = fresh;
-    return true;
+    return world_over(NULL, settings);
 }
 
 world *world_copy(world *source, const world_settings *settings) {
-    // The copy's commits come after any that a shared body's `since` can name.
-    world *w = freeze(source) ? create(settings, source->top->below, source->history.number + 1) : NULL;
-    if (w) {
-        w->body_count = source->body_count;
-        w->child_count = w->undo.child_count = source->child_count;
-        w->names = names_retain(source->names);
-    }
+    tier *frozen;
+    world *w = world_freeze(source, &frozen) ? world_over(frozen, settings) : NULL;
+    tier_release(frozen);
     return w;
 }
 

@@ -25,7 +25,7 @@ typedef struct {
 world *world_create(const world_settings *settings);
 // A world with the source's bodies and named shapes, and no ticks. They share memory, but neither sees the other's
 // later changes. It rearranges the source, which must have no open transaction, so treat it as a write. It takes
-// constant time, or at worst time in proportion to the writes since the source first shared its bodies.
+// amortised time in proportion to the writes since the source was last copied, times a logarithm.
 // `settings->dim` is the source's.
 world *world_copy(world *source, const world_settings *settings);
 void world_destroy(world *w);
@@ -140,15 +140,17 @@ bool world_in_subtree(const world *w, uint64_t id, uint64_t root);
 // Steps through the descendants of `root`, each after its parent but otherwise in no fixed order: start with `root`
 // for `id`. 0 at the end.
 uint64_t world_next_descendant(const world *w, uint64_t root, uint64_t id);
-// The lowest `limit` ids above `after`, in order. Each call looks at every body.
+// The lowest `limit` ids above `after`, in order. The first call on a large world sorts its ids.
 size_t world_scan(const world *w, uint64_t after, uint64_t *ids, size_t limit, bool *more);
 // Every body, in no order. The visitor returns false to stop.
 void world_visit_bodies(const world *w, bool (*visit)(void *context, const body_spec *spec), void *context);
 // Every body that was removed since the oldest kept commit, and some that were not. Ids may repeat.
 void world_visit_departed(const world *w, void (*visit)(void *context, uint64_t id), void *context);
 
-// NULL for an unknown name. A body's shape `s` still goes by its name if s->name is set and this returns `s`.
+// NULL for an unknown name.
 const shape *world_shape(const world *w, const char *name, size_t name_size);
+// Whether a body's shape was given by a name that means such a shape now.
+bool shape_goes_by_name(const shape *s, const world *w);
 // The named shape that follows `name` in byte order, or the first for a NULL name. NULL at the end.
 const shape *world_shape_after(const world *w, const char *name, size_t name_size);
 

@@ -147,7 +147,7 @@ static uintptr_t write_named(writer *w, const shape *s) {
     uintptr_t key = (uintptr_t)s + 1; // Odd, so never the key of any data.
     if (is_numbered(w, key))
         return key;
-    if (world_shape(w->world, s->name, s->name_size) != s)
+    if (!shape_goes_by_name(s, w->world))
         return write_data(w, s);
     put_name(w, ITEM_NAMED, s->name, s->name_size);
     give_number(w, key);
