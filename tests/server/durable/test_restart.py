@@ -54,7 +54,7 @@ class Restart(DataDirectoryTest):
                 client.batch(world, balls(1, 3))
             client.call("create", world="copy", durable=True, ttl=1000, **{"from": "level"})
             client.call("create", world="replaced", durable=True, replace=True, **{"from": "level"})
-            client.call("create", world="demoted", dim=2, replace=True)
+            client.call("create", world="demoted", dim=2, durable=False, replace=True)
             client.call("drop", world="dropped")
             client.batch("copy", *writer.batch())
             client.call("create", world="level", durable=True, replace=True, **{"from": "level"})
