@@ -1,8 +1,18 @@
 // Vectors and bounds. 2D and 3D share them: in 2D, z is 0.
 #pragma once
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
+
+// Builds that would give other answers. Contraction cannot be seen from here: build with -ffp-contract=off.
+#if defined(__FAST_MATH__) || FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2
+#error "the engine needs strict IEEE 754 arithmetic: no -ffast-math, and -msse2 -mfpmath=sse on 32-bit x86"
+#endif
+// `z = *p; *p = z + 1; return lanes * z;` is enough to show this one.
+#if defined(__wasm_simd128__) && __clang_major__ < 16
+#error "before version 16, clang moves v128.load64_splat past a store to the same address: drop -msimd128"
+#endif
 
 typedef union {
     struct {
@@ -19,13 +29,24 @@ typedef struct {
     vec low, high;
 } bounds;
 
-// Unlike fmin and fmax, these are one instruction. It is spelled out for SSE2, where gcc would often branch instead.
+// Hides a value from the optimiser. Given a constant, clang turns the comparisons below into the minimum or maximum
+// instruction of Arm or WebAssembly, which picks the other one of 0 and -0.
+static inline double opaque(double value) {
+#if defined(__clang__) && defined(__wasm__)
+    __asm__("" : "+r"(value));
+#elif defined(__clang__) && defined(__aarch64__)
+    __asm__("" : "+w"(value));
+#endif
+    return value;
+}
+
+// Unlike fmin and fmax, these need no call. The instruction is spelled out for SSE2, where gcc would often branch.
 static inline double lesser(double a, double b) {
 #if defined(__SSE2_MATH__) && !defined(__AVX__) && !defined(__clang__)
     __asm__("minsd %1, %0" : "+x"(a) : "xm"(b));
     return a;
 #else
-    return a < b ? a : b;
+    return opaque(a) < opaque(b) ? a : b;
 #endif
 }
 
@@ -34,7 +55,7 @@ static inline double greater(double a, double b) {
     __asm__("maxsd %1, %0" : "+x"(a) : "xm"(b));
     return a;
 #else
-    return a > b ? a : b;
+    return opaque(a) > opaque(b) ? a : b;
 #endif
 }
 
