@@ -36,7 +36,7 @@ def main(folder: pathlib.Path) -> None:
         if seed % 10 == 0:
             messages[1] = [2, *messages[1][2:]]
         (folder / "seeds" / str(seed)).write_bytes(b"".join(map(msgpack.packb, messages)))
-    keys = re.findall(r"KEY\(\w+, (\w+)\)", (ROOT / "src/engine/wire/keys.def").read_text())
+    keys = re.findall(r'KEY_\w+\] = TEXT\("(\w+)', (ROOT / "src/engine/wire/schema.c").read_text())
     words = [msgpack.packb(value) for value in [*keys, *NAMES, 1e9, -1e9, 5e-324, 2**53 - 1, 2**32, 2**20]]
     (folder / "words").write_text("".join('"' + "".join(f"\\x{byte:02x}" for byte in word) + '"\n' for word in words))
 

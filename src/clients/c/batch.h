@@ -3,57 +3,9 @@
 #pragma once
 
 #include "client.h"
-
-typedef enum {
-    OP_DEFINE,
-    OP_UNDEFINE,
-    OP_PUT,
-    OP_SET,
-    OP_REMOVE,
-    OP_COMMIT,
-    OP_MOVE,
-    OP_RAY,
-    OP_SWEEP,
-    OP_OVERLAP,
-    OP_NEAREST,
-    OP_RAW
-} op_kind;
-
-// The keys that can be columns, as bit numbers. Those from KEY_HALF on belong to the op's shape.
-typedef enum {
-    KEY_BODY,
-    KEY_OWNER,
-    KEY_IGNORE,
-    KEY_IGNORE_OWNER,
-    KEY_LAYERS,
-    KEY_MASK,
-    KEY_TELEPORT,
-    KEY_AT,
-    KEY_SCALE,
-    KEY_WITHIN,
-    KEY_POSITION,
-    KEY_FROM,
-    KEY_TO,
-    KEY_BY,
-    KEY_ROTATION,
-    KEY_HALF,
-    KEY_RADIUS,
-    KEY_A,
-    KEY_B,
-    KEY_COUNT
-} row_key;
+#include "schema.h"
 
 #define BIT(key) (1u << (key))
-
-typedef struct {
-    uint64_t body, owner, ignore, ignore_owner;
-    uint32_t layers, mask;
-    uint8_t teleport;
-    double at, scale, within, radius;
-    collided_vec start, end; // `position` or `from`; `to` or `by`.
-    collided_vec half, a, b;
-    double rotation[4];
-} row;
 
 typedef struct {
     op_kind kind;
@@ -78,22 +30,10 @@ struct collided_batch {
     packer results, hits, errors; // Arrays of collided_result, collided_hit and collided_error.
 };
 
-typedef enum { FORM_ID, FORM_UINT32, FORM_FLAG, FORM_RESPONSE, FORM_NUMBER, FORM_VECTOR, FORM_ROTATION } value_form;
-
-// A key and where its value lies in a struct.
-typedef struct {
-    const char *name;
-    value_form form;
-    size_t offset;
-} member;
-
-// In the order of the COLLIDED_FIELD_* bits.
-enum { HIT_FIELD_COUNT = 14 };
-extern const member collided_hit_fields[HIT_FIELD_COUNT];
-
 // The bytes of one value in a column.
 static inline size_t form_width(value_form form, int dim) {
-    static const size_t widths[] = {8, 4, 1, 1, 8};
+    static const size_t widths[] = {
+        [FORM_ID] = 8, [FORM_UINT32] = 4, [FORM_UINT16] = 2, [FORM_FLAG] = 1, [FORM_RESPONSE] = 1, [FORM_NUMBER] = 8};
     if (form == FORM_ROTATION)
         return dim == 2 ? 8 : 32;
     return form == FORM_VECTOR ? 8 * (size_t)dim : widths[form];

@@ -155,6 +155,7 @@ typedef struct {
 
 // For `fields`. A hit always has its `body`; the members that were not asked for are zero.
 enum {
+    // begin schema: field bits (written by proto/generate)
     COLLIDED_FIELD_BODY = 1 << 0,
     COLLIDED_FIELD_OWNER = 1 << 1,
     COLLIDED_FIELD_PART = 1 << 2,
@@ -169,6 +170,7 @@ enum {
     COLLIDED_FIELD_DISTANCE = 1 << 11,
     COLLIDED_FIELD_RESPONSE = 1 << 12,
     COLLIDED_FIELD_WHERE = 1 << 13
+    // end schema: field bits
 };
 
 typedef enum { COLLIDED_CLOSEST, COLLIDED_ALL, COLLIDED_ANY } collided_mode;
@@ -180,96 +182,125 @@ typedef struct {
     double tick;
 } collided_time;
 
+// In a collided_set, what is NULL or 0 stays as it is.
+// begin schema: op structs (written by proto/generate)
 typedef struct {
-    uint64_t body;
-    const collided_shape *shape;
-    collided_vec position;
-    collided_rotation rotation;
-    double scale;
-    uint64_t layers, owner;
-    collided_vec one_way;
-    double one_way_margin;
-    bool teleport;
-} collided_put;
-
-// What is NULL or 0 stays as it is.
-typedef struct {
-    uint64_t body;
-    const collided_shape *shape;
-    const collided_vec *position;
-    const collided_rotation *rotation;
-    uint64_t layers;
-    bool teleport;
-} collided_set;
-
-typedef struct {
-    uint64_t body;
-    const collided_vec *to; // If NULL, the body moves `by`.
-    collided_vec by;
-    collided_filter filter;
-    uint32_t touch, cross, bounce;
-    collided_vec up;
-    double max_slope, step, snap;
-    bool dry;
-    uint32_t fields;
-} collided_move;
-
-typedef struct {
-    collided_vec from, to;
+    collided_vec from;
+    collided_vec to;
     collided_mode mode;
-    bool skip_inside, skip_graze; // The protocol's `inside: false` and `graze: false`.
+    bool skip_inside; // The protocol's `inside: false`.
+    bool skip_graze;  // The protocol's `graze: false`.
     collided_filter filter;
-    collided_time at;
-    uint32_t limit, fields;
+    collided_time at; // The tick to rewind to, which may have a fraction.
+    uint32_t limit;
+    uint32_t fields; // The hit fields wanted.
 } collided_ray;
 
 typedef struct {
     const collided_shape *shape;
-    collided_vec from, to;
+    collided_vec from;
+    collided_vec to;
     collided_rotation rotation;
     collided_mode mode;
-    bool skip_inside;
+    bool skip_inside; // The protocol's `inside: false`.
     collided_filter filter;
-    collided_time at;
-    uint32_t limit, fields;
+    collided_time at; // The tick to rewind to, which may have a fraction.
+    uint32_t limit;
+    uint32_t fields; // The hit fields wanted.
 } collided_sweep;
 
 typedef struct {
-    const collided_shape *shape; // NULL is a point.
+    const collided_shape *shape; // None is a point.
     collided_vec position;
     collided_rotation rotation;
     collided_filter filter;
-    collided_time at;
-    uint32_t limit, fields;
+    collided_time at; // The tick to rewind to, which may have a fraction.
+    uint32_t limit;
+    uint32_t fields; // The hit fields wanted.
 } collided_overlap;
 
 typedef struct {
     collided_vec position;
     double within;
     collided_filter filter;
-    collided_time at;
-    uint32_t limit, fields;
+    collided_time at; // The tick to rewind to, which may have a fraction.
+    uint32_t limit;
+    uint32_t fields; // The hit fields wanted.
 } collided_nearest;
+
+typedef struct {
+    uint64_t body;
+    const collided_shape *shape;
+    collided_vec position;
+    collided_rotation rotation;
+    double scale;
+    uint64_t layers;
+    uint64_t owner;
+    collided_vec one_way; // Blocks only a mover that comes from the side that this points to.
+    double one_way_margin;
+    bool teleport; // Rewind does not interpolate across it.
+} collided_put;
+
+typedef struct {
+    uint64_t body;
+    const collided_shape *shape;
+    const collided_vec *position;
+    const collided_rotation *rotation;
+    uint64_t layers;
+    bool teleport; // Rewind does not interpolate across it.
+} collided_set;
+
+typedef struct {
+    uint64_t body;
+    const collided_vec *to;
+    collided_vec by; // Used if `to` is NULL.
+    collided_filter filter;
+    uint32_t touch;
+    uint32_t cross;
+    uint32_t bounce;
+    collided_vec up;
+    double max_slope;
+    double step;
+    double snap;
+    bool dry;        // Only asks, and leaves the body where it is.
+    uint32_t fields; // The hit fields wanted.
+} collided_move;
+// end schema: op structs
 
 // Results
 
 typedef struct {
-    uint64_t body, owner;
+    // begin schema: hit (written by proto/generate)
+    uint64_t body;
+    uint64_t owner;
     uint32_t part;
+    double t;
+    collided_vec point;
+    collided_vec normal;
+    double exit;
+    collided_vec exit_normal;
+    double depth;
+    double distance;
     collided_response response;
-    double t, exit, depth, distance;
-    collided_vec point, normal, exit_normal, where;
-    bool inside, back;
+    collided_vec where;
+    bool inside;
+    bool back;
+    // end schema: hit
 } collided_hit;
 
 typedef struct {
     const collided_error *error; // Set if this query alone failed: "timeout", "too_large" or "no_history".
     const collided_hit *hits;
     size_t hit_count;
-    double at;                            // The tick that a rewound query used.
-    collided_vec position, ground_normal; // Move.
+    // Each op sets those that its result has.
+    // begin schema: row (written by proto/generate)
+    double at;
+    collided_vec position;
     uint64_t ground;
-    bool grounded, stuck;
+    collided_vec ground_normal;
+    bool grounded;
+    bool stuck;
+    // end schema: row
     bool missing;                     // Set, remove and move: there is no such body.
     const struct msgpack_object *raw; // A raw op's result.
 } collided_result;
@@ -284,15 +315,17 @@ void collided_batch_free(collided_batch *batch);
 
 size_t collided_batch_define(collided_batch *batch, const char *name, const collided_shape *shape);
 size_t collided_batch_undefine(collided_batch *batch, const char *name);
-size_t collided_batch_put(collided_batch *batch, const collided_put *put);
-size_t collided_batch_set(collided_batch *batch, const collided_set *set);
 size_t collided_batch_remove(collided_batch *batch, uint64_t body);
-size_t collided_batch_move(collided_batch *batch, const collided_move *move);
 size_t collided_batch_commit(collided_batch *batch, int64_t tick);
+// begin schema: adders (written by proto/generate)
 size_t collided_batch_ray(collided_batch *batch, const collided_ray *ray);
 size_t collided_batch_sweep(collided_batch *batch, const collided_sweep *sweep);
 size_t collided_batch_overlap(collided_batch *batch, const collided_overlap *overlap);
 size_t collided_batch_nearest(collided_batch *batch, const collided_nearest *nearest);
+size_t collided_batch_put(collided_batch *batch, const collided_put *put);
+size_t collided_batch_set(collided_batch *batch, const collided_set *set);
+size_t collided_batch_move(collided_batch *batch, const collided_move *move);
+// end schema: adders
 // Any op, such as `get` or `scan`, as one MessagePack map.
 size_t collided_batch_raw(collided_batch *batch, const void *op, size_t size);
 

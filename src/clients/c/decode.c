@@ -1,34 +1,6 @@
 // A batch's reply, plain or in columns, as one result for each op that was added.
 #include "batch.h"
 
-const member collided_hit_fields[HIT_FIELD_COUNT] = {
-    {"body", FORM_ID, offsetof(collided_hit, body)},
-    {"owner", FORM_ID, offsetof(collided_hit, owner)},
-    {"part", FORM_UINT32, offsetof(collided_hit, part)},
-    {"t", FORM_NUMBER, offsetof(collided_hit, t)},
-    {"point", FORM_VECTOR, offsetof(collided_hit, point)},
-    {"normal", FORM_VECTOR, offsetof(collided_hit, normal)},
-    {"inside", FORM_FLAG, offsetof(collided_hit, inside)},
-    {"back", FORM_FLAG, offsetof(collided_hit, back)},
-    {"exit", FORM_NUMBER, offsetof(collided_hit, exit)},
-    {"exit_normal", FORM_VECTOR, offsetof(collided_hit, exit_normal)},
-    {"depth", FORM_NUMBER, offsetof(collided_hit, depth)},
-    {"distance", FORM_NUMBER, offsetof(collided_hit, distance)},
-    {"response", FORM_RESPONSE, offsetof(collided_hit, response)},
-    {"where", FORM_VECTOR, offsetof(collided_hit, where)},
-};
-
-static const member result_fields[] = {
-    {"at", FORM_NUMBER, offsetof(collided_result, at)},
-    {"position", FORM_VECTOR, offsetof(collided_result, position)},
-    {"ground_normal", FORM_VECTOR, offsetof(collided_result, ground_normal)},
-    {"ground", FORM_ID, offsetof(collided_result, ground)},
-    {"grounded", FORM_FLAG, offsetof(collided_result, grounded)},
-    {"stuck", FORM_FLAG, offsetof(collided_result, stuck)},
-};
-
-enum { RESULT_FIELD_COUNT = sizeof result_fields / sizeof *result_fields };
-
 static collided_response response_of(const msgpack_object *value) {
     static const char *const names[] = {"slide", "touch", "cross", "bounce"};
     for (int response = COLLIDED_SLIDE; response <= COLLIDED_BOUNCE; response++)
@@ -37,14 +9,17 @@ static collided_response response_of(const msgpack_object *value) {
     return (collided_response)object_uint(value);
 }
 
-static void read_plain(const msgpack_object *map, const member *fields, size_t field_count, void *record) {
-    for (const member *field = fields; field < fields + field_count; field++) {
+static void read_plain(const msgpack_object *map, const member *fields, uint32_t wanted, void *record) {
+    for (; wanted; wanted &= wanted - 1) {
+        const member *field = &fields[__builtin_ctz(wanted)];
         const msgpack_object *value = object_get(map, field->name);
         void *target = (char *)record + field->offset;
         if (field->form == FORM_ID)
             *(uint64_t *)target = object_uint(value);
         else if (field->form == FORM_UINT32)
             *(uint32_t *)target = (uint32_t)object_uint(value);
+        else if (field->form == FORM_UINT16)
+            *(uint16_t *)target = (uint16_t)object_uint(value);
         else if (field->form == FORM_FLAG)
             *(bool *)target = object_bool(value);
         else if (field->form == FORM_RESPONSE)
@@ -65,9 +40,10 @@ static const char *column_of(const msgpack_object *value, size_t size) {
 }
 
 // The records are zero beforehand, so a column's bytes are all that a member needs.
-static bool read_columns(const msgpack_object *map, const member *fields, size_t field_count, int dim, void *records,
+static bool read_columns(const msgpack_object *map, const member *fields, uint32_t wanted, int dim, void *records,
                          size_t stride, size_t count) {
-    for (const member *field = fields; field < fields + field_count; field++) {
+    for (; wanted; wanted &= wanted - 1) {
+        const member *field = &fields[__builtin_ctz(wanted)];
         const msgpack_object *value = object_get(map, field->name);
         if (!value)
             continue;
@@ -82,7 +58,7 @@ static bool read_columns(const msgpack_object *map, const member *fields, size_t
 }
 
 static size_t hit_count_of(const group *op, const msgpack_object *reply) {
-    if (op->kind < OP_MOVE || op->kind == OP_RAW)
+    if (!collided_op_forms[op->kind].hit_fields)
         return 0;
     if (op->count == 1)
         return object_count(object_get(reply, "hits"));
@@ -107,15 +83,15 @@ static bool share_out_hits(const msgpack_object *reply, const collided_hit *hits
     return true;
 }
 
-static bool read_hits(const msgpack_object *reply, int dim, collided_hit *hits, size_t hit_count,
+static bool read_hits(const op_form *form, const msgpack_object *reply, int dim, collided_hit *hits, size_t hit_count,
                       collided_result *results, size_t count) {
     if (count > 1)
-        return read_columns(reply, collided_hit_fields, HIT_FIELD_COUNT, dim, hits, sizeof *hits, hit_count) &&
-               read_columns(reply, result_fields, RESULT_FIELD_COUNT, dim, results, sizeof *results, count) &&
+        return read_columns(reply, collided_hit_fields, form->hit_fields, dim, hits, sizeof *hits, hit_count) &&
+               read_columns(reply, collided_row_fields, form->row_fields, dim, results, sizeof *results, count) &&
                share_out_hits(reply, hits, hit_count, results, count);
-    read_plain(reply, result_fields, RESULT_FIELD_COUNT, results);
+    read_plain(reply, collided_row_fields, form->row_fields, results);
     for (size_t i = 0; i < hit_count; i++)
-        read_plain(object_at(object_get(reply, "hits"), i), collided_hit_fields, HIT_FIELD_COUNT, &hits[i]);
+        read_plain(object_at(object_get(reply, "hits"), i), collided_hit_fields, form->hit_fields, &hits[i]);
     results->hits = hits;
     results->hit_count = hit_count;
     return true;
@@ -156,6 +132,7 @@ bool collided_decode_results(collided_batch *batch, const msgpack_object *result
     for (size_t i = 0; i < groups; i++) {
         const group *op = batch_group(batch, i);
         const msgpack_object *reply = object_at(results, i), *failure = object_get(reply, "error");
+        const op_form *form = &collided_op_forms[op->kind];
         collided_result *first = decoded + op->first;
         size_t hit_count = hit_count_of(op, reply);
         if (failure) {
@@ -168,7 +145,7 @@ bool collided_decode_results(collided_batch *batch, const msgpack_object *result
             errors++;
         } else if (op->kind == OP_RAW) {
             first->raw = reply;
-        } else if (op->kind >= OP_MOVE && !read_hits(reply, batch->world->dim, hits, hit_count, first, op->count)) {
+        } else if (form->hit_fields && !read_hits(form, reply, batch->world->dim, hits, hit_count, first, op->count)) {
             return collided_fail(error, "bad_reply", "the columns of result %zu do not fit its op", i);
         } else {
             read_missing(object_get(reply, "missing"), batch_row(batch, op->first), first, op->count);

@@ -5,32 +5,7 @@
 #error "Columns are copied as they lie in memory, which must be little-endian."
 #endif
 
-static const char *const op_names[] = {"define", "undefine", "put",   "set",     "remove", "commit",
-                                       "move",   "ray",      "sweep", "overlap", "nearest"};
-
 static const char *const shape_names[] = {NULL, "box", "sphere", "capsule", "hull", "mesh", "heightfield", "compound"};
-
-static const member row_keys[KEY_COUNT] = {
-    [KEY_BODY] = {"body", FORM_ID, offsetof(row, body)},
-    [KEY_OWNER] = {"owner", FORM_ID, offsetof(row, owner)},
-    [KEY_IGNORE] = {"ignore", FORM_ID, offsetof(row, ignore)},
-    [KEY_IGNORE_OWNER] = {"ignore_owner", FORM_ID, offsetof(row, ignore_owner)},
-    [KEY_LAYERS] = {"layers", FORM_UINT32, offsetof(row, layers)},
-    [KEY_MASK] = {"mask", FORM_UINT32, offsetof(row, mask)},
-    [KEY_TELEPORT] = {"teleport", FORM_FLAG, offsetof(row, teleport)},
-    [KEY_AT] = {"at", FORM_NUMBER, offsetof(row, at)},
-    [KEY_SCALE] = {"scale", FORM_NUMBER, offsetof(row, scale)},
-    [KEY_WITHIN] = {"within", FORM_NUMBER, offsetof(row, within)},
-    [KEY_POSITION] = {"position", FORM_VECTOR, offsetof(row, start)},
-    [KEY_FROM] = {"from", FORM_VECTOR, offsetof(row, start)},
-    [KEY_TO] = {"to", FORM_VECTOR, offsetof(row, end)},
-    [KEY_BY] = {"by", FORM_VECTOR, offsetof(row, end)},
-    [KEY_ROTATION] = {"rotation", FORM_ROTATION, offsetof(row, rotation)},
-    [KEY_HALF] = {"half", FORM_VECTOR, offsetof(row, half)},
-    [KEY_RADIUS] = {"radius", FORM_NUMBER, offsetof(row, radius)},
-    [KEY_A] = {"a", FORM_VECTOR, offsetof(row, a)},
-    [KEY_B] = {"b", FORM_VECTOR, offsetof(row, b)},
-};
 
 const char *collided_rotation_problem(const collided_rotation *rotation, int dim) {
     bool has_axis = rotation->x != 0 || rotation->y != 0 || rotation->z != 0, has_angle = rotation->angle != 0;
@@ -58,6 +33,8 @@ static void pack_value(packer *out, value_form form, const void *value, int dim)
         pack_uint(out, *(const uint64_t *)value);
     else if (form == FORM_UINT32)
         pack_uint(out, *(const uint32_t *)value);
+    else if (form == FORM_UINT16)
+        pack_uint(out, *(const uint16_t *)value);
     else if (form == FORM_FLAG)
         pack_bool(out, *(const uint8_t *)value);
     else if (form == FORM_VECTOR)
@@ -158,7 +135,7 @@ static void pack_group(packer *out, const collided_batch *batch, const group *op
     pack_bytes(out, batch->shared.data + op->shared_at, op->shared_size);
     if (op->kind == OP_RAW)
         return;
-    pack_text(pack_key(&map, "op"), op_names[op->kind]);
+    pack_text(pack_key(&map, "op"), collided_op_forms[op->kind].name);
     if (op->count > 1)
         pack_uint(pack_key(&map, "count"), op->count);
     if (op->fields)
@@ -168,13 +145,13 @@ static void pack_group(packer *out, const collided_batch *batch, const group *op
             pack_text(out, collided_hit_fields[field].name);
 
     for (int key = 0; key < KEY_COUNT; key++) {
-        if (key == KEY_HALF && op->primitive != COLLIDED_NAMED) {
+        if (key == FIRST_SHAPE_KEY && op->primitive != COLLIDED_NAMED) {
             map = pack_open_map(pack_key(&map, "shape"));
             pack_text(pack_key(&map, "type"), shape_names[op->primitive]);
         }
         if ((op->needed | op->optional) & BIT(key))
-            pack_column(pack_key(&map, row_keys[key].name), &row_keys[key], batch_row(batch, op->first), op->count,
-                        batch->world->dim);
+            pack_column(pack_key(&map, collided_row_keys[key].name), &collided_row_keys[key],
+                        batch_row(batch, op->first), op->count, batch->world->dim);
     }
 }
 

@@ -19,6 +19,7 @@ build = {
     ["collided.link"] = "collided/link.lua",
     ["collided.packing"] = "collided/packing.lua",
     ["collided.pairs"] = "collided/pairs.lua",
+    ["collided.schema"] = "collided/schema.lua",
     ["collided.session"] = "collided/session.lua",
   },
 }

@@ -90,7 +90,7 @@ bool batch_write_again(batch *b) {
     b->reply = &discarded;
     run_status status = RUN_ON;
     for (b->op = b->ops.first; b->op && status == RUN_ON; b->op = b->op->next)
-        if (op_writes(b->op))
+        if (b->op->writes)
             status = run_op(b);
     bool written = status == RUN_ON && batch_settle(b) == RUN_ON;
     b->reply = reply;

@@ -26,9 +26,8 @@ typedef enum {
 typedef struct {
     bool open;
     size_t start, offsets, at;
-    size_t position, grounded, ground, ground_normal, stuck;
     hit_format format;
-    hit_columns columns;
+    hit_columns columns, row_columns;
     size_t most_hits; // That the reply has room for.
     atomic_size_t next_row, hits;
 } table;

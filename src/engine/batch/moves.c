@@ -7,15 +7,29 @@
 enum { MOST_PIECES = 1 << 19 };
 
 static move_request fetch_request(const batch *b, size_t row) {
-    const move_op *keys = &b->op->move;
-    move_request request = *keys->request;
+    const move_keys *keys = &b->op->keys.move;
+    move_request request = {.relative = keys->by.data,
+                            .touch = keys->touch,
+                            .cross = keys->cross,
+                            .bounce = keys->bounce,
+                            .ignore_list = keys->ignore.all,
+                            .ignore_owner_list = keys->ignore_owner.all,
+                            .up = keys->up,
+                            .max_slope = keys->max_slope,
+                            .step = keys->step,
+                            .snap = keys->snap};
     row_span one = {row, 1, 0};
     fetch_ids(&keys->body, one, &request.body);
-    fetch_vectors(&keys->goal, one, b->dim, &request.goal);
-    fetch_bits(&keys->filter.mask, one, UINT32_MAX, &request.mask);
-    fetch_ids(&keys->filter.ignore, one, &request.ignore);
-    fetch_ids(&keys->filter.ignore_owner, one, &request.ignore_owner);
+    fetch_vectors(request.relative ? &keys->by : &keys->to, one, b->dim, &request.goal);
+    fetch_bits(&keys->mask, one, &request.mask);
+    fetch_ids(&keys->ignore.each, one, &request.ignore);
+    fetch_ids(&keys->ignore_owner.each, one, &request.ignore_owner);
     return request;
+}
+
+// Of what a row has beside its hits.
+static hit_format row_format(const batch *b) {
+    return (hit_format){&row_layouts[OP_MOVE], all_fields(&row_layouts[OP_MOVE]), b->dim};
 }
 
 static run_status store_position(batch *b, const move_request *request, const move_result *result) {
@@ -24,7 +38,7 @@ static run_status store_position(batch *b, const move_request *request, const mo
         return batch_refuse(b, b->op, ERROR_BAD_REQUEST,
                             ".%s: body %" PRIu64 " would end past the largest coordinate, %g",
                             request->relative ? "by" : "to", request->body, most);
-    if (b->op->move.dry)
+    if (!b->op->writes)
         return RUN_ON;
     uint64_t missing;
     size_t missing_count = 0;
@@ -78,45 +92,27 @@ static run_status move_plain(batch *b, const hit_format *format) {
     if (status != RUN_ON)
         return status;
     buffer *out = b->reply;
-    pack_map(out, result.state == MOVER_MOVED ? 7 : 6);
-    if (result.state == MOVER_MOVED) {
-        pack_string(out, "position");
-        pack_vector(out, result.position, b->dim);
-    }
-    pack_string(out, "grounded");
-    pack_flag(out, result.grounded);
-    pack_string(out, "ground");
-    pack_whole(out, result.ground);
-    pack_string(out, "ground_normal");
-    pack_vector(out, result.ground_normal, b->dim);
-    pack_string(out, "stuck");
-    pack_flag(out, result.stuck);
+    hit_format row = row_format(b);
+    if (result.state != MOVER_MOVED)
+        row.fields &= ~field_at(row.layout, row.fields, offsetof(move_result, position));
+    pack_map(out, hit_field_count(&row) + 2);
+    pack_fields(out, &row, &result);
     pack_string(out, "hits");
     pack_hits(out, format, result.hits, result.hit_count, batch_most_size(b, b->op));
     return finish(b);
 }
 
 static run_status open_columns(batch *b, const hit_format *format) {
-    table *t = &b->table;
-    size_t vector = (size_t)b->dim * sizeof(double);
-    if (!table_open(b, *format, false, 6, 2 * vector + sizeof(uint64_t) + 2))
+    hit_format row = row_format(b);
+    if (!table_open(b, *format, false, hit_field_count(&row) + 1, hit_row_size(&row)))
         return batch_op_error(b, b->op, 0, ERROR_TOO_LARGE);
-    t->position = table_add_column(b, "position", vector);
-    t->grounded = table_add_column(b, "grounded", 1);
-    t->ground = table_add_column(b, "ground", sizeof(uint64_t));
-    t->ground_normal = table_add_column(b, "ground_normal", vector);
-    t->stuck = table_add_column(b, "stuck", 1);
+    pack_hit_columns(b->reply, &row, b->op->rows, &b->table.row_columns);
     return b->reply->failed ? batch_no_memory(b) : RUN_ON;
 }
 
 static run_status store_row(batch *b, size_t row, const move_result *result) {
-    const table *t = &b->table;
-    size_t vector = (size_t)b->dim * sizeof(double);
-    table_store(b, t->position, row, &result->position, vector);
-    table_store(b, t->grounded, row, &result->grounded, 1);
-    table_store(b, t->ground, row, &result->ground, sizeof(uint64_t));
-    table_store(b, t->ground_normal, row, &result->ground_normal, vector);
-    table_store(b, t->stuck, row, &result->stuck, 1);
+    hit_format format = row_format(b);
+    fill_hit_columns(b->reply->data, &format, &b->table.row_columns, row, &(const void *){result}, 1);
     uint32_t first = 0, count = (uint32_t)result->hit_count;
     if (!table_add_hits(b, &b->spill, row, 1, result->hits, &first, &count))
         return batch_op_error(b, b->op, 0, ERROR_TOO_LARGE);
@@ -148,7 +144,7 @@ static run_status move_columns(batch *b, const hit_format *format) {
 }
 
 run_status run_move(batch *b) {
-    hit_format format = {&move_layout, b->op->move.filter.fields, b->dim};
+    hit_format format = {&hit_layouts[OP_MOVE], b->op->keys.move.fields, b->dim};
     run_status status = b->op->columns ? move_columns(b, &format) : move_plain(b, &format);
     workspace *space = batch_workspace(b);
     if (space)

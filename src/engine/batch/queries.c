@@ -7,6 +7,9 @@ enum { SHARED_HITS = 1 << 17 };
 // A column op of SPLIT_ROWS pauses at once, to be shared out in pieces of at least WAY_ROWS.
 enum { SPLIT_ROWS = 4096, WAY_ROWS = 256 };
 
+static const query_kind query_kinds[OP_KINDS] = {
+    [OP_RAY] = QUERY_RAY, [OP_SWEEP] = QUERY_SWEEP, [OP_OVERLAP] = QUERY_OVERLAP, [OP_NEAREST] = QUERY_NEAREST};
+
 static const shape point = {.type = SHAPE_SPHERE};
 
 static bool has_history(const batch *b) {
@@ -19,7 +22,7 @@ static const shape *query_shape(batch *b, const op *o) {
 }
 
 static void place_shapes(const op *o, const shape *same, row_span span, int dim, query *rows, convex *shapes) {
-    bool varies = o->shape && o->shape->varies, each = varies || o->query.rotation.stride;
+    bool varies = o->shape && o->shape->varies, each = varies || o->keys.query.rotation.stride;
     for (size_t i = 0; i < span.count; i++) {
         rows[i].shape = &shapes[each ? i : 0];
         if (i && !each)
@@ -28,7 +31,7 @@ static void place_shapes(const op *o, const shape *same, row_span span, int dim,
         pose stance = {.scale = 1};
         frame f;
         shape own;
-        fetch_rotations(&o->query.rotation, one, dim, &stance.rotation);
+        fetch_rotations(&o->keys.query.rotation, one, dim, &stance.rotation);
         if (varies)
             fetch_shapes(o->shape, one, dim, &own);
         frame_init(&f, &stance, dim);
@@ -38,29 +41,27 @@ static void place_shapes(const op *o, const shape *same, row_span span, int dim,
 
 static void fetch_rows(const op *o, const shape *same, size_t first, size_t count, int dim, query *rows,
                        convex *shapes) {
-    const query_op *keys = &o->query;
+    const query_keys *keys = &o->keys.query;
     row_span span = {first, count, sizeof *rows};
     for (size_t i = 0; i < count; i++) {
         query *row = &rows[i];
         row->shape = NULL;
-        row->options = &keys->options;
+        row->options = &o->options;
         row->ignore = row->ignore_owner = 0;
         row->within = row->at = 0;
-        row->mask = UINT32_MAX;
         row->rewound = keys->at.data;
     }
     fetch_vectors(&keys->from, span, dim, &rows->path.from);
     fetch_vectors(keys->to.data ? &keys->to : &keys->from, span, dim, &rows->path.to);
-    if (keys->filter.mask.data)
-        fetch_bits(&keys->filter.mask, span, 0, &rows->mask);
-    if (keys->filter.ignore.data)
-        fetch_ids(&keys->filter.ignore, span, &rows->ignore);
-    if (keys->filter.ignore_owner.data)
-        fetch_ids(&keys->filter.ignore_owner, span, &rows->ignore_owner);
+    fetch_bits(&keys->mask, span, &rows->mask);
+    if (keys->ignore.each.data)
+        fetch_ids(&keys->ignore.each, span, &rows->ignore);
+    if (keys->ignore_owner.each.data)
+        fetch_ids(&keys->ignore_owner.each, span, &rows->ignore_owner);
     if (keys->within.data)
-        fetch_numbers(&keys->within, span, 0, &rows->within);
+        fetch_numbers(&keys->within, span, &rows->within);
     if (keys->at.data)
-        fetch_numbers(&keys->at, span, 0, &rows->at);
+        fetch_numbers(&keys->at, span, &rows->at);
     if (o->kind == OP_SWEEP || o->kind == OP_OVERLAP)
         place_shapes(o, same, span, dim, rows, shapes);
 }
@@ -74,7 +75,7 @@ static query_status ask(batch *b, workspace *space, query *rows, size_t count, b
             world_clamp_time(b->world, &rows[i].at);
     size_t lone_hits = SHARED_HITS + b->limits->reply_bytes / 32;
     query_budget budget = {count > 1 ? SHARED_HITS : lone_hits, batch_expired, b};
-    return world_query(b->world, (query_kind)b->op->kind, rows, count, &budget, space->queries, out);
+    return world_query(b->world, query_kinds[b->op->kind], rows, count, &budget, space->queries, out);
 }
 
 // Shows the observer some answered rows of `b->op`, from its row `first` on.
@@ -82,13 +83,13 @@ static void observe_queries(batch *b, const shape *same, size_t first, const que
                             query_answers answers) {
     double asked[QUERY_ROWS];
     if (rows->rewound)
-        fetch_numbers(&b->op->query.at, (row_span){first, count, sizeof *asked}, 0, asked);
-    observed_queries told = {(query_kind)b->op->kind, b->op->rows, same, count, rows, asked, answers};
+        fetch_numbers(&b->op->keys.query.at, (row_span){first, count, sizeof *asked}, asked);
+    observed_queries told = {query_kinds[b->op->kind], b->op->rows, same, count, rows, asked, answers};
     b->observer->queried(b->observer, b->world, &told);
 }
 
 static hit_format format_of(const batch *b, const op *o) {
-    return (hit_format){&query_layouts[o->kind], o->query.filter.fields, b->dim};
+    return (hit_format){&hit_layouts[o->kind], o->keys.query.fields, b->dim};
 }
 
 // Plain form
@@ -110,13 +111,13 @@ static void pack_plain(batch *b, const query *row, const hit *hits, size_t count
 static size_t fetch_plain(batch *b, workspace *space, size_t most, bool *rewound) {
     size_t count = 0;
     for (const op *o = b->op; o && count < most && o->kind == b->op->kind && !o->columns; o = o->next, count++) {
-        if (count && o->query.at.data && !has_history(b))
+        if (count && o->keys.query.at.data && !has_history(b))
             break;
         const shape *s = query_shape(b, o);
         if (!s)
             return 0;
         fetch_rows(o, s, 0, 1, b->dim, &space->rows[count], &space->shapes[count]);
-        *rewound |= o->query.at.data != NULL;
+        *rewound |= o->keys.query.at.data != NULL;
     }
     return count;
 }
@@ -134,7 +135,7 @@ static run_status answer_plain(batch *b, workspace *space) {
     size_t count = fetch_plain(b, space, alone ? 1 : QUERY_ROWS, &rewound);
     if (!count)
         return RUN_FAILED;
-    if (b->op->query.at.data && !has_history(b))
+    if (b->op->keys.query.at.data && !has_history(b))
         return batch_op_error(b, b->op, b->reply->size, ERROR_NO_HISTORY);
 
     query_answers answers;
@@ -277,7 +278,7 @@ static run_status share_out(column_job *job, int ways) {
 run_status run_column_query(batch *b) {
     const op *o = b->op;
     column_job job = {.batch = b, .shape = query_shape(b, o)};
-    bool rewound = o->query.at.data;
+    bool rewound = o->keys.query.at.data;
     size_t threads = (size_t)b->host->threads;
     if (!job.shape)
         return RUN_FAILED;
@@ -286,7 +287,7 @@ run_status run_column_query(batch *b) {
     if (!b->table.open) {
         if (rewound && !has_history(b))
             return batch_op_error(b, o, b->reply->size, ERROR_NO_HISTORY);
-        if (!table_open(b, format_of(b, o), o->query.options.mode != MODE_ALL, rewound, rewound ? sizeof(double) : 0))
+        if (!table_open(b, format_of(b, o), o->options.mode != MODE_ALL, rewound, rewound ? sizeof(double) : 0))
             return batch_op_error(b, o, b->reply->size, ERROR_TOO_LARGE);
         b->table.at = rewound ? table_add_column(b, "at", sizeof(double)) : 0;
         if (b->reply->failed)

@@ -49,16 +49,16 @@ static error_code pack_bodies(batch *b, id_list ids, const double *at) {
 }
 
 run_status run_get(batch *b) {
-    const simple_op *keys = &b->op->simple;
+    const get_keys *keys = &b->op->keys.get;
     size_t start = b->reply->size;
     double at = keys->at;
-    if (keys->rewound && !world_clamp_time(b->world, &at))
+    if (keys->has_at && !world_clamp_time(b->world, &at))
         return stop(b, start, ERROR_NO_HISTORY);
-    if (batch_expired(b) || batch_too_long(b, keys->bodies.count * BODY_COST))
+    if (batch_expired(b) || batch_too_long(b, keys->body.count * BODY_COST))
         return stop(b, start, ERROR_TIMEOUT);
-    pack_map(b->reply, 1u + keys->rewound);
-    error_code code = pack_bodies(b, keys->bodies, keys->rewound ? &at : NULL);
-    if (keys->rewound) {
+    pack_map(b->reply, 1u + keys->has_at);
+    error_code code = pack_bodies(b, keys->body, keys->has_at ? &at : NULL);
+    if (keys->has_at) {
         pack_string(b->reply, "at");
         pack_number(b->reply, at);
     }
@@ -67,14 +67,14 @@ run_status run_get(batch *b) {
 
 run_status run_scan(batch *b) {
     size_t start = b->reply->size, bodies = world_body_count(b->world);
-    size_t limit = b->op->simple.limit <= bodies ? b->op->simple.limit : bodies + 1;
+    size_t limit = (uint64_t)b->op->keys.scan.limit <= bodies ? (size_t)b->op->keys.scan.limit : bodies + 1;
     if (batch_expired(b) || batch_too_long(b, bodies * SCAN_COST + limit * BODY_COST))
         return stop(b, start, ERROR_TIMEOUT);
     if (!buffer_reserve(&b->spill, limit * sizeof(uint64_t)))
         return batch_no_memory(b);
     uint64_t *ids = (uint64_t *)b->spill.data;
     bool more;
-    size_t count = world_scan(b->world, b->op->simple.after, ids, limit, &more);
+    size_t count = world_scan(b->world, (uint64_t)b->op->keys.scan.after, ids, limit, &more);
     pack_map(b->reply, 2);
     error_code code = pack_bodies(b, (id_list){ids, count}, NULL);
     pack_string(b->reply, "more");
@@ -87,10 +87,10 @@ static const shape *shape_after(const batch *b, const shape *s) {
 }
 
 run_status run_shapes(batch *b) {
-    const simple_op *keys = &b->op->simple;
+    const shapes_keys *keys = &b->op->keys.shapes;
     size_t start = b->reply->size, count = 0;
-    const shape *first = world_shape_after(b->world, keys->name.data, keys->name.size), *end = first;
-    for (; end && count < keys->limit; count++) {
+    const shape *first = world_shape_after(b->world, keys->after.data, keys->after.size), *end = first;
+    for (; end && count < (uint64_t)keys->limit; count++) {
         if (batch_expired(b))
             return stop(b, start, ERROR_TIMEOUT);
         end = shape_after(b, end);

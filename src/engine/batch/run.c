@@ -71,7 +71,7 @@ run_status batch_op_error(batch *b, const op *o, size_t start, error_code code) 
         batch_refuse(b, o, code, ": the batch's queries and moves took over %g s", limits->query_seconds);
     else
         batch_refuse(b, o, code, ": the reply would be longer than %zu bytes", limits->reply_bytes);
-    if (op_traits[o->kind].writes)
+    if (op_forms[o->kind].writes)
         return RUN_FAILED;
     b->reply->size = start;
     pack_map(b->reply, 1);

@@ -25,17 +25,18 @@ static run_status missing_result(batch *b) {
 
 static bool put_run(batch *b, const shape *same, size_t first) {
     const op *o = b->op;
-    const body_op *keys = &o->body;
+    const body_keys *keys = &o->keys.body;
     body_spec specs[RUN];
     shape shapes[RUN];
     uint8_t teleport[RUN];
     row_span span = run_from(o, first, sizeof *specs);
+    memset(specs, 0, span.count * sizeof *specs);
     fetch_ids(&keys->body, span, &specs->id);
     fetch_ids(&keys->owner, span, &specs->owner);
     fetch_vectors(&keys->position, span, b->dim, &specs->pose.position);
     fetch_rotations(&keys->rotation, span, b->dim, &specs->pose.rotation);
-    fetch_numbers(&keys->scale, span, 1, &specs->pose.scale);
-    fetch_bits(&keys->layers, span, 1, &specs->layers);
+    fetch_numbers(&keys->scale, span, &specs->pose.scale);
+    fetch_bits(&keys->layers, span, &specs->layers);
     fetch_flags(&keys->teleport, span, teleport);
     if (o->shape->varies)
         fetch_shapes(o->shape, span, b->dim, shapes);
@@ -72,7 +73,7 @@ typedef struct {
 
 static body_changes fetch_changes(const batch *b, const shape *same, size_t first, change_rows *rows) {
     const op *o = b->op;
-    const body_op *keys = &o->body;
+    const body_keys *keys = &o->keys.body;
     row_span span = run_from(o, first, sizeof(uint64_t));
     fetch_ids(&keys->body, span, rows->id);
     if (keys->position.data)
@@ -80,7 +81,7 @@ static body_changes fetch_changes(const batch *b, const shape *same, size_t firs
     if (keys->rotation.data)
         fetch_rotations(&keys->rotation, run_from(o, first, sizeof(rotation)), b->dim, rows->rotation);
     if (keys->layers.data)
-        fetch_bits(&keys->layers, run_from(o, first, sizeof(uint32_t)), 0, rows->layers);
+        fetch_bits(&keys->layers, run_from(o, first, sizeof(uint32_t)), rows->layers);
     if (keys->teleport.data)
         fetch_flags(&keys->teleport, span, rows->teleport);
     bool varies = o->shape && o->shape->varies;
@@ -120,7 +121,7 @@ run_status run_remove(batch *b) {
     for (size_t first = 0; first < b->op->rows; first += RUN) {
         uint64_t ids[RUN];
         row_span span = run_from(b->op, first, sizeof *ids);
-        fetch_ids(&b->op->body.body, span, ids);
+        fetch_ids(&b->op->keys.body.body, span, ids);
         observe_writing(b->observer, b->world, ids, span.count);
         for (size_t i = 0; i < span.count; i++) {
             bool found;
@@ -135,16 +136,17 @@ run_status run_remove(batch *b) {
 
 run_status run_define(batch *b) {
     const shape *s = batch_shape(b, b->op, false);
-    text name = b->op->simple.name;
+    text name = b->op->keys.define.name;
     return s ? empty_result(b, world_define(b->world, name.data, name.size, s)) : RUN_FAILED;
 }
 
 run_status run_undefine(batch *b) {
-    return empty_result(b, world_undefine(b->world, b->op->simple.name.data, b->op->simple.name.size));
+    text name = b->op->keys.undefine.name;
+    return empty_result(b, world_undefine(b->world, name.data, name.size));
 }
 
 run_status run_commit(batch *b) {
-    int64_t latest, tick = b->op->simple.tick;
+    int64_t latest, tick = b->op->keys.commit.tick;
     if (world_latest_tick(b->world, &latest) && tick <= latest)
         return batch_refuse(b, b->op, ERROR_STALE_TICK, ".tick: expected one above %" PRId64 ", got %" PRId64, latest,
                             tick);

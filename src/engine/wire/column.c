@@ -1,30 +1,9 @@
 #include "engine/wire/column.h"
 
 #include <float.h>
+#include <stdlib.h>
 
-static inline double load_number(const char *at, uint32_t width) {
-    if (width == sizeof(float)) {
-        float narrow;
-        memcpy(&narrow, at, sizeof narrow);
-        return narrow;
-    }
-    double wide;
-    memcpy(&wide, at, sizeof wide);
-    return wide;
-}
-
-static inline uint64_t load_whole(const char *at, uint32_t width) {
-    if (width == sizeof(uint32_t)) {
-        uint32_t narrow;
-        memcpy(&narrow, at, sizeof narrow);
-        return narrow;
-    }
-    uint64_t wide;
-    memcpy(&wide, at, sizeof wide);
-    return wide;
-}
-
-// Reading
+#include "engine/wire/load.h"
 
 typedef struct {
     uint32_t narrow, wide;
@@ -32,7 +11,8 @@ typedef struct {
 } column_type;
 
 static const column_type floats = {4, 8, "float32 or float64"}, times = {8, 8, "float64"},
-                         ids = {4, 8, "uint32 or uint64"}, bits = {4, 4, "uint32"}, flags = {1, 1, "uint8"};
+                         wholes = {4, 8, "uint32 or uint64"}, bits = {4, 4, "uint32"}, halves = {2, 2, "uint16"},
+                         flags = {1, 1, "uint8"};
 
 bool record_has_column(const record *r, wire_key key, long rows) {
     if (!r->present[key])
@@ -130,11 +110,6 @@ column read_vector_column(const record *r, wire_key key, long rows, number_range
     return constant(r, &v, sizeof v, sizeof(double));
 }
 
-static bool load_quaternion(const char *at, uint32_t width, rotation *out) {
-    return rotation_from_quaternion(load_number(at, width), load_number(at + width, width),
-                                    load_number(at + 2 * width, width), load_number(at + 3 * width, width), out);
-}
-
 // One value for all rows is kept as a finished rotation.
 column read_rotation_column(const record *r, wire_key key, long rows) {
     rotation turn;
@@ -173,7 +148,7 @@ column read_id_column(const record *r, wire_key key, long rows, int64_t least) {
         int64_t id = read_whole(r, key, least, MOST_WHOLE, 0);
         return constant(r, &id, sizeof id, sizeof id);
     }
-    column c = take_bin(r, key, rows, 1, &ids);
+    column c = take_bin(r, key, rows, 1, &wholes);
     if (!c.data || ids_in_range(&c, (size_t)rows, (uint64_t)least))
         return c;
     size_t row = 0;
@@ -192,76 +167,54 @@ column read_bits_column(const record *r, wire_key key, long rows) {
     return constant(r, &value, sizeof value, sizeof value);
 }
 
+column read_uint16_column(const record *r, wire_key key, long rows) {
+    if (!r->present[key])
+        return (column){0};
+    if (record_has_column(r, key, rows))
+        return take_bin(r, key, rows, 1, &halves);
+    uint16_t value = (uint16_t)read_whole(r, key, 0, UINT16_MAX, 0);
+    return constant(r, &value, sizeof value, sizeof value);
+}
+
 column read_flag_column(const record *r, wire_key key, long rows) {
     if (record_has_column(r, key, rows))
         return take_bin(r, key, rows, 1, &flags);
     return read_flag(r, key, false) ? (column){"\1", 0, 1} : (column){0};
 }
 
-// Fetching
-
-static inline void *nth(void *out, size_t row, size_t step) {
-    return (char *)out + row * step;
+static int compare_ids(const void *a, const void *b) {
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
 }
 
-void fetch_numbers(const column *c, row_span span, double fallback, double *out) {
-    column from = c->data ? *c : (column){(const char *)&fallback, 0, sizeof fallback};
-    const char *at = from.data + span.first * from.stride;
-    for (size_t i = 0; i < span.count; i++, at += from.stride)
-        *(double *)nth(out, i, span.step) = load_number(at, from.width);
-}
-
-// Inlined with constants for the last two, so that each form has a loop of its own.
-static inline void copy_vectors(const char *at, size_t stride, row_span span, vec *out, uint32_t width, int dim) {
-    for (size_t i = 0; i < span.count; i++, at += stride)
-        *(vec *)nth(out, i, span.step) = vec_of(load_number(at, width), load_number(at + width, width),
-                                                dim == 3 ? load_number(at + 2 * width, width) : 0);
-}
-
-void fetch_vectors(const column *c, row_span span, int dim, vec *out) {
-    static const vec zero;
-    const char *at = c->data ? c->data + span.first * c->stride : (const char *)&zero;
-    if (c->width == sizeof(float) && dim == 3)
-        copy_vectors(at, c->stride, span, out, sizeof(float), 3);
-    else if (c->width == sizeof(float))
-        copy_vectors(at, c->stride, span, out, sizeof(float), 2);
-    else if (dim == 3)
-        copy_vectors(at, c->stride, span, out, sizeof(double), 3);
-    else
-        copy_vectors(at, c->stride, span, out, sizeof(double), 2);
-}
-
-void fetch_rotations(const column *c, row_span span, int dim, rotation *out) {
-    rotation same = ROTATION_NONE;
-    if (c->data && !c->stride)
-        memcpy(&same, c->data, sizeof same);
-    for (size_t i = 0; i < span.count; i++) {
-        rotation *turn = nth(out, i, span.step);
-        if (!c->data || !c->stride)
-            *turn = same;
-        else if (dim == 2)
-            *turn = rotation_from_angle(load_number(c->data + (span.first + i) * c->stride, c->width));
-        else
-            load_quaternion(c->data + (span.first + i) * c->stride, c->width, turn);
+id_list read_id_list(const record *r, wire_key key, int64_t least) {
+    msgpack_object_array list;
+    if (!value_list(r->values[key], &list))
+        list = (msgpack_object_array){1, (msgpack_object *)r->values[key]};
+    uint64_t *ids = decoder_alloc(r->decoder, list.size, sizeof *ids);
+    if (!ids)
+        return (id_list){0};
+    for (uint32_t i = 0; i < list.size; i++) {
+        int64_t id;
+        if (!value_whole(&list.ptr[i], least, MOST_WHOLE, &id)) {
+            record_expected(r, key, &list.ptr[i], "whole numbers from %d to 2^53 - 1", (int)least);
+            return (id_list){0};
+        }
+        ids[i] = (uint64_t)id;
     }
+    qsort(ids, list.size, sizeof *ids, compare_ids);
+    size_t count = 0;
+    for (uint32_t i = 0; i < list.size; i++)
+        if (ids[i] != (count ? ids[count - 1] : 0))
+            ids[count++] = ids[i];
+    return (id_list){ids, count};
 }
 
-void fetch_ids(const column *c, row_span span, uint64_t *out) {
-    static const uint64_t zero;
-    column from = c->data ? *c : (column){(const char *)&zero, 0, sizeof zero};
-    const char *at = from.data + span.first * from.stride;
-    for (size_t i = 0; i < span.count; i++, at += from.stride)
-        *(uint64_t *)nth(out, i, span.step) = load_whole(at, from.width);
-}
-
-void fetch_bits(const column *c, row_span span, uint32_t fallback, uint32_t *out) {
-    column from = c->data ? *c : (column){(const char *)&fallback, 0, sizeof fallback};
-    const char *at = from.data + span.first * from.stride;
-    for (size_t i = 0; i < span.count; i++, at += from.stride)
-        memcpy(nth(out, i, span.step), at, sizeof *out);
-}
-
-void fetch_flags(const column *c, row_span span, uint8_t *out) {
-    for (size_t i = 0; i < span.count; i++)
-        out[i] = c->data && c->data[(span.first + i) * c->stride] != 0;
+ignore_keys read_ignored_column(const record *r, wire_key key, long rows) {
+    msgpack_object_array list;
+    if (!r->present[key] || !value_list(r->values[key], &list))
+        return (ignore_keys){.each = read_id_column(r, key, rows, 0)};
+    if (list.size && rows != NO_COLUMNS)
+        record_fail(r, key, "with a count, expected one id or a column, got a list");
+    return (ignore_keys){.all = read_id_list(r, key, 0)};
 }

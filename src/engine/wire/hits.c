@@ -1,40 +1,18 @@
 #include "engine/wire/hits.h"
 
-#define HIT(type, member)                                                                                              \
-    { FIELD_##type, offsetof(hit, member) }
-#define MOVE(type, member)                                                                                             \
-    { FIELD_##type, offsetof(move_hit, member) }
-#define COMMON_NAMES TEXT("body"), TEXT("owner"), TEXT("part")
-#define COMMON_FIELDS(OF) OF(ID, body), OF(ID, owner), OF(PART, part)
-
-const hit_layout query_layouts[4] = {
-    [QUERY_RAY] = {10,
-                   sizeof(hit),
-                   {COMMON_NAMES, TEXT("t"), TEXT("point"), TEXT("normal"), TEXT("inside"), TEXT("back"), TEXT("exit"),
-                    TEXT("exit_normal")},
-                   {COMMON_FIELDS(HIT), HIT(NUMBER, t), HIT(VECTOR, point), HIT(VECTOR, normal), HIT(FLAG, inside),
-                    HIT(FLAG, back), HIT(NUMBER, exit), HIT(VECTOR, exit_normal)}},
-    [QUERY_SWEEP] = {8,
-                     sizeof(hit),
-                     {COMMON_NAMES, TEXT("t"), TEXT("point"), TEXT("normal"), TEXT("inside"), TEXT("depth")},
-                     {COMMON_FIELDS(HIT), HIT(NUMBER, t), HIT(VECTOR, point), HIT(VECTOR, normal), HIT(FLAG, inside),
-                      HIT(NUMBER, depth)}},
-    [QUERY_OVERLAP] = {5,
-                       sizeof(hit),
-                       {COMMON_NAMES, TEXT("normal"), TEXT("depth")},
-                       {COMMON_FIELDS(HIT), HIT(VECTOR, normal), HIT(NUMBER, depth)}},
-    [QUERY_NEAREST] = {5,
-                       sizeof(hit),
-                       {COMMON_NAMES, TEXT("distance"), TEXT("point")},
-                       {COMMON_FIELDS(HIT), HIT(NUMBER, distance), HIT(VECTOR, point)}},
-};
-
-const hit_layout move_layout = {
-    9,
-    sizeof(move_hit),
-    {COMMON_NAMES, TEXT("response"), TEXT("where"), TEXT("point"), TEXT("normal"), TEXT("inside"), TEXT("depth")},
-    {COMMON_FIELDS(MOVE), MOVE(RESPONSE, response), MOVE(VECTOR, where), MOVE(VECTOR, point), MOVE(VECTOR, normal),
-     MOVE(FLAG, inside), MOVE(NUMBER, depth)}};
+field_set read_fields(const record *r, wire_key key, const hit_layout *layout) {
+    if (!r->present[key])
+        return all_fields(layout);
+    field_set fields = 0;
+    msgpack_object_array names = read_list(r, key);
+    for (uint32_t i = 0; i < names.size; i++) {
+        int field = read_choice(r, key, &names.ptr[i], layout->names, layout->count);
+        if (field < 0)
+            break;
+        fields |= 1u << field;
+    }
+    return fields;
+}
 
 // Takes the lowest field out of a set.
 static inline int next_field(field_set *fields) {
@@ -44,19 +22,21 @@ static inline int next_field(field_set *fields) {
 }
 
 static void pack_field(buffer *out, field_type type, const void *value, int dim) {
-    static const text responses[] = {TEXT("slide"), TEXT("touch"), TEXT("cross"), TEXT("bounce")};
     switch (type) {
     case FIELD_ID:
         pack_whole(out, *(const uint64_t *)value);
         break;
-    case FIELD_PART:
+    case FIELD_INDEX:
         pack_whole(out, *(const uint32_t *)value);
+        break;
+    case FIELD_UINT16:
+        pack_whole(out, *(const uint16_t *)value);
         break;
     case FIELD_FLAG:
         pack_flag(out, *(const bool *)value);
         break;
     case FIELD_RESPONSE:
-        pack_text(out, responses[*(const move_response *)value]);
+        pack_text(out, response_names[*(const move_response *)value]);
         break;
     case FIELD_NUMBER:
         pack_number(out, *(const double *)value);
@@ -67,24 +47,27 @@ static void pack_field(buffer *out, field_type type, const void *value, int dim)
     }
 }
 
-bool pack_hits(buffer *out, const hit_format *format, const void *hits, size_t count, size_t most_size) {
+void pack_fields(buffer *out, const hit_format *format, const void *one) {
     const hit_layout *layout = format->layout;
+    for (field_set left = format->fields; left;) {
+        int field = next_field(&left);
+        pack_text(out, layout->names[field]);
+        pack_field(out, layout->fields[field].type, (const char *)one + layout->fields[field].offset, format->dim);
+    }
+}
+
+bool pack_hits(buffer *out, const hit_format *format, const void *hits, size_t count, size_t most_size) {
     pack_array(out, count);
     for (size_t i = 0; i < count && out->size <= most_size && !out->failed; i++) {
-        const char *one = (const char *)hits + i * layout->hit_size;
         pack_map(out, hit_field_count(format));
-        for (field_set left = format->fields; left;) {
-            int field = next_field(&left);
-            pack_text(out, layout->names[field]);
-            pack_field(out, layout->fields[field].type, one + layout->fields[field].offset, format->dim);
-        }
+        pack_fields(out, format, (const char *)hits + i * format->layout->hit_size);
     }
     return out->size <= most_size;
 }
 
 static size_t field_size(const hit_format *format, int field) {
-    static const size_t sizes[] = {
-        [FIELD_ID] = 8, [FIELD_PART] = 4, [FIELD_FLAG] = 1, [FIELD_RESPONSE] = 1, [FIELD_NUMBER] = 8};
+    static const size_t sizes[] = {[FIELD_ID] = 8,   [FIELD_INDEX] = 4,    [FIELD_UINT16] = 2,
+                                   [FIELD_FLAG] = 1, [FIELD_RESPONSE] = 1, [FIELD_NUMBER] = 8};
     field_type type = format->layout->fields[field].type;
     return type == FIELD_VECTOR ? 8 * (size_t)format->dim : sizes[type];
 }
@@ -120,6 +103,8 @@ static void gather_field(char *to, const hit_format *format, int field, const vo
         gather(to, hits, count, offset, 16);
     else if (size == 4)
         gather(to, hits, count, offset, 4);
+    else if (size == 2)
+        gather(to, hits, count, offset, 2);
     else
         gather(to, hits, count, offset, 1);
 }

@@ -3,10 +3,11 @@
 
 #include "engine/move/move.h"
 #include "engine/wire/pack.h"
+#include "engine/wire/record.h"
 
-typedef enum { FIELD_ID, FIELD_PART, FIELD_FLAG, FIELD_RESPONSE, FIELD_NUMBER, FIELD_VECTOR } field_type;
+typedef enum { FIELD_ID, FIELD_INDEX, FIELD_UINT16, FIELD_FLAG, FIELD_RESPONSE, FIELD_NUMBER, FIELD_VECTOR } field_type;
 
-#define MOST_FIELDS 10
+#define MOST_FIELDS 12
 
 typedef struct {
     int count;
@@ -21,8 +22,23 @@ typedef struct {
 // Bit i stands for a layout's field i.
 typedef uint32_t field_set;
 
-// Of `hit`, by query_kind, and of `move_hit`.
-extern const hit_layout query_layouts[4], move_layout;
+// From the schema: of an op's hits, and of what each of its rows has beside them.
+extern const hit_layout hit_layouts[OP_KINDS], row_layouts[OP_KINDS];
+extern const text response_names[];
+
+static inline field_set all_fields(const hit_layout *layout) {
+    return (1u << layout->count) - 1;
+}
+
+// The fields that a list names. An absent key gives all.
+field_set read_fields(const record *r, wire_key key, const hit_layout *layout);
+// Those of the set that lie at this offset in the layout's struct: one, or none.
+static inline field_set field_at(const hit_layout *layout, field_set fields, size_t offset) {
+    field_set found = 0;
+    for (int i = 0; i < layout->count; i++)
+        found |= (field_set)(layout->fields[i].offset == offset) << i;
+    return found & fields;
+}
 
 // The fields that one op asks for.
 typedef struct {
@@ -35,6 +51,8 @@ static inline size_t hit_field_count(const hit_format *format) {
     return (size_t)__builtin_popcount(format->fields);
 }
 
+// The keys and values of one hit, for a map that the caller has started.
+void pack_fields(buffer *out, const hit_format *format, const void *one);
 // A list of maps. It gives up, and returns false, once the buffer holds more than `most_size`.
 bool pack_hits(buffer *out, const hit_format *format, const void *hits, size_t count, size_t most_size);
 

@@ -8,25 +8,6 @@ enum { PROTOCOL_VERSION = 1, DEFAULT_PAGE = 1000 };
 // Seconds. It keeps a deadline in nanoseconds within 64 bits.
 #define MOST_TTL 1e9
 
-const text method_names[METHODS] = {TEXT("batch"), TEXT("hello"), TEXT("create"), TEXT("info"),
-                                    TEXT("list"),  TEXT("drop"),  TEXT("status"), TEXT("other")};
-
-#define KEYS(...) ((const wire_key[]){__VA_ARGS__, KEY_NONE})
-
-static const struct {
-    int required; // So many of its keys.
-    const wire_key *keys;
-} forms[METHOD_OTHER] = {
-    [METHOD_BATCH] = {2, KEYS(KEY_WORLD, KEY_OPS, KEY_EPOCH, KEY_REVISION)},
-    [METHOD_HELLO] = {0, KEYS(KEY_TOKEN)},
-    [METHOD_CREATE] = {1, KEYS(KEY_WORLD, KEY_DIM, KEY_TOLERANCE, KEY_HISTORY, KEY_DURABLE, KEY_TTL, KEY_FROM,
-                               KEY_REUSE, KEY_REPLACE)},
-    [METHOD_INFO] = {1, KEYS(KEY_WORLD)},
-    [METHOD_LIST] = {0, KEYS(KEY_AFTER, KEY_LIMIT)},
-    [METHOD_DROP] = {1, KEYS(KEY_WORLD)},
-    [METHOD_STATUS] = {0, KEYS(KEY_NONE)},
-};
-
 method method_find(const rpc_call *call, failure *why) {
     for (method m = 0; m < METHOD_OTHER; m++)
         if (text_equal(call->method, method_names[m]))
@@ -45,12 +26,7 @@ bool method_read_params(method m, const rpc_call *call, decoder *d, record *out)
     text misplaced;
     if (!listed || wrapped.size > 1 || (wrapped.size && value_text(wrapped.ptr, &misplaced)))
         return record_fail(out, KEY_NONE, "expected a list that holds one map");
-    if (wrapped.size && !value_is_absent(wrapped.ptr) && !record_fill(out, wrapped.ptr, forms[m].keys))
-        return false;
-    for (int i = 0; i < forms[m].required; i++)
-        if (!record_require(out, forms[m].keys[i]))
-            return false;
-    return true;
+    return record_fill(out, wrapped.size && !value_is_absent(wrapped.ptr) ? wrapped.ptr : NULL, &method_keys[m]);
 }
 
 static void pack_limits(buffer *out, const protocol_limits *limits) {

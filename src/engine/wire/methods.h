@@ -5,20 +5,6 @@
 #include "engine/wire/rpc.h"
 #include "engine/world/world.h"
 
-typedef enum {
-    METHOD_BATCH,
-    METHOD_HELLO,
-    METHOD_CREATE,
-    METHOD_INFO,
-    METHOD_LIST,
-    METHOD_DROP,
-    METHOD_STATUS,
-    METHOD_OTHER, // Unknown, or not readable.
-    METHODS
-} method;
-
-extern const text method_names[METHODS];
-
 // METHOD_OTHER for an unknown one, which is a failure unless the call is a notification.
 method method_find(const rpc_call *call, failure *why);
 // Checks which keys the params have. The functions below read their values.

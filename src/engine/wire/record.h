@@ -10,19 +10,11 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/geom/pose.h"
+#include "engine/wire/schema.h"
 
 // The largest id, tick or revision: what a float64 holds exactly.
 #define MOST_WHOLE (((int64_t)1 << 53) - 1)
 #define MOST_NAME 128
-
-typedef enum {
-#define KEY(upper, lower) KEY_##upper,
-#include "engine/wire/keys.def"
-#undef KEY
-    KEY_NONE // Ends a list of keys.
-} wire_key;
-
-extern const text key_names[KEY_NONE];
 
 typedef struct {
     arena *memory;
@@ -59,6 +51,9 @@ bool value_whole(const msgpack_object *v, int64_t least, int64_t most, int64_t *
 // An empty map is an empty list too.
 bool value_list(const msgpack_object *v, msgpack_object_array *out);
 
+// Words for a message, such as "a list of 3". `v` may be NULL.
+quoted value_describe(const msgpack_object *v);
+
 // Names for a message, such as "closest, any, all".
 typedef struct {
     char string[256];
@@ -73,8 +68,8 @@ void record_begin(record *r, decoder *d, const record *parent, wire_key key, lon
 // Looks at the one key that decides which others a map may have. Returns the index of its value among `names`,
 // or -1 after a failure.
 int record_variant(record *r, const msgpack_object *map, wire_key key, const text *names, int count);
-// Takes in a map whose keys are among `allowed`, each at most once.
-bool record_fill(record *r, const msgpack_object *map, const wire_key *allowed);
+// Takes in a map whose keys are among `allowed`, each at most once, with all that are required. NULL is an empty map.
+bool record_fill(record *r, const msgpack_object *map, const key_list *allowed);
 
 static inline const msgpack_object *record_value(const record *r, wire_key key) {
     return r->present[key] ? r->values[key] : NULL;
@@ -104,12 +99,20 @@ int64_t read_whole(const record *r, wire_key key, int64_t least, int64_t most, i
 uint32_t read_bits(const record *r, wire_key key, uint32_t fallback);
 double read_number(const record *r, wire_key key, number_range range, double fallback);
 vec read_vector(const record *r, wire_key key, number_range range);
+// A vector that is not zero.
+vec read_direction(const record *r, wire_key key);
+// Radians from 0 to a right angle.
+double read_slope(const record *r, wire_key key, double fallback);
 rotation read_rotation(const record *r, wire_key key);
 text read_text(const record *r, wire_key key);
+// From `least` to `most` bytes of UTF-8.
+text read_utf8(const record *r, wire_key key, size_t least, size_t most);
 // 1 to MOST_NAME bytes of UTF-8.
 text read_name(const record *r, wire_key key);
 msgpack_object_array read_list(const record *r, wire_key key);
 // The index of a value among `names`, or -1 after a failure.
 int read_choice(const record *r, wire_key key, const msgpack_object *v, const text *names, int count);
+// The same for the key's own value. After a failure it gives the fallback too.
+int read_choice_key(const record *r, wire_key key, const text *names, int count, int fallback);
 // A list of exactly `count` numbers: the key's value, or an element of it.
 bool read_numbers(const record *r, wire_key key, const msgpack_object *v, int count, number_range range, double *out);

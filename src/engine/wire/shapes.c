@@ -2,24 +2,8 @@
 
 #include <inttypes.h>
 
-// In the order of shape_type, then the other name of a sphere.
-static const text type_names[] = {TEXT("box"),  TEXT("sphere"),      TEXT("capsule"),  TEXT("hull"),
-                                  TEXT("mesh"), TEXT("heightfield"), TEXT("compound"), TEXT("circle")};
-enum { CIRCLE = SHAPE_COMPOUND + 1 };
-
-// All are required, but for `holes`.
-static const wire_key type_keys[][7] = {
-    [SHAPE_BOX] = {KEY_TYPE, KEY_HALF, KEY_NONE},
-    [SHAPE_SPHERE] = {KEY_TYPE, KEY_RADIUS, KEY_NONE},
-    [SHAPE_CAPSULE] = {KEY_TYPE, KEY_A, KEY_B, KEY_RADIUS, KEY_NONE},
-    [SHAPE_HULL] = {KEY_TYPE, KEY_POINTS, KEY_NONE},
-    [SHAPE_MESH] = {KEY_TYPE, KEY_VERTICES, KEY_INDICES, KEY_NONE},
-    [SHAPE_HEIGHTFIELD] = {KEY_TYPE, KEY_ROWS, KEY_COLUMNS, KEY_HEIGHTS, KEY_CELL, KEY_HOLES, KEY_NONE},
-    [SHAPE_COMPOUND] = {KEY_TYPE, KEY_PARTS, KEY_NONE},
-};
-
 const char *shape_type_name(shape_type type) {
-    return type_names[type].data;
+    return shape_names[type].data;
 }
 
 // 32-bit values, which need not be aligned.
@@ -131,7 +115,6 @@ static void read_heightfield(const record *r, heightfield_data *out) {
 }
 
 static void read_compound(const record *r, shape_source *s) {
-    static const wire_key part_keys[] = {KEY_SHAPE, KEY_POSITION, KEY_ROTATION, KEY_NONE};
     msgpack_object_array list = read_list(r, KEY_PARTS);
     if (!list.size)
         record_fail(r, KEY_PARTS, "expected one part or more, got none");
@@ -141,7 +124,7 @@ static void read_compound(const record *r, shape_source *s) {
     for (uint32_t i = 0; i < list.size && decoder_ok(r->decoder); i++) {
         record part;
         record_begin(&part, r->decoder, r, KEY_PARTS, i);
-        if (!record_fill(&part, &list.ptr[i], part_keys) || !record_require(&part, KEY_SHAPE))
+        if (!record_fill(&part, &list.ptr[i], &part_keys))
             return;
         s->parts[i] = read_shape(&part, KEY_SHAPE, NO_COLUMNS, true);
         s->borrows |= s->parts[i] && s->parts[i]->name.data;
@@ -161,17 +144,14 @@ static void read_primitive(const record *r, long rows, shape_source *s) {
 }
 
 static bool read_spelled_out(record *r, const msgpack_object *map, long rows, bool convex_only, shape_source *s) {
-    int variant = record_variant(r, map, KEY_TYPE, type_names, sizeof type_names / sizeof *type_names);
+    int variant = record_variant(r, map, KEY_TYPE, shape_names, SHAPE_NAMES);
     if (variant < 0)
         return false;
-    shape_type type = s->description.type = variant == CIRCLE ? SHAPE_SPHERE : (shape_type)variant;
+    shape_type type = s->description.type = (shape_type)shape_forms[variant].type;
     if (convex_only && !shape_is_convex(&s->description))
         return record_fail(r, KEY_NONE, "expected a convex shape, got a %s", shape_type_name(type));
-    if (!record_fill(r, map, type_keys[type]))
+    if (!record_fill(r, map, &shape_forms[variant].keys))
         return false;
-    for (const wire_key *key = type_keys[type]; *key != KEY_NONE; key++)
-        if (*key != KEY_HOLES && !record_require(r, *key))
-            return false;
 
     if (type == SHAPE_HULL)
         read_hull(r, &s->description.hull);
@@ -251,7 +231,7 @@ void fetch_shapes(const shape_source *s, row_span span, int dim, shape *out) {
         fetch_vectors(&s->half, span, dim, &out->half);
         return;
     }
-    fetch_numbers(&s->radius, span, 0, &out->radius);
+    fetch_numbers(&s->radius, span, &out->radius);
     if (type == SHAPE_CAPSULE) {
         fetch_vectors(&s->a, span, dim, &out->a);
         fetch_vectors(&s->b, span, dim, &out->b);

@@ -22,7 +22,7 @@ shape_source *read_shape(const record *r, wire_key key, long rows, bool convex_o
 
 // Whether it has to be built before use, as all but names, boxes, spheres and capsules have.
 static inline bool shape_source_needs_building(const shape_source *s) {
-    return !s->name.data && s->description.type >= SHAPE_HULL;
+    return !s->name.data && (s->description.type == SHAPE_HULL || !shape_is_convex(&s->description));
 }
 
 // Roughly the nanoseconds that building takes.

@@ -42,7 +42,7 @@ class Manual(ServerTest):
     def test_the_reference_names_every_key_limit_and_code(self) -> None:
         client = self.start().connect()
         words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", (ROOT / "proto/README.md").read_text()))))
-        keys = re.findall(r"KEY\(\w+, (\w+)\)", (ROOT / "src/engine/wire/keys.def").read_text())
+        keys = re.findall(r'KEY_\w+\] = TEXT\("(\w+)', (ROOT / "src/engine/wire/schema.c").read_text())
         hello, status = client.call("hello"), client.call("status")
         self.assertEqual({*keys, *hello, *hello["limits"], *status, *status["rows"], *status["errors"]} - words, set())
 

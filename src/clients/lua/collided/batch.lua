@@ -1,33 +1,16 @@
 local columns = require("collided.columns")
 local new_error = require("collided.error")
 local packing = require("collided.packing")
-
-local WRITES = { "define", "undefine", "put", "set", "remove", "move", "commit" }
-local READS = { ray = true, sweep = true, overlap = true, nearest = true, get = true, scan = true, shapes = true }
+local pairs = require("collided.pairs")
+local schema = require("collided.schema")
 
 ---@class collided.Handle Once the batch is answered, it holds one of these.
 ---@field result table?
 ---@field error collided.Error? Why the batch, or this query, failed.
 
----@alias collided.Adder fun(self: collided.Batch, op: table?): collided.Handle
-
 --- A tick's writes and queries. They run in the order added, and apply whole or not at all. Each op of the protocol is
 --- a method that takes the op's keys and returns a handle: `batch:ray({ from = { 0, 0 }, to = { 9, 0 } })`.
----@class collided.Batch
----@field define collided.Adder
----@field undefine collided.Adder
----@field put collided.Adder
----@field set collided.Adder
----@field remove collided.Adder
----@field move collided.Adder
----@field commit collided.Adder
----@field ray collided.Adder
----@field sweep collided.Adder
----@field overlap collided.Adder
----@field nearest collided.Adder
----@field get collided.Adder
----@field scan collided.Adder
----@field shapes collided.Adder
+---@class collided.Batch: collided.BatchOps
 ---@field package _world collided.World
 ---@field package _ops table[]
 ---@field package _handles collided.Handle[]
@@ -47,7 +30,8 @@ local function push(batch, name, op)
   assert(valid, prepared)
   prepared.op = name
   batch._ops[index + 1], batch._handles[index + 1] = prepared, {}
-  batch._writes = batch._writes or not (READS[name] or (name == "move" and op.dry == true))
+  local form = schema.OPS[name]
+  batch._writes = batch._writes or not form or (form.writes and not (form.dry and op.dry == true))
   return batch._handles[index + 1]
 end
 
@@ -60,10 +44,7 @@ local function add_method(name)
   end
 end
 
-for _, name in ipairs(WRITES) do
-  add_method(name)
-end
-for name in pairs(READS) do
+for name in pairs(schema.OPS) do
   add_method(name)
 end
 

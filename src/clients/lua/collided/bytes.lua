@@ -1,9 +1,9 @@
--- Lists of little-endian numbers to and from strings. Formats are string.pack's: "B", "I4", "i8" (not negative), "f"
--- and "d". Lua 5.1, 5.2 and LuaJIT have no string.pack, so there the bytes are worked out by arithmetic.
+-- Lists of little-endian numbers to and from strings. Formats are string.pack's: "B", "I2", "I4", "i8" (not negative),
+-- "f" and "d". Lua 5.1, 5.2 and LuaJIT have no string.pack, so there the bytes come from arithmetic.
 local floor, frexp, ldexp, huge = math.floor, math.frexp, math.ldexp, math.huge
 local byte, char = string.byte, string.char
 
-local SIZES = { B = 1, I4 = 4, i8 = 8, f = 4, d = 8 }
+local SIZES = { B = 1, I2 = 2, I4 = 4, i8 = 8, f = 4, d = 8 }
 
 local function write_word(n)
   return char(n % 256, floor(n / 0x100) % 256, floor(n / 0x10000) % 256, floor(n / 0x1000000))
@@ -45,6 +45,15 @@ end
 
 local writers = { B = char, I4 = write_word }
 local readers = { B = byte, I4 = read_word }
+
+function writers.I2(n)
+  return char(n % 256, floor(n / 0x100))
+end
+
+function readers.I2(data, at)
+  local low, high = byte(data, at, at + 1)
+  return low + high * 0x100
+end
 
 function writers.i8(n)
   return write_word(n % 2 ^ 32) .. write_word(floor(n / 2 ^ 32))

@@ -3,42 +3,18 @@
 local bytes = require("collided.bytes")
 local new_error = require("collided.error")
 local pairs = require("collided.pairs")
+local schema = require("collided.schema")
 
 local columns = {}
 
-local function by_key(kinds)
-  local found = {}
-  for kind, keys in pairs(kinds) do
-    for key in keys:gmatch("%S+") do
-      found[key] = kind
-    end
-  end
-  return found
-end
-
---- The keys of an op, and of its shape, that can be columns.
-columns.COLUMNS = by_key({
-  id = "body owner ignore ignore_owner",
-  bits = "layers mask",
-  flag = "teleport",
-  number = "at scale within radius",
-  vector = "position from to by half a b",
-  rotation = "rotation",
-})
-
-columns.RESULTS = by_key({
-  id = "body owner ground",
-  index = "part offsets indices",
-  flag = "inside back grounded stuck",
-  response = "response",
-  number = "t exit depth distance at",
-  vector = "point normal exit_normal position where ground_normal",
-  float32 = "vertices heights",
-})
-
-local BULK = by_key({ float32 = "vertices heights", index = "indices" })
-local FORMATS = { id = "i8", bits = "I4", index = "I4", flag = "B", response = "B", float32 = "f" }
-local WHOLE = { id = { 0, 2 ^ 53 - 1 }, bits = { -2 ^ 31, 2 ^ 32 - 1 }, index = { 0, 2 ^ 32 - 1 }, flag = { 0, 1 } }
+local FORMATS = { id = "i8", bits = "I4", index = "I4", uint16 = "I2", flag = "B", response = "B", float32 = "f" }
+local WHOLE = {
+  id = { 0, 2 ^ 53 - 1 },
+  bits = { -2 ^ 31, 2 ^ 32 - 1 },
+  index = { 0, 2 ^ 32 - 1 },
+  uint16 = { 0, 65535 },
+  flag = { 0, 1 },
+}
 
 local function refuse(key, problem, ...)
   error(new_error("bad_request", key .. ": " .. problem:format(...)))
@@ -103,7 +79,7 @@ function columns.to_bin(key, kind, values)
 end
 
 local function column(key, list, dim, count)
-  local kind = columns.COLUMNS[key]
+  local kind = schema.COLUMNS[key]
   local width = columns.width(kind, dim)
   local values = columns.flatten(key, list, width)
   if #values == count * width then
@@ -134,10 +110,10 @@ function columns.prepare(fields, dim, count)
   for key, value in pairs(fields) do
     if type(value) ~= "table" then
       prepared[key] = value
-    elseif BULK[key] then
+    elseif schema.BULK[key] then
       local width = key ~= "heights" and dim or tonumber(fields.columns)
-      prepared[key] = columns.to_bin(key, BULK[key], columns.flatten(key, value, width))
-    elseif count and columns.COLUMNS[key] and key ~= "ignore" and key ~= "ignore_owner" then
+      prepared[key] = columns.to_bin(key, schema.BULK[key], columns.flatten(key, value, width))
+    elseif count and schema.COLUMNS[key] and key ~= "ignore" and key ~= "ignore_owner" then
       -- A list to ignore could as well be meant for every row; the server refuses it and says so.
       prepared[key] = column(key, value, dim, count)
     elseif key == "points" and type(value[1]) == "number" then
@@ -153,7 +129,7 @@ end
 ---@param result table
 function columns.unpack_bins(result)
   for key, value in pairs(result) do
-    local kind = columns.RESULTS[key]
+    local kind = schema.RESULTS[key]
     if kind and type(value) == "string" then
       local values = bytes.decode(FORMATS[kind] or "d", value) --[[@as (number|boolean)[] ]]
       for i = 1, kind == "flag" and #values or 0 do

@@ -2,6 +2,7 @@
 -- result into what each of them would have got alone.
 local columns = require("collided.columns")
 local pairs = require("collided.pairs")
+local schema = require("collided.schema")
 
 local function set_of(list)
   local set = {}
@@ -12,10 +13,7 @@ local function set_of(list)
 end
 
 local SHORTEST_RUN = 4
-local PACKABLE = set_of({ "put", "set", "remove", "move", "ray", "sweep", "overlap", "nearest" })
-local ROW_KEYS = set_of({ "at", "position", "grounded", "ground", "ground_normal", "stuck" })
-local RESPONSES = { [0] = "slide", "touch", "cross", "bounce" }
-local COLUMNS, NONE = columns.COLUMNS, {}
+local COLUMNS, NONE = schema.COLUMNS, {}
 
 ---@class collided.Run An op on the wire, and the caller's ops that it stands for.
 ---@field wire table
@@ -92,7 +90,7 @@ function packing.pack(ops, dim)
   while start <= #ops do
     local first = ops[start]
     local like = { first }
-    while PACKABLE[first.op] and not first.count and alike(first, ops[start + #like], COLUMNS) do
+    while (schema.OPS[first.op] or NONE).count and not first.count and alike(first, ops[start + #like], COLUMNS) do
       like[#like + 1] = ops[start + #like]
     end
     local wire = #like >= SHORTEST_RUN and pack_run(like, dim)
@@ -106,26 +104,26 @@ end
 
 --- Gives `targets[i][key]` the column's row i.
 local function spread(targets, key, column, dim)
-  local kind = columns.RESULTS[key]
+  local kind = schema.RESULTS[key]
   for i = 1, #targets do
     if kind == "vector" then
       local at = (i - 1) * dim
       targets[i][key] = { column[at + 1], column[at + 2], dim == 3 and column[at + 3] or nil }
     else
-      targets[i][key] = kind == "response" and RESPONSES[column[i]] or column[i]
+      targets[i][key] = kind == "response" and schema.RESPONSES[column[i]] or column[i]
     end
   end
 end
 
-local function split_hits(fields, result, rows, dim)
-  local wanted, offsets, hits = fields and set_of(fields), result.offsets, {}
+local function split_hits(op, result, rows, dim)
+  local wanted, offsets, hits = op.fields and set_of(op.fields), result.offsets, {}
   for i = 1, #result.body do
     hits[i] = {}
   end
   for key, column in pairs(result) do
-    if ROW_KEYS[key] then
+    if schema.OPS[op.op].row[key] then
       spread(rows, key, column, dim)
-    elseif columns.RESULTS[key] and key ~= "offsets" and (not wanted or wanted[key]) then
+    elseif schema.RESULTS[key] and key ~= "offsets" and (not wanted or wanted[key]) then
       spread(hits, key, column, dim)
     end
   end
@@ -147,7 +145,7 @@ local function split_run(ops, result, dim)
     rows[i] = { error = result.error }
   end
   if result.body then
-    split_hits(ops[1].fields, result, rows, dim)
+    split_hits(ops[1], result, rows, dim)
   end
   local missing = result.missing and set_of(result.missing)
   for i = 1, missing and #ops or 0 do

@@ -1,44 +1,19 @@
 // Converts between the caller's arrays and the protocol's bins. The server infers a column's number type from its
 // length, so a wrong type or length would be misread there and has to be caught here.
 import { CollidedError } from "./error";
+import { BULK, COLUMNS, RESULTS } from "./schema";
 import type { Fields } from "./types";
 
-type Kind = "id" | "bits" | "flag" | "time" | "number" | "vector" | "rotation" | "float32" | "index";
+type Whole = "id" | "bits" | "index" | "uint16" | "flag" | "response";
+/** How the values of a key lie in a bin. */
+export type Kind = Whole | "time" | "number" | "vector" | "rotation" | "float32";
 type List = ArrayLike<unknown>;
-
-function table<Value>(rows: [Value, string][]): Map<string, Value> {
-  return new Map(rows.flatMap(([value, keys]) => keys.split(" ").map((key) => [key, value] as const)));
-}
-
-/** The keys of an op, and of its shape, that can be columns. */
-export const COLUMNS = table<Kind>([
-  ["id", "body owner ignore ignore_owner"],
-  ["bits", "layers mask"],
-  ["flag", "teleport"],
-  ["time", "at"],
-  ["number", "scale within radius"],
-  ["vector", "position from to by half a b"],
-  ["rotation", "rotation"],
-]);
-
-const BULK = table<Kind>([
-  ["float32", "vertices heights"],
-  ["index", "indices"],
-]);
-
-export const RESULTS = table<Kind>([
-  ["id", "body owner ground"],
-  ["index", "part offsets indices"],
-  ["flag", "inside back grounded stuck response"],
-  ["number", "t exit depth distance at"],
-  ["vector", "point normal exit_normal position where ground_normal"],
-  ["float32", "vertices heights"],
-]);
 
 const WHOLE: Partial<Record<Kind, [low: number, high: number]>> = {
   id: [0, Number.MAX_SAFE_INTEGER],
   bits: [-(2 ** 31), 2 ** 32 - 1],
   index: [0, 2 ** 32 - 1],
+  uint16: [0, 2 ** 16 - 1],
   flag: [0, 1],
 };
 
@@ -88,6 +63,7 @@ function converted(key: string, kind: Kind, values: List): ArrayBufferView {
   const numbers = floats && !WHOLE[kind] ? values : checked(key, kind, values);
   if (kind === "flag") return new Uint8Array(numbers);
   if (kind === "bits" || kind === "index") return new Uint32Array(numbers);
+  if (kind === "uint16") return new Uint16Array(numbers);
   if (kind === "id") {
     const halves = new Uint32Array(2 * numbers.length);
     for (let i = 0; i < numbers.length; i++) {
@@ -158,7 +134,8 @@ export function prepare(fields: Fields, dim: number, count?: number): Fields {
 
 function fromBin(kind: Kind, bin: Uint8Array): ArrayBufferView {
   const bytes = new Uint8Array(bin); // A bin is not aligned.
-  if (kind === "flag") return bytes;
+  if (kind === "flag" || kind === "response") return bytes;
+  if (kind === "uint16") return new Uint16Array(bytes.buffer);
   if (kind === "index") return new Uint32Array(bytes.buffer);
   if (kind === "float32") return new Float32Array(bytes.buffer);
   const numbers = new Float64Array(bytes.buffer);

@@ -1,13 +1,11 @@
 // Packs a run of like ops into one op with columns, which the server reads many times faster, and splits that op's
 // result into what each of them would have got alone.
-import { COLUMNS, flatten, isList, RESULTS, toBin, unpackBins, widthOf } from "./columns";
+import { flatten, isList, toBin, unpackBins, widthOf } from "./columns";
 import { CollidedError, type Failure } from "./error";
+import { COLUMNS, OPS, RESPONSES, RESULTS } from "./schema";
 import type { Fields } from "./types";
 
 const SHORTEST_RUN = 4;
-const PACKABLE = new Set<unknown>(["put", "set", "remove", "move", "ray", "sweep", "overlap", "nearest"]);
-const MOVER_KEYS = new Set(["position", "grounded", "ground", "ground_normal", "stuck"]);
-const RESPONSES = ["slide", "touch", "cross", "bounce"];
 
 /** An op on the wire, and the caller's ops that it stands for. */
 export interface Run {
@@ -82,7 +80,7 @@ export function pack(ops: Fields[], dim: number): Run[] {
   const runs: Run[] = [];
   for (let start = 0, end = 1; start < ops.length; start = end++) {
     const first = ops[start];
-    if (PACKABLE.has(first.op) && first.count === undefined) {
+    if (OPS.get(first.op)?.count && first.count === undefined) {
       while (end < ops.length && alike(first, ops[end])) end++;
     }
     const like = ops.slice(start, end);
@@ -114,7 +112,7 @@ function splitHits(ops: Fields[], columns: Record<string, ArrayLike<number>>, ro
   for (let i = 0; i < body.length; i++) hits.push(offsets || body[i] !== 0 ? {} : undefined);
   for (const key in columns) {
     if (key === "offsets" || !RESULTS.has(key)) continue;
-    if (key === "at" || MOVER_KEYS.has(key)) spread(rows, key, columns[key], dim);
+    if (OPS.get(ops[0].op)?.row.includes(key)) spread(rows, key, columns[key], dim);
     else if (!wanted || wanted.includes(key)) spread(hits, key, columns[key], dim);
   }
   rows.forEach((row, i) => {

@@ -3,7 +3,8 @@
 from ._batch import Handle
 from ._blocking import Batch, Client, Pending, World, connect
 from ._error import CollidedError
-from ._types import Hit, Result, Shape, WorldInfo
+from ._schema import Hit, Result
+from ._types import Shape, WorldInfo
 
 __all__ = [
     "Batch",

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Mapping, cast
 
-from . import _types as types
+from . import _schema as schema
 from ._columns import prepare
 from ._error import CollidedError, error_of
 from ._packing import pack, split
+from ._schema import Result
 from ._session import Done, Lane, Request, Session
-from ._types import Fields, Floats, Ints, Numbers, Result, Shape
+from ._types import Fields, Floats, Ints, Numbers, Shape
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-READS = {"ray", "sweep", "overlap", "nearest", "get", "scan", "shapes"}
 
 
 class BaseWorld:
@@ -68,8 +67,8 @@ class Builder:
             self._ops.append(prepare(op, self._world.dim, op.get("count")))
         except CollidedError as error:
             raise CollidedError(error.code, f"ops[{index}].{error.message}", index) from None
-        name = op.get("op")
-        self._writes |= name not in READS and not (name == "move" and op.get("dry") is True)
+        form = schema.OPS.get(op.get("op", ""))
+        self._writes |= not form or (form.writes and not (form.dry and op.get("dry") is True))
         return Handle(self, index)
 
     def define(self, name: str, shape: Shape) -> Handle:
@@ -78,31 +77,31 @@ class Builder:
     def undefine(self, name: str) -> Handle:
         return self.add({"op": "undefine", "name": name})
 
-    def put(self, body: Ints, shape: Shape, **options: Unpack[types.PutOptions]) -> Handle:
+    def put(self, body: Ints, shape: Shape, **options: Unpack[schema.PutOptions]) -> Handle:
         return self.add({"op": "put", "body": body, "shape": shape, **options})
 
-    def set(self, body: Ints, **options: Unpack[types.SetOptions]) -> Handle:
+    def set(self, body: Ints, **options: Unpack[schema.SetOptions]) -> Handle:
         return self.add({"op": "set", "body": body, **options})
 
     def remove(self, body: Ints, *, count: int | None = None) -> Handle:
         return self.add({"op": "remove", "body": body, "count": count})
 
-    def move(self, body: Ints, **options: Unpack[types.MoveOptions]) -> Handle:
+    def move(self, body: Ints, **options: Unpack[schema.MoveOptions]) -> Handle:
         return self.add({"op": "move", "body": body, **options})
 
     def commit(self, tick: int) -> Handle:
         return self.add({"op": "commit", "tick": tick})
 
-    def ray(self, from_: Numbers, to: Numbers, **options: Unpack[types.RayOptions]) -> Handle:
+    def ray(self, from_: Numbers, to: Numbers, **options: Unpack[schema.RayOptions]) -> Handle:
         return self.add({"op": "ray", "from": from_, "to": to, **options})
 
-    def sweep(self, shape: Shape, from_: Numbers, to: Numbers, **options: Unpack[types.SweepOptions]) -> Handle:
+    def sweep(self, shape: Shape, from_: Numbers, to: Numbers, **options: Unpack[schema.SweepOptions]) -> Handle:
         return self.add({"op": "sweep", "shape": shape, "from": from_, "to": to, **options})
 
-    def overlap(self, position: Numbers, **options: Unpack[types.OverlapOptions]) -> Handle:
+    def overlap(self, position: Numbers, **options: Unpack[schema.OverlapOptions]) -> Handle:
         return self.add({"op": "overlap", "position": position, **options})
 
-    def nearest(self, position: Numbers, within: Floats, **options: Unpack[types.QueryOptions]) -> Handle:
+    def nearest(self, position: Numbers, within: Floats, **options: Unpack[schema.NearestOptions]) -> Handle:
         return self.add({"op": "nearest", "position": position, "within": within, **options})
 
     def get(self, body: Ints, *, at: float | None = None) -> Handle:

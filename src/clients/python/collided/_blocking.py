@@ -13,7 +13,8 @@ from ._batch import BaseWorld, Builder
 from ._error import CollidedError
 from ._link import Link, parse_address
 from ._session import Lane, Request, Session, call_request
-from ._types import Fields, Result, WorldInfo, WorldPage, WorldSettings
+from ._schema import Result
+from ._types import Fields, WorldInfo, WorldPage, WorldSettings
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -14,38 +14,20 @@ from itertools import chain
 from typing import Any
 
 from ._error import CollidedError
+from ._schema import BULK, COLUMNS, RESULTS
 from ._types import Fields
 
 numpy: Any = importlib.import_module("numpy") if importlib.util.find_spec("numpy") else None
 
-
-def _table(**kinds: str) -> dict[str, str]:
-    return {key: kind for kind, keys in kinds.items() for key in keys.split()}
-
-
-# The keys of an op, and of its shape, that can be columns.
-COLUMNS = _table(
-    id="body owner ignore ignore_owner",
-    bits="layers mask",
-    flag="teleport",
-    time="at",
-    number="scale within radius",
-    vector="position from to by half a b",
-    rotation="rotation",
-)
-BULK = _table(float32="vertices heights", index="indices")
-RESULTS = _table(
-    id="body owner ground",
-    index="part offsets indices",
-    flag="inside back grounded stuck",
-    response="response",
-    number="t exit depth distance at",
-    vector="point normal exit_normal position where ground_normal",
-    float32="vertices heights",
-)
 # As array and numpy spell them; the other kinds are "d".
-CODES = {"id": "q", "bits": "I", "index": "I", "flag": "B", "response": "B", "float32": "f"}
-WHOLE = {"id": (0, 2**53 - 1), "bits": (-(2**31), 2**32 - 1), "index": (0, 2**32 - 1), "flag": (0, 1)}
+CODES = {"id": "q", "bits": "I", "index": "I", "uint16": "H", "flag": "B", "response": "B", "float32": "f"}
+WHOLE = {
+    "id": (0, 2**53 - 1),
+    "bits": (-(2**31), 2**32 - 1),
+    "index": (0, 2**32 - 1),
+    "uint16": (0, 2**16 - 1),
+    "flag": (0, 1),
+}
 FLOATS = {numpy.dtype("<f4"), numpy.dtype("<f8")} if numpy else set()
 NUMBERS = {int, float}
 SCALARS = {int, float, str, bool, bytes}

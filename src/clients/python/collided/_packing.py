@@ -7,14 +7,12 @@ import re
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ._columns import COLUMNS, RESULTS, flatten, from_bin, to_bin, unpack_bins, width_of
+from ._columns import flatten, from_bin, to_bin, unpack_bins, width_of
 from ._error import CollidedError
+from ._schema import COLUMNS, OPS, RESPONSES, RESULTS
 from ._types import Fields
 
 SHORTEST_RUN = 4
-PACKABLE = {"put", "set", "remove", "move", "ray", "sweep", "overlap", "nearest"}
-ROW_KEYS = {"at", "position", "grounded", "ground", "ground_normal", "stuck"}
-RESPONSES = ("slide", "touch", "cross", "bounce")
 
 
 class Run(NamedTuple):
@@ -47,7 +45,8 @@ def _merge(rows: list[Fields], dim: int) -> Fields:
 
 
 def _pack_run(ops: list[Fields], dim: int) -> Fields | None:
-    if len(ops) < SHORTEST_RUN or ops[0].get("op") not in PACKABLE or "count" in ops[0]:
+    form = OPS.get(ops[0].get("op", ""))
+    if len(ops) < SHORTEST_RUN or not (form and form.takes_count) or "count" in ops[0]:
         return None
     try:
         wire = _merge(ops, dim)
@@ -84,13 +83,14 @@ def _values(key: str, data: bytes, dim: int) -> list[Any]:
     return list(map(bool, values)) if kind == "flag" else values
 
 
-def _split_hits(wanted: list[str] | None, result: Fields, rows: list[Fields], dim: int) -> None:
+def _split_hits(op: Fields, result: Fields, rows: list[Fields], dim: int) -> None:
+    wanted, of_rows = op.get("fields"), OPS[op["op"]].row
     columns = {key: _values(key, data, dim) for key, data in result.items() if key in RESULTS}
     offsets, bodies = columns.pop("offsets", None), columns["body"]
     hits: list[Fields] = [{} for _ in bodies]
     for key, values in columns.items():
-        if key in ROW_KEYS or wanted is None or key in wanted:
-            for target, value in zip(rows if key in ROW_KEYS else hits, values):
+        if key in of_rows or wanted is None or key in wanted:
+            for target, value in zip(rows if key in of_rows else hits, values):
                 target[key] = value
     for i, row in enumerate(rows):
         row["hits"] = hits[offsets[i] : offsets[i + 1]] if offsets else [hits[i]] if bodies[i] else []
@@ -101,7 +101,7 @@ def _split_run(ops: list[Fields], result: Fields, dim: int) -> list[Fields]:
         return [dict(result) for _ in ops]
     rows: list[Fields] = [{} for _ in ops]
     if "body" in result:
-        _split_hits(ops[0].get("fields"), result, rows, dim)
+        _split_hits(ops[0], result, rows, dim)
     if "missing" in result:
         missing = set(result["missing"])
         for op, row in zip(ops, rows):

@@ -1,0 +1,67 @@
+// Written by proto/generate from proto/schema.yaml. Do not edit.
+#include "schema.h"
+
+const op_form collided_op_forms[OP_RAW + 1] = {
+    [OP_RAY] = {"ray", false, true, 0x3ff, 0x1},
+    [OP_SWEEP] = {"sweep", false, true, 0x47f, 0x1},
+    [OP_OVERLAP] = {"overlap", false, true, 0x427, 0x1},
+    [OP_NEAREST] = {"nearest", false, true, 0x817, 0x1},
+    [OP_DEFINE] = {"define", true, false, 0x0, 0x0},
+    [OP_UNDEFINE] = {"undefine", true, false, 0x0, 0x0},
+    [OP_PUT] = {"put", true, true, 0x0, 0x0},
+    [OP_SET] = {"set", true, true, 0x0, 0x0},
+    [OP_REMOVE] = {"remove", true, true, 0x0, 0x0},
+    [OP_MOVE] = {"move", true, true, 0x3477, 0x3e},
+    [OP_COMMIT] = {"commit", true, false, 0x0, 0x0},
+    [OP_GET] = {"get", false, false, 0x0, 0x0},
+    [OP_SCAN] = {"scan", false, false, 0x0, 0x0},
+    [OP_SHAPES] = {"shapes", false, false, 0x0, 0x0},
+};
+
+const member collided_row_keys[KEY_COUNT] = {
+    {"from", FORM_VECTOR, offsetof(row, from)},
+    {"to", FORM_VECTOR, offsetof(row, to)},
+    {"mask", FORM_UINT32, offsetof(row, mask)},
+    {"ignore", FORM_ID, offsetof(row, ignore)},
+    {"ignore_owner", FORM_ID, offsetof(row, ignore_owner)},
+    {"at", FORM_NUMBER, offsetof(row, at)},
+    {"rotation", FORM_ROTATION, offsetof(row, rotation)},
+    {"position", FORM_VECTOR, offsetof(row, position)},
+    {"within", FORM_NUMBER, offsetof(row, within)},
+    {"body", FORM_ID, offsetof(row, body)},
+    {"scale", FORM_NUMBER, offsetof(row, scale)},
+    {"layers", FORM_UINT32, offsetof(row, layers)},
+    {"owner", FORM_ID, offsetof(row, owner)},
+    {"teleport", FORM_FLAG, offsetof(row, teleport)},
+    {"by", FORM_VECTOR, offsetof(row, by)},
+    {"half", FORM_VECTOR, offsetof(row, half)},
+    {"radius", FORM_NUMBER, offsetof(row, radius)},
+    {"a", FORM_VECTOR, offsetof(row, a)},
+    {"b", FORM_VECTOR, offsetof(row, b)},
+};
+
+const member collided_hit_fields[HIT_FIELD_COUNT] = {
+    {"body", FORM_ID, offsetof(collided_hit, body)},
+    {"owner", FORM_ID, offsetof(collided_hit, owner)},
+    {"part", FORM_UINT32, offsetof(collided_hit, part)},
+    {"t", FORM_NUMBER, offsetof(collided_hit, t)},
+    {"point", FORM_VECTOR, offsetof(collided_hit, point)},
+    {"normal", FORM_VECTOR, offsetof(collided_hit, normal)},
+    {"inside", FORM_FLAG, offsetof(collided_hit, inside)},
+    {"back", FORM_FLAG, offsetof(collided_hit, back)},
+    {"exit", FORM_NUMBER, offsetof(collided_hit, exit)},
+    {"exit_normal", FORM_VECTOR, offsetof(collided_hit, exit_normal)},
+    {"depth", FORM_NUMBER, offsetof(collided_hit, depth)},
+    {"distance", FORM_NUMBER, offsetof(collided_hit, distance)},
+    {"response", FORM_RESPONSE, offsetof(collided_hit, response)},
+    {"where", FORM_VECTOR, offsetof(collided_hit, where)},
+};
+
+const member collided_row_fields[ROW_FIELD_COUNT] = {
+    {"at", FORM_NUMBER, offsetof(collided_result, at)},
+    {"position", FORM_VECTOR, offsetof(collided_result, position)},
+    {"grounded", FORM_FLAG, offsetof(collided_result, grounded)},
+    {"ground", FORM_ID, offsetof(collided_result, ground)},
+    {"ground_normal", FORM_VECTOR, offsetof(collided_result, ground_normal)},
+    {"stuck", FORM_FLAG, offsetof(collided_result, stuck)},
+};

@@ -1,0 +1,296 @@
+// Written by proto/generate from proto/schema.yaml. Do not edit.
+import type { Numbers, Rotation, Table, Vector } from "./values";
+
+interface Box {
+  type: "box";
+  half: Vector;
+}
+
+interface Sphere {
+  type: "sphere" | "circle";
+  radius: number | Numbers;
+}
+
+interface Capsule {
+  type: "capsule";
+  a: Vector;
+  b: Vector;
+  radius: number | Numbers;
+}
+
+interface Hull {
+  type: "hull";
+  points: Table;
+}
+
+interface Mesh {
+  type: "mesh";
+  vertices: Table;
+  indices: Table;
+}
+
+interface Heightfield {
+  type: "heightfield";
+  rows: number;
+  columns: number;
+  heights: Table;
+  cell: Numbers;
+  holes?: Numbers;
+}
+
+interface Compound {
+  type: "compound";
+  parts: readonly Part[];
+}
+
+interface Part {
+  shape: Convex | string;
+  position?: Vector;
+  rotation?: Rotation;
+}
+
+export type Convex = Box | Sphere | Capsule | Hull;
+/** A string is a name given to `define`. */
+export type Shape = string | Convex | Mesh | Heightfield | Compound;
+
+export interface RayOp {
+  from: Vector;
+  to: Vector;
+  mode?: "closest" | "all" | "any";
+  /** Whether a solid that it starts in is a hit. */
+  inside?: boolean;
+  /** Whether a solid that it only runs along is a hit. */
+  graze?: boolean;
+  mask?: number;
+  ignore?: number | Numbers;
+  ignore_owner?: number | Numbers;
+  /** The tick to rewind to, which may have a fraction. */
+  at?: number;
+  limit?: number;
+  /** The hit fields wanted. */
+  fields?: readonly (keyof RayHit)[];
+}
+
+export interface RayHit {
+  body: number;
+  owner: number;
+  part: number;
+  t: number;
+  point: number[];
+  normal: number[];
+  inside: boolean;
+  back: boolean;
+  exit: number;
+  exit_normal: number[];
+}
+
+export interface SweepOp {
+  shape: Convex | string;
+  from: Vector;
+  to: Vector;
+  rotation?: Rotation;
+  mode?: "closest" | "all" | "any";
+  /** Whether a solid that it starts in is a hit. */
+  inside?: boolean;
+  mask?: number;
+  ignore?: number | Numbers;
+  ignore_owner?: number | Numbers;
+  /** The tick to rewind to, which may have a fraction. */
+  at?: number;
+  limit?: number;
+  /** The hit fields wanted. */
+  fields?: readonly (keyof SweepHit)[];
+}
+
+export interface SweepHit {
+  body: number;
+  owner: number;
+  part: number;
+  t: number;
+  point: number[];
+  normal: number[];
+  inside: boolean;
+  depth: number;
+}
+
+export interface OverlapOp {
+  /** None is a point. */
+  shape?: Convex | string;
+  position: Vector;
+  rotation?: Rotation;
+  mask?: number;
+  ignore?: number | Numbers;
+  ignore_owner?: number | Numbers;
+  /** The tick to rewind to, which may have a fraction. */
+  at?: number;
+  limit?: number;
+  /** The hit fields wanted. */
+  fields?: readonly (keyof OverlapHit)[];
+}
+
+export interface OverlapHit {
+  body: number;
+  owner: number;
+  part: number;
+  normal: number[];
+  depth: number;
+}
+
+export interface NearestOp {
+  position: Vector;
+  within: number;
+  mask?: number;
+  ignore?: number | Numbers;
+  ignore_owner?: number | Numbers;
+  /** The tick to rewind to, which may have a fraction. */
+  at?: number;
+  limit?: number;
+  /** The hit fields wanted. */
+  fields?: readonly (keyof NearestHit)[];
+}
+
+export interface NearestHit {
+  body: number;
+  owner: number;
+  part: number;
+  distance: number;
+  point: number[];
+}
+
+export interface DefineOp {
+  name: string;
+  shape: Shape;
+}
+
+export interface UndefineOp {
+  name: string;
+}
+
+export interface PutOp {
+  body: number;
+  shape: Shape;
+  position?: Vector;
+  rotation?: Rotation;
+  scale?: number;
+  layers?: number;
+  owner?: number;
+  /** Blocks only a mover that comes from the side that this points to. */
+  one_way?: Vector;
+  one_way_margin?: number;
+  /** Rewind does not interpolate across it. */
+  teleport?: boolean;
+}
+
+export interface SetOp {
+  body: number;
+  shape?: Shape;
+  position?: Vector;
+  rotation?: Rotation;
+  layers?: number;
+  /** Rewind does not interpolate across it. */
+  teleport?: boolean;
+}
+
+export interface RemoveOp {
+  body: number;
+}
+
+export interface MoveOp {
+  body: number;
+  to?: Vector;
+  by?: Vector;
+  mask?: number;
+  ignore?: number | Numbers;
+  ignore_owner?: number | Numbers;
+  touch?: number;
+  cross?: number;
+  bounce?: number;
+  up?: Vector;
+  max_slope?: number;
+  step?: number;
+  snap?: number;
+  /** Only asks, and leaves the body where it is. */
+  dry?: boolean;
+  /** The hit fields wanted. */
+  fields?: readonly (keyof MoveHit)[];
+}
+
+export interface MoveHit {
+  body: number;
+  owner: number;
+  part: number;
+  response: "slide" | "touch" | "cross" | "bounce";
+  where: number[];
+  point: number[];
+  normal: number[];
+  inside: boolean;
+  depth: number;
+}
+
+export interface MoveRow {
+  position: number[];
+  grounded: boolean;
+  ground: number;
+  ground_normal: number[];
+  stuck: boolean;
+}
+
+export interface CommitOp {
+  tick: number;
+}
+
+export interface GetOp {
+  body: number | Numbers;
+  at?: number;
+}
+
+export interface ScanOp {
+  after?: number;
+  limit?: number;
+}
+
+export interface ShapesOp {
+  after?: string;
+  limit?: number;
+}
+
+export type ColumnKey =
+  | "from"
+  | "to"
+  | "mask"
+  | "ignore"
+  | "ignore_owner"
+  | "at"
+  | "rotation"
+  | "position"
+  | "within"
+  | "body"
+  | "scale"
+  | "layers"
+  | "owner"
+  | "teleport"
+  | "by";
+
+/** The typed array of each field's column. */
+export interface FieldColumns {
+  body: Float64Array;
+  owner: Float64Array;
+  part: Uint32Array;
+  t: Float64Array;
+  point: Float64Array;
+  normal: Float64Array;
+  inside: Uint8Array;
+  back: Uint8Array;
+  exit: Float64Array;
+  exit_normal: Float64Array;
+  depth: Float64Array;
+  distance: Float64Array;
+  response: Uint8Array;
+  where: Float64Array;
+  at: Float64Array;
+  position: Float64Array;
+  grounded: Uint8Array;
+  ground: Float64Array;
+  ground_normal: Float64Array;
+  stuck: Uint8Array;
+}
