@@ -3,34 +3,17 @@
 
 #include "engine/move/ties.h"
 
-// The least cosine between a contact's normal and a one-way direction at which it blocks.
-#define ONE_WAY_FACING 0.01
-
-// Whether the mover, at this position, is on its way through a one-way piece that reaches the point.
-static bool is_passing(mover *m, vec position, vec point) {
-    segment here = {position, position};
-    for (size_t i = 0; i < m->obstacle_count; i++) {
-        const obstacle *o = &m->scratch->obstacles[i];
-        contact c;
-        vec nearest;
-        if (o->one_way && may_meet(m, o, &here, m->tolerance) && spend(m, o) &&
-            overlap_convex(&m->shape, position, &o->piece->convex, m->tolerance, m->dim, &c) &&
-            nearest_convex(point, &o->piece->convex, m->dim, &nearest) <= m->tolerance)
-            return true;
-    }
-    return false;
-}
-
-static bool blocks(mover *m, const obstacle *o, const segment *path, double limit, contact *out) {
-    if (o->response == RESPONSE_CROSS || !sweep_obstacle(m, o, path, limit, out))
+static bool blocks(mover *m, obstacle *o, const segment *path, double limit, contact *out) {
+    if (o->response == RESPONSE_CROSS)
         return false;
-    if (!o->one_way) // Rounding can leave the mover a hair too deep. That must not keep it from leaving.
-        return !out->inside || vec_dot(out->normal, vec_sub(path->to, path->from)) < 0;
-    double facing = vec_dot(out->normal, o->piece->one_way);
-    if (out->inside || facing < ONE_WAY_FACING)
+    if (m->stuck && !o->one_way)
+        return blocks_stuck(m, o, path, limit, out);
+    if (!sweep_obstacle(m, o, path, limit, out))
         return false;
-    // A round mover half way through one tile of a platform meets the next one's corner from above.
-    return facing > 1 - 1e-9 || !is_passing(m, vec_lerp(path->from, path->to, out->t), out->point);
+    if (o->one_way)
+        return one_way_blocks(m, o, path, out);
+    // Rounding can leave the mover slightly too deep. That must not keep it from leaving.
+    return !out->inside || vec_dot(out->normal, vec_sub(path->to, path->from)) < 0;
 }
 
 // Against a face that is square to an axis, takes the rounding out: a mover of whole pixels rests on a whole pixel.
@@ -49,7 +32,7 @@ static vec position_at(const mover *m, const segment *path, const tie_set *set) 
     return position;
 }
 
-bool cast(mover *m, vec from, vec to, blockage *out) {
+bool cast(mover *m, vec from, vec to, cast_result *out) {
     const segment *path = &(segment){from, to};
     double length = vec_length(vec_sub(to, from));
     if (length == 0)
@@ -71,11 +54,12 @@ bool cast(mover *m, vec from, vec to, blockage *out) {
     out->t = set.first;
     out->position = position_at(m, path, &set);
     ties_resolve(m, &set, out->position, vec_sub(to, out->position));
+    assert(set.count > 0 && set.first >= 0 && set.first <= 1);
     out->count = set.count;
     for (int i = 0; i < set.count; i++) {
-        out->meetings[i] = meeting_with(set.ties[i].obstacle, &set.ties[i].contact);
-        out->meetings[i].contact.inside = false;
-        out->meetings[i].contact.depth = 0;
+        out->contacts[i] = contact_with(set.ties[i].obstacle, &set.ties[i].contact);
+        out->contacts[i].contact.inside = false;
+        out->contacts[i].contact.depth = 0;
     }
     return true;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-// Relative to the vectors involved, what is taken for rounding.
+// Relative to the vectors involved, what is taken for rounding: float64's, grown by solving for nearly parallel planes.
 #define NOISE 1e-11
 // Ground lengthens a level motion by no more than this, which a slope of 60 degrees does.
 #define MAX_STRETCH 2.0
@@ -139,7 +139,7 @@ static vec course_on(int g, vec level, const surfaces *touched, vec up) {
         vec normal = touched->normal[i];
         if (i != g)
             cone_add(&walls, vec_step(normal, ground, -vec_dot(normal, up) / vec_dot(ground, up)));
-        if (touched->kind[i] == SURFACE_EDGE)
+        if (touched->kind[i] == SURFACE_RISER)
             cone_add(&walls, vec_across(normal, up));
     }
     return cone_nearest(&walls, level);

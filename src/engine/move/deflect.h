@@ -16,9 +16,11 @@ int nearest_within(vec wanted, const halfspace *spaces, int count, vec *out);
 typedef enum {
     SURFACE_WALL,   // Anything that cannot be stood on. Without an up, everything.
     SURFACE_GROUND, // A gentle slope.
-    SURFACE_EDGE    // The rim of a ledge, under a rounded foot. It carries the mover, but only a step climbs it.
+    SURFACE_RISER   // A short steep face, or its edge under a round foot. It carries the mover, but only a step climbs
+                    // it.
 } surface_kind;
 
+// Three surfaces hold a mover fast. The rest are room for those that it only brushes.
 #define MAX_SURFACES 8
 
 typedef struct {

@@ -1,33 +1,38 @@
-// The start of a move: out of what the mover overlaps, and up onto the one-way bodies that it has sunk into.
+// The start of a move: out of what the mover overlaps, by the shortest push that passes through nothing.
 #include "engine/move/mover.h"
 
-// Depths, in tolerances.
+// Depths, in tolerances. A query may call anything over a half an overlap, so the slop starts just above that.
 #define LEAST_SLOP 0.6
+// A mover that is deeper than this is pushed out. It leaves room for the slop under the tolerance.
 #define OVERLAPPED 0.95
-#define HEADROOM (1.0 / 64) // The slop stays this far above the mover's depth.
+// The slop stays this far above the mover's depth, which is four times the rounding of its position.
+#define SLOP_MARGIN (1.0 / 64)
 
+// The longest push, in depths of the deepest overlap. It frees a mover from a corner as sharp as 29 degrees. A longer
+// one would throw it out from under whatever crushes it.
+#define LONGEST_PUSH 4
+// Three planes hold a push in a corner. The rest are for curved surfaces, which each plane only approximates.
 #define MAX_PLANES 12
+// Both ways along the world's three axes, and along those of two turned pieces.
 #define MAX_DIRECTIONS 18
 
 // Measures the pieces at the mover's position and sets the slop. Gives the depth of its worst overlap, or 0.
-static double survey(mover *m) {
-    segment here = {m->position, m->position};
-    cover(m, &here);
+static double measure_start(mover *m) {
+    cover(m, &(segment){m->position, m->position});
     double overlap = 0, sunk = 0;
     for (size_t i = 0; i < m->obstacle_count; i++) {
         obstacle *o = &m->scratch->obstacles[i];
-        // What is shallower than this has no bearing on the slop.
-        if (o->response == RESPONSE_CROSS || !may_meet(m, o, &here, m->tolerance / 2) || !spend(m, o))
-            continue;
         contact c;
-        double depth = -separation_convex(&m->shape, m->position, &o->piece->convex, m->dim, &c);
-        o->clear = (halfspace){c.normal, vec_dot(c.normal, m->position) + depth};
-        if (depth <= OVERLAPPED * m->tolerance)
-            sunk = greater(sunk, depth);
+        // What is shallower than half the tolerance has no bearing on the slop.
+        if (o->response == RESPONSE_CROSS || !overlaps_obstacle(m, o, m->position, m->tolerance / 2, &c))
+            continue;
+        if (c.depth <= OVERLAPPED * m->tolerance)
+            sunk = greater(sunk, c.depth);
         else if (!o->one_way)
-            overlap = greater(overlap, depth);
+            overlap = greater(overlap, c.depth);
     }
-    m->slop = greater(LEAST_SLOP * m->tolerance, sunk + HEADROOM * m->tolerance);
+    m->slop = greater(LEAST_SLOP, sunk / m->tolerance + SLOP_MARGIN) * m->tolerance;
+    assert(m->slop < m->tolerance);
     return overlap;
 }
 
@@ -36,9 +41,9 @@ vec without_creep(const mover *m, vec motion) {
         return motion;
     for (size_t i = 0; i < m->obstacle_count; i++) {
         const halfspace *clear = &m->scratch->obstacles[i].clear;
-        double depth = clear->offset - vec_dot(clear->normal, m->position), entry = -vec_dot(clear->normal, motion);
-        if (depth > m->tolerance / 2 && depth < m->slop && entry > 0 && depth + entry < m->slop + m->tolerance / 16)
-            motion = vec_step(motion, clear->normal, entry);
+        double depth = clear->offset - vec_dot(clear->normal, m->position), inward = -vec_dot(clear->normal, motion);
+        if (depth > m->tolerance / 2 && depth < m->slop && inward > 0 && depth + inward < m->slop + m->tolerance / 16)
+            motion = vec_step(motion, clear->normal, inward);
     }
     return motion;
 }
@@ -57,7 +62,7 @@ static bool goes_through(const mover *m, const obstacle *o, const contact *start
 }
 
 // How badly a push fares with one piece: 0 if it is fine, else a depth, and the pushes that would do better.
-static double fault_with(mover *m, const obstacle *o, const segment *path, halfspace *better) {
+static double fault_with(mover *m, obstacle *o, const segment *path, halfspace *better) {
     contact start, end;
     if (!is_solid(o) || !sweep_obstacle(m, o, path, 1, &start))
         return 0;
@@ -65,7 +70,7 @@ static double fault_with(mover *m, const obstacle *o, const segment *path, halfs
     *better = (halfspace){start.normal, start.inside ? start.depth : vec_dot(start.normal, push) * start.t};
     if (!start.inside)
         return greater(better->offset - vec_dot(start.normal, push), m->slop);
-    double depth = -separation_convex(&m->shape, path->to, &o->piece->convex, m->dim, &end);
+    double depth = -measure_obstacle(m, o, path->to, &end);
     if (goes_through(m, o, &start, &end, push))
         return better->offset - vec_dot(start.normal, push);
     if (depth <= m->tolerance / 2)
@@ -104,18 +109,9 @@ static int push_by_planes(mover *m, double limit, vec *push) {
     return count;
 }
 
-// How far the mover must go in a direction to be out of a piece that it is in. Infinite if `limit` is not enough.
-static double way_out(mover *m, const obstacle *o, vec direction, double limit, contact *out) {
-    segment back = {vec_step(m->position, direction, limit), m->position};
-    if (!sweep_obstacle(m, o, &back, 1, out))
-        return 0;
-    return out->inside ? INFINITY : limit * (1 - out->t);
-}
-
-static bool is_in(mover *m, const obstacle *o) {
+static bool is_in(mover *m, obstacle *o) {
     contact c;
-    return may_meet(m, o, &(segment){m->position, m->position}, m->slop) && spend(m, o) &&
-           overlap_convex(&m->shape, m->position, &o->piece->convex, m->slop, m->dim, &c);
+    return is_solid(o) && overlaps_obstacle(m, o, m->position, m->slop, &c);
 }
 
 static int add_direction(vec *directions, int count, vec direction) {
@@ -123,7 +119,7 @@ static int add_direction(vec *directions, int count, vec direction) {
         return count;
     direction = vec_unit(direction);
     for (int i = 0; i < count; i++)
-        if (vec_dot(directions[i], direction) > 1 - 1e-9)
+        if (vec_dot(directions[i], direction) > 1 - ROUNDING)
             return count;
     directions[count] = direction;
     directions[count + 1] = vec_negate(direction);
@@ -137,9 +133,9 @@ static int list_directions(mover *m, vec *directions) {
         count = add_direction(directions, count, vec_along(a, 1));
     cover(m, &(segment){m->position, m->position});
     for (size_t i = 0; i < m->obstacle_count && count < MAX_DIRECTIONS; i++) {
-        const obstacle *o = &m->scratch->obstacles[i];
+        obstacle *o = &m->scratch->obstacles[i];
         const convex *c = &o->piece->convex;
-        if (!is_solid(o) || !is_in(m, o))
+        if (!is_in(m, o))
             continue;
         if (c->kind == CONVEX_FACET) {
             vec other = m->dim == 3 ? vec_sub(c->corner[2], c->corner[0]) : vec_of(0, 0, 1);
@@ -161,10 +157,10 @@ static bool push_along_seams(mover *m, double limit, vec *push) {
         cover(m, &(segment){m->position, m->position});
         double distance = 0;
         for (size_t i = 0; i < m->obstacle_count && distance < limit; i++) {
-            const obstacle *o = &m->scratch->obstacles[i];
+            obstacle *o = &m->scratch->obstacles[i];
             contact c;
-            if (is_solid(o) && is_in(m, o))
-                distance = greater(distance, way_out(m, o, directions[d], limit, &c));
+            if (is_in(m, o))
+                distance = greater(distance, way_out(m, o, m->position, directions[d], limit, &c));
         }
         halfspace unused;
         if (distance < limit - m->tolerance && !find_fault(m, vec_scale(directions[d], distance), &unused)) {
@@ -179,49 +175,28 @@ static bool push_along_seams(mover *m, double limit, vec *push) {
 static bool push_out(mover *m, double depth) {
     m->slop = OVERLAPPED * m->tolerance;
     report_overlaps(m, false);
-    // Further than this is a leap to the far end of whatever crushes the mover.
-    double limit = 2 * (depth + vec_length(vec_sub(m->extent.high, m->extent.low)));
+    double limit = LONGEST_PUSH * (depth + m->tolerance);
     vec push;
     int planes = push_by_planes(m, limit, &push);
     if (planes < 0 && !push_along_seams(m, limit, &push))
         return false;
     if (planes > 1)
         push_along_seams(m, vec_length(push), &push);
+    assert(vec_length(push) <= limit);
     advance(m, vec_add(m->position, push));
-    survey(m);
     return true;
 }
 
-static void lift_out(mover *m, vec motion) {
-    meeting highest = {0};
-    vec lift = vec_of(0, 0, 0);
-    for (size_t i = 0; i < m->obstacle_count; i++) {
-        const obstacle *o = &m->scratch->obstacles[i];
-        vec side = o->piece->one_way;
-        if (!o->one_way || vec_dot(motion, side) > 1e-9 * vec_reach(motion) || !is_in(m, o))
-            continue;
-        contact c;
-        double distance = way_out(m, o, side, o->piece->one_way_margin + m->tolerance, &c);
-        if (distance > highest.contact.depth && distance < INFINITY) {
-            c.inside = true;
-            c.depth = distance;
-            highest = meeting_with(o, &c);
-            lift = vec_scale(side, distance);
-        }
+void escape(mover *m) {
+    bool in_crowd = find_crowd(m);
+    double depth = measure_start(m);
+    if (depth > 0) {
+        m->stuck = !push_out(m, depth);
+        measure_start(m);
     }
-    blockage ceiling;
-    if (!highest.body || cast(m, m->position, vec_add(m->position, lift), &ceiling))
-        return;
-    report(m, &highest);
-    advance(m, vec_add(m->position, lift));
-    survey(m);
-}
-
-bool escape(mover *m, vec motion) {
-    double depth = survey(m);
-    if (depth > 0 && !push_out(m, depth))
-        return false;
-    if (m->any_one_way)
-        lift_out(m, motion);
-    return true;
+    if (m->stuck)
+        find_pins(m);
+    m->stuck |= in_crowd;
+    if (m->any_one_way && lift_onto_one_way(m))
+        measure_start(m);
 }

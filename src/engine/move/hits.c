@@ -4,7 +4,7 @@
 #include "engine/base/memory.h"
 #include "engine/move/mover.h"
 
-static void report_at(mover *m, const meeting *met, vec where) {
+static void report_at(mover *m, const move_contact *met, vec where) {
     move_scratch *s = m->scratch;
     if (m->status != QUERY_DONE)
         return;
@@ -17,6 +17,7 @@ static void report_at(mover *m, const meeting *met, vec where) {
         s->hits[m->hit_count++] = (move_hit){.body = met->body,
                                              .owner = met->owner,
                                              .part = met->part,
+                                             .material = met->material,
                                              .response = met->response,
                                              .where = where,
                                              .point = c->point,
@@ -26,12 +27,13 @@ static void report_at(mover *m, const meeting *met, vec where) {
     }
 }
 
-void report(mover *m, const meeting *met) {
+void report(mover *m, const move_contact *met) {
     report_at(m, met, m->position);
 }
 
-static void mark_body(mover *m, uint64_t body) {
-    obstacle *obstacles = m->scratch->obstacles;
+// The first of a body's obstacles, if it has any.
+static size_t first_obstacle_of(const mover *m, uint64_t body) {
+    const obstacle *obstacles = m->scratch->obstacles;
     size_t low = 0, high = m->obstacle_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -40,8 +42,28 @@ static void mark_body(mover *m, uint64_t body) {
         else
             high = middle;
     }
-    for (; low < m->obstacle_count && obstacles[low].piece->body == body; low++)
-        obstacles[low].crossed = true;
+    return low;
+}
+
+static void mark_body(mover *m, uint64_t body) {
+    obstacle *obstacles = m->scratch->obstacles;
+    for (size_t i = first_obstacle_of(m, body); i < m->obstacle_count && obstacles[i].piece->body == body; i++)
+        obstacles[i].crossed = true;
+}
+
+static bool is_in_body(mover *m, uint64_t body) {
+    obstacle *obstacles = m->scratch->obstacles;
+    contact c;
+    for (size_t i = first_obstacle_of(m, body); i < m->obstacle_count && obstacles[i].piece->body == body; i++)
+        if (overlaps_obstacle(m, &obstacles[i], m->position, m->tolerance, &c))
+            return true;
+    return false;
+}
+
+void mark_ends_inside(mover *m) {
+    cover(m, &(segment){m->position, m->position});
+    for (move_hit *h = m->scratch->hits; h && h < m->scratch->hits + m->hit_count; h++)
+        h->ends_inside = h->response == RESPONSE_CROSS && is_in_body(m, h->body);
 }
 
 void mark_crossed(mover *m) {
@@ -50,43 +72,41 @@ void mark_crossed(mover *m) {
             mark_body(m, m->scratch->hits[i].body);
 }
 
-// Keeps one meeting a body, its first or deepest, in the scratch list. Pieces come in order of body.
+// Keeps one contact a body, its first or deepest, in the scratch list. Pieces come in order of body.
 static void collect(mover *m, size_t *count, const obstacle *o, const contact *c) {
     move_scratch *s = m->scratch;
-    if (*count > 0 && s->meetings[*count - 1].body == o->piece->body) {
-        meeting *last = &s->meetings[*count - 1];
+    if (*count > 0 && s->contacts[*count - 1].body == o->piece->body) {
+        move_contact *last = &s->contacts[*count - 1];
         if (c->t < last->contact.t || c->depth > last->contact.depth)
-            *last = meeting_with(o, c);
-    } else if (memory_reserve(&s->meetings, &s->meeting_capacity, *count + 1, sizeof *s->meetings)) {
-        s->meetings[(*count)++] = meeting_with(o, c);
+            *last = contact_with(o, c);
+    } else if (memory_reserve(&s->contacts, &s->contact_capacity, *count + 1, sizeof *s->contacts)) {
+        s->contacts[(*count)++] = contact_with(o, c);
     } else {
         m->status = QUERY_NO_MEMORY;
     }
 }
 
 void report_overlaps(mover *m, bool crossing) {
-    segment here = {m->position, m->position};
-    cover(m, &here);
+    cover(m, &(segment){m->position, m->position});
     double depth = crossing ? m->tolerance : m->slop;
     size_t count = 0;
     for (size_t i = 0; i < m->obstacle_count; i++) {
-        const obstacle *o = &m->scratch->obstacles[i];
+        obstacle *o = &m->scratch->obstacles[i];
         contact c;
-        if ((o->response == RESPONSE_CROSS) == crossing && !o->one_way && may_meet(m, o, &here, depth) && spend(m, o) &&
-            overlap_convex(&m->shape, m->position, &o->piece->convex, depth, m->dim, &c)) {
+        if ((o->response == RESPONSE_CROSS) == crossing && !o->one_way &&
+            overlaps_obstacle(m, o, m->position, depth, &c)) {
             c.t = 0;
-            c.inside = true;
             collect(m, &count, o, &c);
         }
     }
     for (size_t i = 0; i < count; i++)
-        report(m, &m->scratch->meetings[i]);
+        report(m, &m->scratch->contacts[i]);
     if (crossing)
         mark_crossed(m);
 }
 
 static int by_time_and_body(const void *left, const void *right) {
-    const meeting *a = left, *b = right;
+    const move_contact *a = left, *b = right;
     if (a->contact.t != b->contact.t)
         return a->contact.t < b->contact.t ? -1 : 1;
     return (a->body > b->body) - (a->body < b->body);
@@ -102,15 +122,15 @@ void advance(mover *m, vec to) {
     for (size_t i = 0; m->any_cross && i < m->obstacle_count; i++) {
         const obstacle *o = &m->scratch->obstacles[i];
         contact c;
-        if (o->response == RESPONSE_CROSS && !o->crossed && may_meet(m, o, &path, m->tolerance) && spend(m, o) &&
+        if (o->response == RESPONSE_CROSS && !o->crossed && may_meet(m, o, &path, m->tolerance) && charge_test(m, o) &&
             sweep_convex(&m->shape, &path, &o->piece->convex, m->tolerance, 1, m->dim, &c))
             collect(m, &count, o, &c);
     }
-    meeting *meetings = m->scratch->meetings;
+    move_contact *contacts = m->scratch->contacts;
     if (count > 1)
-        qsort(meetings, count, sizeof *meetings, by_time_and_body);
+        qsort(contacts, count, sizeof *contacts, by_time_and_body);
     for (size_t i = 0; i < count; i++) {
-        report_at(m, &meetings[i], vec_lerp(path.from, to, meetings[i].contact.t));
-        mark_body(m, meetings[i].body);
+        report_at(m, &contacts[i], vec_lerp(path.from, to, contacts[i].contact.t));
+        mark_body(m, contacts[i].body);
     }
 }

@@ -16,8 +16,10 @@ typedef struct {
     id_list ignore_list, ignore_owner_list;
     vec up; // Zero for none. Of any length.
     double max_slope, step, snap;
-    const shape *shape; // A convex shape to take first if there is room for it, or NULL.
-    const vec *start;   // Where the move starts, or NULL for where the body is.
+    const shape *shape;       // A convex shape to take first if there is room for it, or NULL.
+    const vec *start;         // Where the move starts, or NULL for where the body is.
+    const rotation *rotation; // How the mover is turned, or NULL for as the body is.
+    id_list only;             // If not empty, all other bodies are ignored.
 } move_request;
 
 typedef struct {

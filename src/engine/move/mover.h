@@ -1,22 +1,41 @@
 // One move under way, shared by this folder's files.
 //
-// move.c runs it: escape.c frees the mover, then the motion is spent leg by leg. cast.c finds what ends a leg, among
-// the pieces that nearby.c keeps; deflect.c turns the rest of the motion; walk.c adds ground, steps and snapping;
-// hits.c writes down what was met. A failure is kept in `status`, and the world looks empty from then on.
+//     move.c      sets the move up, and gives the mover its new shape
+//     outline.c   the mover's own shape
+//     escape.c    pushes it out of what it starts in; stuck.c has the rules for when that fails
+//     travel.c    spends the motion in straight legs
+//     cast.c      finds what ends a leg; ties.c tells surfaces from seams, and one_way.c judges one-way bodies
+//     deflect.c   turns the rest of the motion along the surfaces touched
+//     ground.c    tells ground from wall, with riser.c for short steep faces; step.c climbs ledges
+//     nearby.c    gathers the pieces near the path, and obstacle.c tests the mover against one
+//     hits.c      lists what was met
+//
+// A failure is kept in `status`, and the world looks empty from then on, so that the move runs out quickly.
 #pragma once
 
-#include "engine/geom/pair.h"
+#include <assert.h>
+
 #include "engine/move/deflect.h"
 #include "engine/move/move.h"
+#include "engine/move/round_gap.h"
+
+// Two unit normals with a dot product above this are taken for the same face's. They are under 1 degree apart.
+#define SAME_FACE 0.9999
+// A share of a vector's length that is taken for rounding: far above float64's, and far below any real angle.
+#define ROUNDING 1e-9
+
+typedef enum { ONE_WAY_NO, ONE_WAY_UNTESTED, ONE_WAY_TOP, ONE_WAY_UNDERSIDE } one_way_role;
 
 // A gathered piece, seen as the set of positions at which the mover overlaps it. That set is convex.
 typedef struct {
-    const piece *piece;
-    bounds box;
+    bounds box;      // Around that set.
     halfspace clear; // The mover is apart from the piece anywhere in here. The normal is zero until it is measured.
+    const piece *piece;
     move_response response;
-    bool one_way;
+    one_way_role one_way;
     bool crossed;
+    bool prepared; // `pair` is set.
+    round_pair pair;
 } obstacle;
 
 // A contact with a piece. Unlike an obstacle, it outlives the next gathering.
@@ -24,26 +43,43 @@ typedef struct {
     contact contact;
     uint64_t body, owner;
     uint32_t part;
+    uint16_t material;
     move_response response;
-} meeting;
+} move_contact;
 
 struct move_scratch {
     query_scratch *query;
+    query_scratch *rays; // For one_way.c, which casts rays while `query` holds the pieces. Made when first needed.
     obstacle *obstacles;
-    meeting *meetings;
+    move_contact *contacts;
     move_hit *hits;
-    size_t obstacle_capacity, meeting_capacity, hit_capacity;
+    size_t obstacle_capacity, contact_capacity, hit_capacity;
 };
+
+// What a contact is to a character.
+typedef struct {
+    surface_kind kind;
+    vec normal; // The contact's; for a riser, that of the ground on top.
+    double top; // The height of the contact; for a riser, that of its upper edge.
+} surface;
 
 // What lies under a position.
 typedef struct {
     bool found;    // Something does, within the reach that was asked for.
-    bool walkable; // A gentle surface, or the edge of a ledge.
+    bool walkable; // It is ground or a riser.
     vec rest;      // Where the mover would come to rest, or else the end of the reach.
-    vec normal;    // Of the surface stood on, which on an edge is not the contact's.
-    meeting meeting;
-    surface_kind kind;
+    move_contact met;
+    surface surface;
 } footing;
+
+// A flat face that a stuck mover is sunk in.
+typedef struct {
+    halfspace no_deeper; // The positions that are no deeper in it than the start.
+    double face;         // The face's own height along the normal.
+} pin;
+
+// Enough for a floor, a ceiling and two walls.
+#define MAX_PINS 4
 
 typedef struct {
     const world *world;
@@ -55,10 +91,12 @@ typedef struct {
     int dim;
     uint64_t owner;
 
-    convex shape;  // Standing at the origin.
-    bounds extent; // Of the shape.
+    convex shape;      // Standing at the origin.
+    bounds extent;     // Of the shape.
+    double half_width; // Half the extent's shortest side.
     hull *thickened;
     vec position;
+    vec motion;  // As it was asked for.
     vec support; // Up; or else the normal of the surface last slid on, or zero.
 
     // A piece blocks a leg that would sink the mover deeper than `slop`. That stays under the tolerance, so that the
@@ -71,83 +109,145 @@ typedef struct {
     bool gathered, any_cross, any_one_way;
     size_t obstacle_count, hit_count;
 
-    bool upright;      // The request has an `up`. The rest is set only then.
-    vec up;            // A unit vector.
-    double least_rise; // The cosine of the steepest walkable slope.
-    double sole;       // The height of the shape's lowest point.
-    footing footing;   // The latest answer of find_footing.
+    bool stuck, in_crowd;
+    vec crowd_position; // Where it started, if in a crowd.
+    pin pins[MAX_PINS];
+    int pin_count;
+
+    bool upright;       // The request has an `up`. The rest is set only then.
+    vec up;             // A unit vector.
+    double least_rise;  // The cosine of the steepest walkable slope.
+    double sole, crown; // The heights of the shape's lowest and highest points.
+    footing footing;    // The latest answer of find_footing.
 } mover;
 
 static inline bool is_solid(const obstacle *o) {
     return o->response != RESPONSE_CROSS && !o->one_way;
 }
 
-static inline meeting meeting_with(const obstacle *o, const contact *c) {
-    return (meeting){*c, o->piece->body, o->piece->owner, o->piece->part, o->response};
+static inline move_contact contact_with(const obstacle *o, const contact *c) {
+    return (move_contact){*c, o->piece->body, o->piece->owner, o->piece->part, o->piece->material, o->response};
+}
+
+static inline double height_of(const mover *m, vec v) {
+    return vec_dot(v, m->up);
+}
+
+// Whether a motion heads to the side that a unit vector points to, by more than rounding.
+static inline bool heads_along(vec motion, vec direction) {
+    return vec_dot(motion, direction) > ROUNDING * vec_reach(motion);
 }
 
 // outline.c
 
-// Sets the shape, its extent and its sole. False if memory ran out.
-bool outline_mover(mover *m, const body_spec *spec);
-// Half the extent's shortest side.
-double mover_girth(const mover *m);
-// How far beyond its outline a character feels for the top of a ledge.
-double mover_feeler(const mover *m);
+// Sets the shape and its measures. False if memory ran out.
+bool outline_mover(mover *m, const shape *s, pose where);
+void outline_release(mover *m);
+// The greatest height of any point of a piece along a unit vector.
+double furthest_along(const convex *c, vec direction, int dim);
 
 // nearby.c
 
 // Makes the obstacles complete for a path. This may replace them all.
 void cover(mover *m, const segment *path);
+
+// obstacle.c
+
+// Whether some point of the path lies in the box.
+bool path_meets_box(const segment *path, vec low, vec high, int dim);
 // False where the mover cannot sink deeper than `depth` into the obstacle on the path. Cheap.
 bool may_meet(const mover *m, const obstacle *o, const segment *path, double depth);
 // Counts one test of the obstacle against the budget. False once the move has failed.
-bool spend(mover *m, const obstacle *o);
+bool charge_test(mover *m, const obstacle *o);
+// separation_convex for the mover.
+double measure_obstacle(mover *m, obstacle *o, vec position, contact *out);
+// overlap_convex for the mover.
+bool overlaps_obstacle(mover *m, obstacle *o, vec position, double depth, contact *out);
 // sweep_convex for the mover, with its slop.
-bool sweep_obstacle(mover *m, const obstacle *o, const segment *path, double limit, contact *out);
+bool sweep_obstacle(mover *m, obstacle *o, const segment *path, double limit, contact *out);
+// How far the mover must go from a position, along a unit vector, to be out of an obstacle that it is in there.
+// Infinite if `limit` is not enough.
+double way_out(mover *m, obstacle *o, vec position, vec direction, double limit, contact *out);
 
 // cast.c
 
+// A box on the corner of four tiles, in the corner of a room, meets fewer different normals than this.
 #define MAX_TIES 8
 
 // The first pieces to block a path. Those that only make a seam with another are left out.
 typedef struct {
     vec position;
     double t;
-    meeting meetings[MAX_TIES]; // The one to respond to comes first.
+    move_contact contacts[MAX_TIES]; // The one to respond to comes first.
     int count;
-} blockage;
+} cast_result;
 
 // Pieces met within the tolerance of the first count as met together.
-bool cast(mover *m, vec from, vec to, blockage *out);
+bool cast(mover *m, vec from, vec to, cast_result *out);
+
+// one_way.c
+
+// Whether a one-way piece can be landed on. The underside of a closed mesh cannot.
+bool is_one_way_top(mover *m, obstacle *o);
+// Whether a hit on a one-way piece blocks the mover.
+bool one_way_blocks(mover *m, obstacle *o, const segment *path, const contact *c);
+// Lifts the mover onto the one-way bodies that it has sunk into by no more than their margin. False if it stays.
+bool lift_onto_one_way(mover *m);
 
 // hits.c
 
 // Adds a hit at the mover's position.
-void report(mover *m, const meeting *met);
+void report(mover *m, const move_contact *met);
 // Adds an `inside` hit for each body that the mover overlaps: those that it crosses, or else those that it must leave.
 void report_overlaps(mover *m, bool crossing);
 // Carries the mover along a path that nothing blocks, and reports what it crosses.
 void advance(mover *m, vec to);
 // After a gathering, marks the bodies that were crossed before it.
 void mark_crossed(mover *m);
+// Sets `ends_inside` on the hits.
+void mark_ends_inside(mover *m);
 
 // escape.c
 
-// Pushes the mover out of what it overlaps, lifts it onto one-way bodies, and sets the slop. False if it is stuck.
-bool escape(mover *m, vec motion);
+// Pushes the mover out of what it overlaps, or else marks it stuck. Lifts it onto one-way bodies, and sets the slop.
+void escape(mover *m);
 // The motion, less any part that would take the mover deeper into a surface by too little for a cast to notice.
 vec without_creep(const mover *m, vec motion);
 
-// walk.c
+// stuck.c
 
-surface_kind classify(mover *m, vec position, const contact *c, vec *top);
+// Whether the mover starts in a crowd. If so, the crowd's bodies are no obstacles from now on.
+bool find_crowd(mover *m);
+// After a gathering, takes the crowd's bodies out of the obstacles.
+void leave_out_crowd(mover *m);
+// Notes the flat faces that a stuck mover is sunk in.
+void find_pins(mover *m);
+// Whether a solid piece blocks a stuck mover, which may go wherever it gets no deeper.
+bool blocks_stuck(mover *m, obstacle *o, const segment *path, double limit, contact *out);
+
+// travel.c
+
+// Spends the motion, and tells what a character ends on.
+void travel(mover *m, move_result *out);
+
+// ground.c
+
+// A contact that faces up by less than this, about half a degree, is taken for upright and carries nothing.
+#define LEAST_SUPPORT 0.01
+
+surface classify(mover *m, vec position, const contact *c);
 // Looks down from a position by up to `reach`.
 footing find_footing(mover *m, vec position, double reach);
-// The ground within `snap` below the mover.
-footing find_snap(mover *m);
 // Whether the mover would stand on walkable ground at this position, and on which.
 bool stands_at(mover *m, vec position, footing *out);
+
+// riser.c
+
+// Whether a steep contact is on a riser no higher than `limit`. Only then is `out` set.
+bool find_riser(mover *m, vec position, const contact *c, double limit, surface *out);
+
+// step.c
+
 // Looks for a way up onto what blocks the mover, and on by up to `stride` of the level motion. Gives the share of
 // that motion that it takes, or 0 if there is no way.
-double step_up(mover *m, vec wall_normal, vec level, double stride, footing *landing);
+double step_up(mover *m, const contact *c, const surface *blocker, vec level, double stride, footing *landing);

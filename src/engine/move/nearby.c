@@ -1,27 +1,16 @@
 // The pieces around the mover. One walk of the world's trees serves a whole move, unless it strays far from its line.
+#include <stdlib.h>
+
 #include "engine/base/memory.h"
 #include "engine/move/mover.h"
 
-// Pair tests between two looks at the clock.
-#define WORK_PER_CHECK 128
-// So many corners of hulls count as one test more.
-#define CORNERS_PER_TEST 16
-
-// Whether some point of the path lies in the box.
-static bool path_meets_box(const segment *path, vec low, vec high, int dim) {
-    double enter = 0, leave = 1;
-    for (int a = 0; a < dim; a++) {
-        double from = path->from.axis[a], to = path->to.axis[a];
-        if (greater(from, to) < low.axis[a] || lesser(from, to) > high.axis[a])
-            return false;
-        if (lesser(from, to) < low.axis[a] || greater(from, to) > high.axis[a]) {
-            double first = (low.axis[a] - from) / (to - from), second = (high.axis[a] - from) / (to - from);
-            enter = greater(enter, lesser(first, second));
-            leave = lesser(leave, greater(first, second));
-        }
-    }
-    return enter <= leave;
-}
+// In half widths: the most that is gathered beside a path and above or below it. A mover that goes further gathers
+// again, which is cheaper than taking all that a long move or a great `snap` might reach.
+#define MOST_STRAY 2
+#define MOST_LOOK 4
+// In tolerances: room for the short casts that feel for a wall, and for those that feel for the ground.
+#define WALL_ROOM 4
+#define GROUND_ROOM 160
 
 static bool is_covered(const mover *m, vec position) {
     return path_meets_box(&m->covered, vec_sub(position, m->margin), vec_add(position, m->margin), m->dim);
@@ -35,55 +24,74 @@ static move_response response_to(const move_request *r, uint32_t layers) {
     return layers & r->bounce ? RESPONSE_BOUNCE : RESPONSE_SLIDE;
 }
 
-static void adopt(mover *m, const piece *pieces, size_t count) {
+static int by_id(const void *left, const void *right) {
+    const uint64_t *a = left, *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+// What the gathering's own filters do not leave out.
+static bool is_ignored(const mover *m, const piece *p) {
     const move_request *r = m->request;
+    if (r->only.count && !bsearch(&p->body, r->only.ids, r->only.count, sizeof p->body, by_id))
+        return true;
+    return p->body == r->ignore || (p->owner && p->owner == r->ignore_owner) ||
+           (p->parent && world_in_subtree(m->world, p->parent, r->body));
+}
+
+static void adopt(mover *m, const piece *pieces, size_t count) {
     for (const piece *p = pieces; p < pieces + count; p++) {
-        if (p->body == r->ignore || (p->owner && p->owner == r->ignore_owner))
+        assert(p == pieces || p[-1].body <= p->body);
+        if (is_ignored(m, p))
             continue;
         obstacle *o = &m->scratch->obstacles[m->obstacle_count++];
         bounds box = convex_quick_bounds(&p->convex, m->dim);
-        *o = (obstacle){.piece = p,
-                        .box = {vec_sub(box.low, m->extent.high), vec_sub(box.high, m->extent.low)},
-                        .clear.offset = INFINITY,
-                        .response = response_to(r, p->layers)};
-        o->one_way = o->response != RESPONSE_CROSS && vec_reach(p->one_way) > 0;
-        m->any_one_way |= o->one_way;
+        o->box = (bounds){vec_sub(box.low, m->extent.high), vec_sub(box.high, m->extent.low)};
+        o->clear = (halfspace){.offset = INFINITY};
+        o->piece = p;
+        o->response = response_to(m->request, p->layers);
+        o->one_way = o->response != RESPONSE_CROSS && vec_reach(p->one_way) > 0 ? ONE_WAY_UNTESTED : ONE_WAY_NO;
+        o->crossed = o->prepared = false;
+        m->any_one_way |= o->one_way != ONE_WAY_NO;
         m->any_cross |= o->response == RESPONSE_CROSS;
     }
+    if (m->in_crowd)
+        leave_out_crowd(m);
     if (m->any_cross)
         mark_crossed(m);
 }
 
-// A slide ends no further from the line than the motion is long, and a character looks down from there.
+// A slide ends no further from the line than the motion is long, and a character looks up and down from there.
 static vec margin_for(const mover *m, const segment *path) {
-    double stray = lesser(vec_length(vec_sub(path->to, path->from)), 2 * mover_girth(m)) + 4 * m->tolerance;
+    double length = vec_length(vec_sub(path->to, path->from));
+    double stray = lesser(length, MOST_STRAY * m->half_width) + WALL_ROOM * m->tolerance;
     vec margin = vec_of(stray, stray, m->dim == 3 ? stray : 0);
     if (!m->upright)
         return margin;
-    double look = lesser(greater(m->request->snap, m->request->step), 4 * mover_girth(m)) + 160 * m->tolerance;
-    return vec_step(margin, vec_abs(m->up), look);
+    double look = lesser(greater(m->request->snap, m->request->step), MOST_LOOK * m->half_width);
+    return vec_step(margin, vec_abs(m->up), look + GROUND_ROOM * m->tolerance);
 }
 
-void cover(mover *m, const segment *path) {
-    if (m->status != QUERY_DONE) {
-        m->obstacle_count = 0;
-        return;
+// Widens the region if the path is close to it, since the mover is likely to come back. Otherwise moves it.
+static void choose_region(mover *m, const segment *path) {
+    vec away = vec_max(vec_abs(vec_sub(path->from, m->covered.from)), vec_abs(vec_sub(path->to, m->covered.from)));
+    if (m->gathered && vec_reach(away) <= MOST_LOOK * m->half_width) {
+        // A quarter more, so that the next look in the same direction seldom gathers again.
+        m->margin = vec_max(m->margin, vec_scale(away, 1.25));
+    } else {
+        m->covered = *path;
+        m->margin = margin_for(m, path);
     }
-    if (m->gathered && is_covered(m, path->from) && is_covered(m, path->to))
-        return;
     m->gathered = true;
-    m->covered = *path;
-    m->margin = margin_for(m, path);
-    m->obstacle_count = 0;
-    m->any_cross = m->any_one_way = false;
+}
 
+static void gather(mover *m) {
     const move_request *r = m->request;
     convex region;
     frame centre = {.position = vec_lerp(m->extent.low, m->extent.high, 0.5), .scale = 1};
     convex_box(&region, vec_step(m->margin, vec_sub(m->extent.high, m->extent.low), 0.5), &centre);
     query_options options = {
         .mode = MODE_ALL, .limit = UINT32_MAX, .ignore = r->ignore_list, .ignore_owner = r->ignore_owner_list};
-    query row = {.path = *path,
+    query row = {.path = m->covered,
                  .shape = &region,
                  .options = &options,
                  .ignore = r->body,
@@ -92,8 +100,9 @@ void cover(mover *m, const segment *path) {
     const piece *pieces;
     size_t count;
     move_scratch *s = m->scratch;
-    double beyond = m->upright ? 2 * mover_feeler(m) : m->tolerance;
-    m->status = world_gather(m->world, &row, beyond, m->budget, s->query, &pieces, &count);
+    m->obstacle_count = 0;
+    m->any_cross = m->any_one_way = false;
+    m->status = world_gather(m->world, &row, m->tolerance, m->budget, s->query, &pieces, &count);
     if (m->status != QUERY_DONE || count == 0)
         return;
     if (memory_reserve(&s->obstacles, &s->obstacle_capacity, count, sizeof *s->obstacles))
@@ -102,25 +111,11 @@ void cover(mover *m, const segment *path) {
         m->status = QUERY_NO_MEMORY;
 }
 
-bool may_meet(const mover *m, const obstacle *o, const segment *path, double depth) {
-    if (lesser(vec_dot(o->clear.normal, path->from), vec_dot(o->clear.normal, path->to)) >= o->clear.offset - depth)
-        return false;
-    vec inset = vec_of(depth, depth, depth);
-    return path_meets_box(path, vec_add(o->box.low, inset), vec_sub(o->box.high, inset), m->dim);
-}
-
-bool spend(mover *m, const obstacle *o) {
-    const query_budget *b = m->budget;
-    m->work += 1 + (convex_weight(&m->shape) + convex_weight(&o->piece->convex)) / CORNERS_PER_TEST;
-    if (m->work >= WORK_PER_CHECK) {
-        m->work = 0;
-        if (m->status == QUERY_DONE && b->expired && b->expired(b->context))
-            m->status = QUERY_EXPIRED;
+void cover(mover *m, const segment *path) {
+    if (m->status != QUERY_DONE) {
+        m->obstacle_count = 0;
+    } else if (!m->gathered || !is_covered(m, path->from) || !is_covered(m, path->to)) {
+        choose_region(m, path);
+        gather(m);
     }
-    return m->status == QUERY_DONE;
-}
-
-bool sweep_obstacle(mover *m, const obstacle *o, const segment *path, double limit, contact *out) {
-    return may_meet(m, o, path, m->slop) && spend(m, o) &&
-           sweep_convex(&m->shape, path, &o->piece->convex, m->slop, limit, m->dim, out) && out->t <= limit;
 }

@@ -1,9 +1,10 @@
 // The mover's own shape. One without thickness is given a little: else it could slip into the seam of two flush
 // solids, and on a mesh nothing would tell which side it rests on.
 #include "engine/base/memory.h"
+#include "engine/geom/hull.h"
 #include "engine/move/mover.h"
 
-// The least half thickness, in tolerances.
+// The least half thickness, in tolerances. It is more than the mover may sink, so its middle stays on its own side.
 #define THINNEST 1.5
 
 // Finds, one after another, the directions in which the points reach furthest.
@@ -41,27 +42,26 @@ static hull *thicken(const hull_data *h, double scale, double half, int dim) {
     return thick;
 }
 
-static double lowest_height(const convex *c, const body_spec *spec, vec up) {
-    if (c->kind == CONVEX_SPHERE)
-        return -c->radius;
-    if (c->kind == CONVEX_CAPSULE)
-        return lesser(vec_dot(c->corner[0], up), vec_dot(c->corner[1], up)) - c->radius;
-    vec local = frame_unturn(&c->frame, up);
-    if (c->kind == CONVEX_BOX)
-        return -vec_dot(vec_abs(local), c->half);
-    double lowest = INFINITY;
-    for (size_t i = 0; i < spec->shape->hull.count; i++)
-        lowest = lesser(lowest, vec_dot(spec->shape->hull.points[i], local));
-    return lowest * spec->pose.scale;
+double furthest_along(const convex *c, vec direction, int dim) {
+    if (c->kind == CONVEX_BOX || c->kind == CONVEX_HULL) {
+        vec local = frame_unturn(&c->frame, direction);
+        double reach = c->kind == CONVEX_BOX ? vec_dot(vec_abs(local), c->half)
+                                             : vec_dot(hull_support(c->hull, local), local) * c->frame.scale;
+        return vec_dot(c->frame.position, direction) + reach;
+    }
+    double furthest = -INFINITY;
+    for (int i = 0; i < convex_corner_count(c, dim); i++)
+        furthest = greater(furthest, vec_dot(c->corner[i], direction));
+    return furthest + c->radius;
 }
 
-bool outline_mover(mover *m, const body_spec *spec) {
-    pose at_origin = spec->pose;
+bool outline_mover(mover *m, const shape *s, pose where) {
+    pose at_origin = where;
     at_origin.position = vec_of(0, 0, 0);
     frame f;
     frame_init(&f, &at_origin, m->dim);
     convex *c = &m->shape;
-    shape_place(spec->shape, &f, c);
+    shape_place(s, &f, c);
 
     double thinnest = THINNEST * m->tolerance;
     if (c->kind == CONVEX_BOX) {
@@ -69,24 +69,25 @@ bool outline_mover(mover *m, const body_spec *spec) {
             c->half.axis[a] = greater(c->half.axis[a], thinnest);
     } else if (c->kind != CONVEX_HULL) {
         c->radius = greater(c->radius, thinnest);
-    } else if (is_flat(&spec->shape->hull, 2 * thinnest / f.scale, m->dim)) {
-        m->thickened = thicken(&spec->shape->hull, f.scale, thinnest, m->dim);
+    } else if (is_flat(&s->hull, 2 * thinnest / f.scale, m->dim)) {
+        m->thickened = thicken(&s->hull, f.scale, thinnest, m->dim);
         if (!m->thickened)
             return false;
         c->hull = m->thickened;
         c->frame.scale = 1;
     }
     m->extent = convex_bounds(c, m->dim);
-    if (m->upright)
-        m->sole = lowest_height(c, spec, m->up);
+    vec size = vec_sub(m->extent.high, m->extent.low);
+    m->half_width = lesser(lesser(size.x, size.y), m->dim == 3 ? size.z : size.x) / 2;
+    if (m->upright) {
+        m->sole = -furthest_along(c, vec_negate(m->up), m->dim);
+        m->crown = furthest_along(c, m->up, m->dim);
+    }
     return true;
 }
 
-double mover_girth(const mover *m) {
-    vec size = vec_sub(m->extent.high, m->extent.low);
-    return lesser(lesser(size.x, size.y), m->dim == 3 ? size.z : size.x) / 2;
-}
-
-double mover_feeler(const mover *m) {
-    return greater(mover_girth(m) / 64, 8 * m->tolerance);
+void outline_release(mover *m) {
+    if (m->thickened)
+        hull_destroy(m->thickened);
+    m->thickened = NULL;
 }

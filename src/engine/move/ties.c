@@ -1,5 +1,12 @@
 #include "engine/move/ties.h"
 
+// In tolerances. A second look starts this far off the support, which is clear of the slop,
+#define SECOND_LOOK_RISE 4
+// and goes this far along it, which sinks into any face that turns up from the support by half a degree or more.
+#define SECOND_LOOK_LENGTH 1024
+// A hit is sooner than another only by this share of the tolerance, so that rounding does not choose between them.
+#define SOONER (1.0 / 128)
+
 // Of two bodies met in one plane, the one that does more than slide must not be hidden by the other.
 static int urgency(const tie *t) {
     return t->obstacle->response == RESPONSE_TOUCH ? 2 : t->obstacle->response == RESPONSE_BOUNCE;
@@ -13,8 +20,8 @@ void ties_add(tie_set *set, const tie *next) {
             set->ties[kept++] = set->ties[i];
     set->count = kept;
     for (tie *old = set->ties; old < set->ties + kept; old++) {
-        if (vec_reach(vec_sub(old->contact.normal, next->contact.normal)) < 1e-9) {
-            bool sooner = next->contact.t < old->contact.t - set->window / 128;
+        if (vec_reach(vec_sub(old->contact.normal, next->contact.normal)) < ROUNDING) {
+            bool sooner = next->contact.t < old->contact.t - SOONER * set->window;
             if (urgency(next) > urgency(old) || (urgency(next) == urgency(old) && sooner))
                 *old = *next;
             return;
@@ -38,9 +45,9 @@ static bool clears(mover *m, const tie *a, const tie *b, vec position, vec motio
     if (sweep_obstacle(m, b->obstacle, &slide, 1, &c))
         return false;
     for (size_t i = 0; i < m->obstacle_count; i++) {
-        const obstacle *o = &m->scratch->obstacles[i];
+        obstacle *o = &m->scratch->obstacles[i];
         if (is_near(m, o, position) && sweep_obstacle(m, o, &slide, lesser(1, m->tolerance / length), &c) &&
-            vec_dot(c.normal, b->contact.normal) > 0.9999)
+            vec_dot(c.normal, b->contact.normal) > SAME_FACE)
             return false;
     }
     return true;
@@ -50,11 +57,11 @@ static bool clears(mover *m, const tie *a, const tie *b, vec position, vec motio
 // touches may come sooner: the edge between two triangles of a steep slope is no ledge.
 static bool sweep_again(mover *m, const tie *met, vec position, const segment *path, contact *out) {
     bool found = sweep_obstacle(m, met->obstacle, path, 1, out);
-    if (found && vec_dot(out->normal, met->contact.normal) > 0.9999)
+    if (found && vec_dot(out->normal, met->contact.normal) > SAME_FACE)
         return true;
-    double lead = m->tolerance / 128 / vec_length(vec_sub(path->to, path->from));
+    double lead = SOONER * m->tolerance / vec_length(vec_sub(path->to, path->from));
     for (size_t i = 0; i < m->obstacle_count && !(found && out->t < lead); i++) {
-        const obstacle *o = &m->scratch->obstacles[i];
+        obstacle *o = &m->scratch->obstacles[i];
         contact c;
         if (is_near(m, o, position) && sweep_obstacle(m, o, path, found ? out->t - lead : 1, &c)) {
             *out = c;
@@ -65,19 +72,19 @@ static bool sweep_again(mover *m, const tie *met, vec position, const segment *p
 }
 
 // Corner against corner has many true normals: at the toe of a ramp, a box may be given its own side's. The one that
-// counts for a mover that slides along `support` shows when it comes again from a hair further off that surface.
+// counts for a mover that slides along `support` shows when it comes again from slightly further off that surface.
 static bool second_look(mover *m, const tie *met, vec support, vec position, vec motion, vec *normal) {
     vec slide = vec_across(motion, support), first = met->contact.normal;
-    if (vec_dot(first, support) > 0.9999 || vec_dot(first, slide) > -1e-9 * vec_reach(motion))
+    if (vec_dot(first, support) > SAME_FACE || vec_dot(first, slide) > -ROUNDING * vec_reach(motion))
         return false;
-    slide = vec_scale(vec_unit(slide), 1024 * m->tolerance);
-    vec raised = vec_step(position, support, 4 * m->tolerance);
+    slide = vec_scale(vec_unit(slide), SECOND_LOOK_LENGTH * m->tolerance);
+    vec raised = vec_step(position, support, SECOND_LOOK_RISE * m->tolerance);
     contact c;
     if (sweep_again(m, met, position, &(segment){raised, vec_add(raised, slide)}, &c)) {
         double depth = vec_dot(c.normal, vec_sub(vec_step(raised, slide, c.t), position));
         *normal = c.normal;
         return !c.inside && fabs(depth) <= m->slop && vec_dot(c.normal, motion) < 0 &&
-               vec_dot(c.normal, first) < 0.9999;
+               vec_dot(c.normal, first) < SAME_FACE;
     }
     // A character that meets a piece's top corner with its sole stands on it.
     *normal = support;
@@ -140,7 +147,7 @@ static void ties_sort(mover *m, tie_set *set, vec position) {
     }
 }
 
-// Whether another tie makes this one moot. Of two that clear each other, the earlier stands.
+// Whether sliding along another tie avoids this one. Of two that clear each other, the earlier stands.
 static bool is_seam(mover *m, const tie_set *set, int i, vec position, vec motion) {
     for (int j = 0; j < set->count; j++)
         if (j != i && clears(m, &set->ties[j], &set->ties[i], position, motion) &&

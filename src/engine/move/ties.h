@@ -5,7 +5,7 @@
 #include "engine/move/mover.h"
 
 typedef struct {
-    const obstacle *obstacle;
+    obstacle *obstacle;
     contact contact;
 } tie;
 

@@ -3,7 +3,6 @@
 
 #include "engine/move/scene.h"
 
-#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 #define CLOSE 1e-3
 
 TestSuite(character, .timeout = 120);
@@ -61,17 +60,9 @@ Test(character, crosses_seams) {
 }
 
 static void stairs(scene *s, figure f, material made_of) {
+    (void)made_of;
     for (int i = 0; i < COUNT(paces); i++) {
         drop_at(s, f, -1);
-        if (made_of == MADE_OF_HEIGHTFIELD && (f == FIGURE_BOX || f == FIGURE_HULL)) {
-            // These risers lean, and a flat foot gains a little on each.
-            push(s, vec_of(paces[i], -0.05, 0), (int)(4 / paces[i]), 0.3);
-            require(s, fabs(position_of(s).x - 3) < 0.55 && foot_at(s, f, position_of(s).x, 1.25));
-            while (position_of(s).x > -1)
-                require(s, run(s, request_walk(s, vec_of(-paces[i], -0.05, 0), 0.3, 0.6)).grounded);
-            drop_at(s, f, -1);
-            continue;
-        }
         walk(s, 4, paces[i], 0.05, 0.3, 0.6);
         require(s, foot_at(s, f, 3, 1.25));
         walk(s, -4, paces[i], 0.05, 0.3, 0.6);

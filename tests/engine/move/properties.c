@@ -49,16 +49,20 @@ static void clutter(scene *s, rng *r) {
         bool free = !is_overlapped(s);
         for (int i = 0; i < 12; i++) {
             vec before = position_of(s);
-            move_result result = run(s, random_request(s, r, pow(10, rng_between(r, -2, 0.7))));
-            require(s, result.stuck ? !free && vec_equal(result.position, before) : !is_overlapped(s));
-            if (result.stuck)
-                break;
-            free = true;
+            double depth = free ? 0 : deepest_overlap(s);
+            move_request request = random_request(s, r, pow(10, rng_between(r, -2, 0.7)));
+            move_result result = run(s, request);
+            require(s, result.stuck ? !free && deepest_overlap(s) < depth + 5 * TOLERANCE : !is_overlapped(s));
+            // A slope at most doubles a motion. Each stride may step, and the last may snap.
+            double length = vec_length(request.goal), steps = request.step * result.hit_count + request.snap;
+            double explained = (request.step > 0 ? 2 * length + steps : length) + 4 * depth + 8 * TOLERANCE;
+            require(s, vec_length(vec_sub(result.position, before)) <= explained);
+            free = !result.stuck;
         }
     }
 }
 
-Test(properties, never_ends_overlapped_unless_stuck) {
+Test(properties, never_gets_deeper_or_further_than_it_should) {
     for_seeds(80, clutter);
 }
 
@@ -76,15 +80,8 @@ static void put_room(scene *s, pose where, bool mesh) {
                 (shape){.type = SHAPE_BOX, .half = half});
         }
     }
-    static const uint32_t square[] = {0, 1, 1, 3, 3, 2, 2, 0};
-    static const uint32_t cube[] = {0, 1, 3, 0, 3, 2, 4, 5, 7, 4, 7, 6, 0, 1, 5, 0, 5, 4,
-                                    2, 3, 7, 2, 7, 6, 0, 2, 6, 0, 6, 4, 1, 3, 7, 1, 7, 5};
-    float corners[24];
-    for (int i = 0; i < 24; i++)
-        corners[i] = i / s->dim >> i % s->dim & 1 ? 4 : -4;
-    mesh_data walls = s->dim == 2 ? (mesh_data){corners, square, 4, 4} : (mesh_data){corners, cube, 8, 12};
     if (mesh)
-        put(s, (body_spec){.pose = where}, (shape){.type = SHAPE_MESH, .mesh = walls});
+        put_block(s, vec_of(-4, -4, -4), vec_of(4, 4, 4), MADE_OF_MESH, false, (body_spec){.pose = where});
 }
 
 static void room(scene *s, rng *r) {

@@ -151,8 +151,8 @@ Test(responses, a_crushed_mover_is_not_pushed_through_the_floor) {
             put_profile(&s, made_of, floor, 3);
             put_box(&s, vec_of(-20, 0.2, -20), vec_of(20, 20, 20));
             put_figure(&s, f, vec_of(0.1, -0.05, 0.2));
-            move_result r = ask(&s, request_by(&s, vec_of(1, 0, 0)));
-            require(&s, r.stuck && vec_equal(r.position, position_of(&s)));
+            move_result r = ask(&s, request_by(&s, vec_of(1, -0.1, 0)));
+            require(&s, r.stuck && vec_reach(vec_sub(r.position, vec_add(position_of(&s), vec_of(1, 0, 0)))) < 1e-6);
             scene_close(&s);
         }
     }

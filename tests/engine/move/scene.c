@@ -11,7 +11,8 @@ static const query_budget unlimited = {.max_hits = UINT32_MAX};
 scene scene_open(int dim) {
     scene s = {.world = world_create(&(world_settings){.dim = dim, .tolerance = TOLERANCE}),
                .scratch = move_scratch_create(),
-               .dim = dim};
+               .dim = dim,
+               .site = {.rotation = ROTATION_NONE, .scale = 1}};
     if (!s.world || !s.scratch)
         abort();
     snprintf(s.name, sizeof s.name, "%dD", dim);
@@ -21,6 +22,32 @@ scene scene_open(int dim) {
 void scene_close(scene *s) {
     world_destroy(s->world);
     move_scratch_destroy(s->scratch);
+}
+
+void choose_site(scene *s, rng *r) {
+    s->site.position = random_vec(s, r, rng_below(r, 2) ? 1e4 : 1);
+    if (s->dim == 3 && rng_below(r, 4))
+        rotation_from_quaternion(0, rng_between(r, -1, 1), 0, rng_between(r, -1, 1), &s->site.rotation);
+}
+
+static frame site_frame(const scene *s) {
+    frame f = {0};
+    frame_init(&f, &s->site, s->dim);
+    return f;
+}
+
+vec from_site(const scene *s, vec point) {
+    return vec_add(s->site.position, along_site(s, point));
+}
+
+vec along_site(const scene *s, vec direction) {
+    frame f = site_frame(s);
+    return frame_turn(&f, flatten(s, direction));
+}
+
+vec to_site(const scene *s, vec point) {
+    frame f = site_frame(s);
+    return frame_to_local(&f, point);
 }
 
 vec flatten(const scene *s, vec v) {
@@ -36,10 +63,10 @@ static void keep(scene *s, bool written) {
 uint64_t put(scene *s, body_spec spec, shape description) {
     spec.id = spec.id ? spec.id : ++s->last_id;
     spec.layers = spec.layers ? spec.layers : 1;
-    spec.pose.position = flatten(s, spec.pose.position);
+    spec.pose.position = spec.id == MOVER ? flatten(s, spec.pose.position) : from_site(s, spec.pose.position);
     spec.pose.scale = spec.pose.scale != 0 ? spec.pose.scale : 1;
     if (!rotation_turns(spec.pose.rotation))
-        spec.pose.rotation = ROTATION_NONE;
+        spec.pose.rotation = spec.id == MOVER ? ROTATION_NONE : s->site.rotation;
     if (description.type == SHAPE_BOX)
         description.half = flatten(s, description.half);
     spec.shape = shape_create(&description, s->dim);
@@ -74,7 +101,7 @@ void put_figure(scene *s, figure f, vec foot) {
         {.type = SHAPE_HULL, .hull = {prism, 12, NULL}},
     };
     foot.y -= foot_height(f, vec_of(0, 0, 0));
-    put(s, (body_spec){.id = MOVER, .pose.position = foot}, shapes[f]);
+    put(s, (body_spec){.id = MOVER, .pose.position = from_site(s, foot)}, shapes[f]);
 }
 
 static double strip_edge(int strip) {
@@ -145,6 +172,27 @@ void put_profile(scene *s, material made_of, const double (*points)[2], int coun
         put_heightfield(s, points, count);
 }
 
+material random_material(const scene *s, rng *r) {
+    return rng_below(r, s->dim == 3 ? MATERIAL_COUNT : MADE_OF_HEIGHTFIELD);
+}
+
+void put_block(scene *s, vec low, vec high, material made_of, bool inside_out, body_spec spec) {
+    if (made_of == MADE_OF_SOLIDS) {
+        put_box_with(s, low, high, spec);
+        return;
+    }
+    static const uint32_t square[] = {0, 1, 1, 3, 3, 2, 2, 0};
+    static const uint32_t cube[] = {0, 3, 1, 0, 2, 3, 4, 5, 7, 4, 7, 6, 0, 1, 5, 0, 5, 4,
+                                    2, 7, 3, 2, 6, 7, 0, 6, 2, 0, 4, 6, 1, 3, 7, 1, 7, 5};
+    float corners[24];
+    uint32_t indices[36], count = s->dim == 2 ? 8 : 36;
+    for (int i = 0; i < 24; i++)
+        corners[i] = (float)(i / s->dim >> i % s->dim & 1 ? high : low).axis[i % s->dim];
+    for (uint32_t i = 0; i < count; i++)
+        indices[i] = (s->dim == 2 ? square : cube)[inside_out ? count - 1 - i : i];
+    put(s, spec, (shape){.type = SHAPE_MESH, .mesh = {corners, indices, 1 << s->dim, count / s->dim}});
+}
+
 void on_every_ground(const double (*points)[2], int count, void (*test)(scene *s, figure f, material made_of)) {
     static const char *const figures[] = {"box", "capsule", "ball", "hull"};
     static const char *const materials[] = {"solids", "a mesh", "a heightfield"};
@@ -199,7 +247,26 @@ move_result run(scene *s, move_request request) {
     return result;
 }
 
+move_result tick(scene *s, vec by, double step, double snap, double max_slope) {
+    vec from = position_of(s);
+    by = along_site(s, by);
+    move_request request = request_walk(s, by, step, snap);
+    request.max_slope = max_slope;
+    move_result result = run(s, request);
+    require(s, !result.stuck);
+    // Only a fall is turned sideways, by a slope. A stride gains a step, and there is one for each stair.
+    vec gone = vec_sub(result.position, from);
+    double level = hypot(by.x, by.z), slopes = 2 * level + step * ceil(level / 0.2) + 4 * TOLERANCE;
+    require(s, hypot(gone.x, gone.z) <= level + fabs(by.y) + 4 * TOLERANCE);
+    require(s, gone.y <= greater(by.y, 0) + slopes && gone.y >= lesser(by.y, 0) - level - snap - 4 * TOLERANCE);
+    return result;
+}
+
 bool is_overlapped(scene *s) {
+    return deepest_overlap(s) > 0;
+}
+
+double deepest_overlap(scene *s) {
     body_view view;
     query_scratch *scratch = query_scratch_create();
     if (!scratch || !world_get(s->world, MOVER, &view))
@@ -215,9 +282,11 @@ bool is_overlapped(scene *s) {
                  .mask = UINT32_MAX};
     query_answers answers;
     require(s, world_query(s->world, QUERY_OVERLAP, &row, 1, &unlimited, scratch, &answers) == QUERY_DONE);
-    bool overlapped = answers.count[0] > 0;
+    double depth = 0;
+    for (uint32_t i = 0; i < answers.count[0]; i++)
+        depth = greater(depth, answers.hits[answers.first[0] + i].depth);
     query_scratch_destroy(scratch);
-    return overlapped;
+    return depth;
 }
 
 void for_seeds(int count, void (*test)(scene *s, rng *r)) {

@@ -1,0 +1,37 @@
+// A sphere or capsule against one triangle, sphere or capsule, many times over.
+//
+// A move tests the same few pairs again and again, mostly while they touch. The closed forms of geom/pair.h start
+// afresh each time, and hand touching pairs to the general routine. Here a pair is prepared once, and a sweep is
+// Newton's method on the gap. The gap is a convex function of time, so no step overshoots, and a face takes one step.
+#pragma once
+
+#include "engine/geom/closed.h"
+
+typedef enum { PAIR_OTHER, PAIR_TRIANGLE, PAIR_SEGMENT } round_pair_kind;
+
+// The shape's axis against the target's core. Positions are measured from the target's first corner.
+typedef struct {
+    round_pair_kind kind; // The rest is not set for PAIR_OTHER, which is left to geom/pair.h.
+    double radius;        // Of the two together.
+    double target_radius;
+    vec origin, first_end, axis; // The target's first corner, and the shape's axis as it stands at the origin.
+    vec corner[3];               // The first is zero. A segment has two.
+    vec normal;                  // A triangle's, of unit length.
+    vec beyond[3];               // In its plane, pointing out of the edge that starts at each corner.
+} round_pair;
+
+void round_pair_init(round_pair *pair, const convex *shape, const convex *target, double tolerance, int dim);
+
+// Whether the shape stays on one side of a triangle's plane along the path, or crosses it by no more than `depth`.
+static inline bool round_pair_clears_plane(const round_pair *pair, const segment *path, double depth) {
+    double from = vec_dot(vec_add(vec_sub(path->from, pair->origin), pair->first_end), pair->normal);
+    double by = vec_dot(vec_sub(path->to, path->from), pair->normal), along = vec_dot(pair->axis, pair->normal);
+    double lowest = from + lesser(by, 0) + lesser(along, 0), highest = from + greater(by, 0) + greater(along, 0);
+    return greater(lowest, -highest) >= pair->radius - depth;
+}
+
+// As separation_convex, but NAN where the axis is in or next to the target's core, which leaves no normal.
+double round_pair_gap(const round_pair *pair, vec position, contact *out);
+// As sweep_convex. `start` and `gap` are what round_pair_gap gives at the start of the path, and not NAN.
+verdict round_pair_sweep(const round_pair *pair, const segment *path, const contact *start, double gap,
+                         double tolerance, double limit, contact *out);

@@ -1,0 +1,83 @@
+// Movers that cannot be pushed free: under a ceiling, behind a door, and in a crowd.
+#include "engine/move/scene.h"
+
+TestSuite(stuck, .timeout = 280);
+
+static void low_ceiling(scene *s, rng *r) {
+    choose_site(s, r);
+    figure f = rng_below(r, FIGURE_COUNT);
+    material made_of = rng_below(r, 2);
+    double ceiling = (f == FIGURE_BALL ? 0.8 : 1.8) - pow(10, rng_between(r, -3, -1));
+    put_block(s, vec_of(-9, -1, -9), vec_of(9, 0, 9), made_of, false, (body_spec){0});
+    put_block(s, vec_of(-2, 0, -9), vec_of(-1.5, 3, 9), made_of, false, (body_spec){0});
+    for (int x = -2; x < 2; x++)
+        for (int z = -1; z < s->dim - 2; z++)
+            put_block(s, vec_of(x, ceiling, 9 * z), vec_of(x + 1, 3, 9 * z + 9), made_of, false, (body_spec){0});
+    put_figure(s, f, vec_of(rng_between(r, -0.5, 0.5), 0, rng_between(r, -0.5, 0.5)));
+
+    // It is not thrown, cannot jump, and is still stopped by a wall.
+    vec start = position_of(s);
+    move_result result = run(s, request_walk(s, UP, 0.3, 0.3));
+    require(s, result.stuck && result.grounded && vec_reach(vec_sub(result.position, start)) < 1e-6);
+    result = ask(s, request_walk(s, along_site(s, vec_of(-5, -0.1, 0)), 0.3, 0.3));
+    require(s, to_site(s, result.position).x > -1.5 + 0.34 && to_site(s, result.position).x < -1.5 + 0.57);
+
+    vec by = along_site(s, vec_of(rng_between(r, 0.03, 0.5), 0, rng_between(r, -0.02, 0.02)));
+    while (to_site(s, position_of(s)).x < 3) {
+        vec from = position_of(s);
+        result = run(s, request_walk(s, vec_step(by, UP, -0.01), 0.3, 0.3));
+        // At the ceiling's edge it is pushed the last of the way.
+        require(s, to_site(s, from).x > 1.5 ||
+                       (result.stuck && vec_reach(vec_sub(result.position, vec_add(from, by))) < 1e-3));
+        require(s, to_site(s, result.position).x > to_site(s, from).x + 0.02);
+    }
+    require(s, !is_overlapped(s));
+}
+
+Test(stuck, walks_out_from_under_a_ceiling_of_any_pieces) {
+    for_seeds(200, low_ceiling);
+}
+
+static void crowd(int dim, int count, shape figure_shape) {
+    scene s = scene_open(dim);
+    if (dim == 3)
+        put_box(&s, vec_of(-999, -1, -999), vec_of(999, 0, 999));
+    for (int i = 0; i < count; i++)
+        put(&s, (body_spec){.id = 2 + i, .pose.position.y = 0.9}, figure_shape);
+    // Each walks off in its own direction, until the ring has room for all.
+    int ticks = 10 + count / 2, stuck = 0;
+    for (int t = 0; t < ticks; t++) {
+        stuck = 0;
+        for (int i = 0; i < count; i++) {
+            double angle = 2 * M_PI * (i * 7 % count) / count, x = 0.5 * cos(angle), y = 0.5 * sin(angle);
+            move_request request =
+                dim == 3 ? request_walk(&s, vec_of(x, -0.01, y), 0.3, 0.3) : request_by(&s, vec_of(x, y, 0));
+            request.body = 2 + i;
+            move_result result = ask(&s, request);
+            require(&s, result.hit_count < 100);
+            stuck += result.stuck;
+            put(&s, (body_spec){.id = request.body, .pose.position = result.position}, figure_shape);
+        }
+    }
+    cr_assert_eq(stuck, 0, "%d of %d in %dD", stuck, count, dim);
+    scene_close(&s);
+}
+
+Test(stuck, a_crowd_on_one_point_walks_apart) {
+    for (int count = 16; count < 100; count += 37) {
+        crowd(3, count, (shape){.type = SHAPE_CAPSULE, .radius = 0.4, .a.y = -0.5, .b.y = 0.5});
+        crowd(3, count, (shape){.type = SHAPE_BOX, .half = {{0.4, 0.9, 0.4}}});
+        crowd(2, count, (shape){.type = SHAPE_SPHERE, .radius = 0.4});
+    }
+}
+
+Test(stuck, a_wall_still_stops_one_of_a_great_crowd) {
+    scene s = scene_open(2);
+    put_box(&s, vec_of(1, -9, 0), vec_of(2, 9, 0));
+    for (int i = 0; i < 1000; i++)
+        put(&s, (body_spec){.id = MOVER + i}, (shape){.type = SHAPE_SPHERE, .radius = 0.4});
+    move_result result = ask(&s, request_by(&s, vec_of(3, 1, 0)));
+    assert_near(result.position, vec_of(0.6, 1, 0), 1e-9);
+    cr_assert(result.stuck && result.hit_count == 17);
+    scene_close(&s);
+}
