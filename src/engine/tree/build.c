@@ -139,7 +139,7 @@ static void emit_packet(builder *b, const branch *group, filling *into) {
     if (!into->node)
         return;
     uint32_t place = (uint32_t)(b->next_packet / PACKET_UNIT);
-    node_set_lane(into->node, into->filled++, TREE_PACKET | place, group->box, group->layers);
+    node_set_lane(into->node, into->filled++, child_of(CHILD_PACKET, place), group->box, group->layers);
     tree_packet *packet = (tree_packet *)((char *)b->tree.nodes + b->next_packet);
     b->next_packet += sizeof *packet;
     for (uint32_t lane = 0; lane < TREE_WIDTH; lane++) {

@@ -32,6 +32,16 @@ static inline float4 float4_select(int4 condition, float4 yes, float4 no) {
     return (float4)((condition & (int4)yes) | (~condition & (int4)no));
 }
 
+// Four of the eight elements of `a` and `b`, by constant numbers.
+#if defined(__clang__)
+#define FLOAT4_PICK(a, b, i, j, k, l) __builtin_shufflevector(a, b, i, j, k, l)
+#else
+#define FLOAT4_PICK(a, b, i, j, k, l) __builtin_shuffle(a, b, (int4){i, j, k, l})
+#endif
+
+// Two elements of `a`, then two of `b`.
+#define float4_shuffle(a, b, i, j, k, l) FLOAT4_PICK(a, b, i, j, 4 + (k), 4 + (l))
+
 #if defined(__x86_64__)
 
 static inline float4 float4_min(float4 a, float4 b) {

@@ -36,17 +36,40 @@ static inline float box32_area(box32 b, int dim) {
 // No tree is deeper, so a walk's stack has a fixed size and never overflows.
 #define TREE_MAX_DEPTH 20
 
-// A child's top two bits say what it is. The rest is a node's index, a packet's place or an item's number.
-typedef enum { CHILD_NODE, CHILD_PACKET, CHILD_ITEM, CHILD_NONE } child_kind;
-#define CHILD_BITS 30
-#define TREE_PACKET ((uint32_t)CHILD_PACKET << CHILD_BITS)
+// A child's top three bits say what it is, and the rest which one.
+typedef enum {
+    CHILD_NODE,   // By its index.
+    CHILD_PACKET, // By its place: see tree/packet.h.
+    CHILD_TILE,   // Of a heightfield: see tree/grid.h.
+    CHILD_PATCH,  // Of a tile. Only on a walker's stack.
+    CHILD_ITEM,   // By the number that the tree's owner gave it.
+    CHILD_FACET,  // Of a packet or patch. Only on a walker's stack.
+    CHILD_RETURN, // On a walker's stack, below the root of a nested tree.
+    CHILD_NONE,   // An empty lane, and the bottom of a walker's stack.
+} child_kind;
+
+#define CHILD_KINDS 8
+#define CHILD_BITS 29
+// In a tree that changes, this bit is set in every child that is not a node.
 #define TREE_ITEM ((uint32_t)CHILD_ITEM << CHILD_BITS)
 #define TREE_NO_CHILD UINT32_MAX
 // Nodes are numbered in 29 bits, and there are fewer nodes than items.
 #define TREE_MAX_ITEMS (1u << 28)
 
+static inline uint32_t child_of(child_kind kind, uint32_t number) {
+    return (uint32_t)kind << CHILD_BITS | number;
+}
+
+static inline child_kind child_kind_of(uint32_t child) {
+    return (child_kind)(child >> CHILD_BITS);
+}
+
+static inline uint32_t child_number(uint32_t child) {
+    return child & ((1u << CHILD_BITS) - 1);
+}
+
 static inline bool child_is_item(uint32_t child) {
-    return child >> CHILD_BITS == CHILD_ITEM;
+    return child_kind_of(child) == CHILD_ITEM;
 }
 
 // Four cache lines, of which a 2D walk reads three. The root is node 0.

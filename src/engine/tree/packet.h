@@ -1,4 +1,4 @@
-// A mesh's tree ends in packets of eight triangles or segments, which a walk sifts at once before any is tested
+// A mesh's tree ends in packets of eight triangles or segments, which a walk culls at once before any is tested
 // exactly.
 #pragma once
 
@@ -24,17 +24,16 @@ static inline const tree_packet *packet_of_item(const tree_node *root, uint32_t 
 typedef struct {
     float4 from, by, half;
     float radius;
-    float doubt;  // How far off any of these may be.
-    float length; // The sum of `by`'s magnitudes.
-    bool is_ray;  // No larger than its doubt.
-} sieve;
+    float error_bound; // How far off any of these may be.
+    float length;      // The sum of `by`'s magnitudes.
+} facet_probe;
 
 // `core` is relative to the point that moves.
-static inline sieve sieve_of(float4 from, float4 by, box32 core, float radius, bool is_ray) {
+static inline facet_probe facet_probe_of(float4 from, float4 by, box32 core, float radius, bool is_ray) {
     float4 length = float4_abs(by), half = (core.high - core.low) * 0.5f;
     float4 magnitude = float4_abs(from) + length + float4_abs(core.low) + float4_abs(core.high) + radius;
     float size = magnitude[0] + magnitude[1] + magnitude[2];
     // Beyond this, products of three lengths may overflow, so everything is let through.
-    float doubt = size < 1e11f ? size * 0x1p-20f + (is_ray ? half[0] + half[1] + half[2] : 0) : INFINITY;
-    return (sieve){from + (core.low + half), by, half, radius, doubt, length[0] + length[1] + length[2], is_ray};
+    float error_bound = size < 1e11f ? size * 0x1p-20f + (is_ray ? half[0] + half[1] + half[2] : 0) : INFINITY;
+    return (facet_probe){from + (core.low + half), by, half, radius, error_bound, length[0] + length[1] + length[2]};
 }

@@ -6,17 +6,39 @@
 
 #include "engine/tree/node.h"
 
-typedef enum { PROBE_PATH, PROBE_DISTANCE } probe_kind;
+// A ray is a path whose box has no size, which makes for a quicker test of triangles.
+typedef enum { PROBE_PATH, PROBE_RAY, PROBE_DISTANCE } probe_kind;
+
+// By axis, the offsets in a node of the planes that a probe meets first and last.
+typedef struct {
+    uint8_t first[4], last[4];
+} probe_sides;
 
 // A path meets a box from key = plane * scale + enter to plane * scale + leave, a fraction of the segment.
 // For a distance, the point lies between `enter` and `leave`, and the key is the square of the gap times `scale`.
 typedef struct {
     float4 scale, enter, leave;
-    int4 side; // By axis, the offset in a node of the planes that are met first.
+    probe_sides sides;
 } probe;
 
-#define PROBE_SIDES ((int4){64, 128, 192, 0})
-#define PROBE_OTHER_SIDE 32
+// Bit i of `backwards` is set where the probe moves down axis i.
+static inline probe_sides probe_sides_of(unsigned backwards) {
+#define PLANES(axis, high) (offsetof(tree_node, planes) + (2 * (axis) + (high)) * sizeof(float[TREE_WIDTH]))
+#define FIRST(bits)                                                                                                    \
+    { PLANES(0, (bits)&1), PLANES(1, (bits) >> 1 & 1), PLANES(2, (bits) >> 2 & 1) }
+#define SIDES(bits)                                                                                                    \
+    { FIRST(bits), FIRST(7 - (bits)) }
+    static const probe_sides table[8] = {SIDES(0), SIDES(1), SIDES(2), SIDES(3),
+                                         SIDES(4), SIDES(5), SIDES(6), SIDES(7)};
+#undef SIDES
+#undef FIRST
+#undef PLANES
+    return table[backwards];
+}
+
+static inline bool probe_goes_backwards(const probe *p, int axis) {
+    return p->sides.first[axis] > p->sides.last[axis];
+}
 
 // Past this, float32 cannot follow, and a probe meets everything. Only a tiny `scale` of a body leads here.
 #define PROBE_RANGE 1e24f
@@ -35,7 +57,7 @@ static inline probe probe_path(float4 from, float4 by, box32 extent) {
     float4 length = float4_abs(by);
     float4 magnitude = float4_abs(from) + length + float4_max(float4_abs(extent.low), float4_abs(extent.high));
     if (!probe_in_range(magnitude))
-        return (probe){.leave = float4_all(1), .side = PROBE_SIDES};
+        return (probe){.leave = float4_all(1), .sides = probe_sides_of(0)};
     float4 pad = probe_padding(magnitude);
     float4 low = from + (extent.low - pad), high = from + (extent.high + pad);
     // Standing still on an axis is treated as creeping within the padding, which spares the walk a special case.
@@ -43,33 +65,25 @@ static inline probe probe_path(float4 from, float4 by, box32 extent) {
     int4 backwards = by < 0;
     scale = float4_select(backwards, -scale, scale);
     return (probe){scale, -float4_select(backwards, low, high) * scale, -float4_select(backwards, high, low) * scale,
-                   PROBE_SIDES + (backwards & PROBE_OTHER_SIDE)};
+                   probe_sides_of(int4_bits(backwards))};
 }
 
-// A gap of 1 between the point and a box counts as a distance of `unit`. The point is known to within `doubt`.
-static inline probe probe_distance(float4 point, float doubt, float unit) {
-    float4 magnitude = float4_abs(point) + doubt;
+// A gap of 1 between the point and a box counts as a distance of `unit`. The point is known to within `error_bound`.
+static inline probe probe_distance(float4 point, float error_bound, float unit) {
+    float4 magnitude = float4_abs(point) + error_bound;
     if (!probe_in_range(magnitude) || unit < 1 / PROBE_RANGE)
-        return (probe){.side = PROBE_SIDES};
-    float4 pad = probe_padding(magnitude) + doubt;
-    return (probe){float4_all(unit), point - pad, point + pad, PROBE_SIDES};
+        return (probe){.sides = probe_sides_of(0)};
+    float4 pad = probe_padding(magnitude) + error_bound;
+    return (probe){float4_all(unit), point - pad, point + pad, probe_sides_of(0)};
 }
+
+// Keys are sorted as floats with a lane number in their lowest bits, so they are neither subnormal nor infinite.
+#define PROBE_LEAST_KEY 1e-35f
+#define PROBE_GREATEST_KEY 1e38
 
 // The greatest key that a box can have if it holds something at this fraction or distance.
 static inline float probe_key(probe_kind kind, double value) {
-    return (float)(kind == PROBE_DISTANCE ? value * value : value) * (1 + 0x1p-19f) + 1e-30f;
-}
-
-// What the walk does for eight boxes, for one.
-static inline bool probe_meets(const probe *p, probe_kind kind, box32 box, float clip) {
-    if (kind == PROBE_DISTANCE) {
-        float4 gap = float4_max(float4_max(box.low - p->leave, p->enter - box.high), float4_all(0)) * p->scale;
-        return gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2] <= clip;
-    }
-    int4 backwards = p->side != PROBE_SIDES;
-    float4 enter = float4_select(backwards, box.high, box.low) * p->scale + p->enter;
-    float4 leave = float4_select(backwards, box.low, box.high) * p->scale + p->leave;
-    enter = float4_max(enter, float4_all(0));
-    leave = float4_min(leave, float4_all(clip));
-    return ((int4_bits(enter <= leave[0]) & int4_bits(enter <= leave[1]) & int4_bits(enter <= leave[2])) & 7) == 7;
+    if (kind == PROBE_DISTANCE)
+        value = value * value < PROBE_GREATEST_KEY ? value * value : PROBE_GREATEST_KEY;
+    return (float)value * (1 + 0x1p-19f) + 1e-30f;
 }

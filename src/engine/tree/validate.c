@@ -46,12 +46,13 @@ static const char *check_child_node(survey *s, uint32_t place, uint32_t child, u
 static const char *check_lane(survey *s, uint32_t place, uint32_t depth) {
     const tree_node *n = s->packed.nodes + place / TREE_WIDTH;
     unsigned lane = place % TREE_WIDTH;
-    uint32_t child = n->child[lane], number = child % TREE_PACKET;
-    switch ((child_kind)(child >> CHILD_BITS)) {
+    uint32_t child = n->child[lane], number = child_number(child);
+    switch (child_kind_of(child)) {
     case CHILD_NODE:
         return check_child_node(s, place, child, depth);
     case CHILD_PACKET:
         return check_packet(s, packet_of_item(s->packed.nodes, number * TREE_WIDTH), node_lane_box(n, lane));
+    case CHILD_TILE:
     case CHILD_ITEM:
         s->items++;
         if (s->changing && (number >= s->changing->place_capacity || s->changing->places[number] != place))
@@ -80,7 +81,7 @@ const char *packed_tree_validate(const packed_tree *t, size_t *item_count) {
 }
 
 const char *tree_validate(const tree *t) {
-    survey s = {{t->nodes, t->node_count, t->depth}, t, .refitted = !t->first_stale};
+    survey s = {{t->nodes, t->node_count, t->depth, NULL}, t, .refitted = !t->first_stale};
     const char *broken = t->node_count ? check_node(&s, 0, 1) : NULL;
     if (broken)
         return broken;

@@ -3,22 +3,21 @@
 #include "engine/tree/kernels.h"
 
 void walk_start(walk *w, probe_kind kind, int dim, simd_level simd) {
-    const walk_kernels *kernels = &walk_kernels_baseline;
+    w->kernel = &walk_kernel_baseline;
 #if defined(__x86_64__)
     if (simd == SIMD_AVX2)
-        kernels = &walk_kernels_avx2;
+        w->kernel = &walk_kernel_avx2;
 #else
     (void)simd;
 #endif
-    w->kernel = kernels->of[kind][dim - 2];
-    w->steps = 0;
-    w->ends = WALK_EMPTY_LISTS;
+    w->kind = kind;
+    w->dim = dim;
+    w->steps = w->waiting_count = 0;
+    w->lengths = 0;
 }
 
-size_t walk_advance(walk *w, walker **items) {
-    w->kernel(w);
-    size_t count = list_length(w->ends, CHILD_ITEM);
-    memcpy(items, walk_list(w, CHILD_ITEM), count * sizeof *items);
-    w->ends = list_emptied(list_emptied(w->ends, CHILD_ITEM), CHILD_NONE);
-    return count;
+bool walk_advance(walk *w) {
+    w->lengths &= WALK_STEPPING;
+    w->kernel->advance(w);
+    return w->lengths & WALK_STOPPED;
 }

@@ -1,5 +1,4 @@
-// The walk in AVX2: all eight children at once, sorted by a network, without a branch. It may fuse multiply-adds, since
-// it only rules out.
+// The walk in AVX2: all eight children at once. It may fuse multiply-adds, since it only rules out.
 #include "engine/tree/kernels.h"
 
 #if defined(__x86_64__)
@@ -14,34 +13,51 @@ typedef int32_t wide_mask __attribute__((vector_size(32)));
 #define wide_min _mm256_min_ps
 #define wide_max _mm256_max_ps
 #define wide_sqrt _mm256_sqrt_ps
+#define wide_select(condition, yes, no) _mm256_blendv_ps(no, yes, (__m256)(condition))
+#define wide_shuffle(a, b, i, j, k, l) _mm256_shuffle_ps(a, b, _MM_SHUFFLE(l, k, j, i))
+#define wide_interleave_low _mm256_unpacklo_ps
+#define wide_interleave_high _mm256_unpackhi_ps
+#define wide_of_quads _mm256_setr_m128
+#define wide_count_negative(v) (size_t) __builtin_popcount((unsigned)_mm256_movemask_ps(v))
 
-// One stage of the network: the lanes in `lower` take the lesser of themselves and their partner.
-#define EXCHANGE(keys, partners, lower)                                                                                \
-    _mm256_blend_epi32(_mm256_max_epi32(keys, partners), _mm256_min_epi32(keys, partners), lower)
-
-static inline __m256i sort_descending(__m256i keys) {
-    keys = EXCHANGE(keys, _mm256_shuffle_epi32(keys, 0xb1), 0x5a);
-    keys = EXCHANGE(keys, _mm256_shuffle_epi32(keys, 0x1b), 0x3c);
-    keys = EXCHANGE(keys, _mm256_shuffle_epi32(keys, 0xb1), 0x5a);
-    // The halves now run towards each other, so one exchange across them parts the greater four from the lesser.
-    keys = EXCHANGE(keys, _mm256_permute2x128_si256(keys, keys, 1), 0xf0);
-    keys = EXCHANGE(keys, _mm256_shuffle_epi32(keys, 0x4e), 0xcc);
-    return EXCHANGE(keys, _mm256_shuffle_epi32(keys, 0xb1), 0xaa);
+static inline __m256i load(const void *from) {
+    return _mm256_loadu_si256(from);
 }
 
-KERNEL_INLINE void stack_children(walker *k, const wide *keys, const wide_mask *missed, const uint32_t *children) {
-    // Floats from 0 up are in order as integers. A key carries its lane in its lowest bits, and a miss becomes -1.
-    wide_mask lanes = {0, 1, 2, 3, 4, 5, 6, 7};
-    __m256i sorted = sort_descending((__m256i)(((wide_mask)*keys & -TREE_WIDTH) | lanes | *missed));
-    uint32_t top = k->top;
-    _mm256_storeu_si256((__m256i *)(k->keys + top), sorted);
-    _mm256_storeu_si256((__m256i *)(k->children + top),
-                        _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)children), sorted));
-    k->top = top + TREE_WIDTH - (uint32_t)__builtin_popcount((unsigned)_mm256_movemask_ps((__m256)*missed));
+KERNEL_INLINE void wide_regroup(wide v[2]) {
+    wide firsts = _mm256_insertf128_ps(v[0], _mm256_castps256_ps128(v[1]), 1);
+    v[1] = _mm256_permute2f128_ps(v[0], v[1], 0x31);
+    v[0] = firsts;
+}
+
+KERNEL_INLINE void push_children(walker *k, size_t top, size_t met, const wide *keys) {
+    (void)met;
+    __m256i children = _mm256_permutevar8x32_epi32(load(((const tree_node *)k->at)->child), (__m256i)*keys);
+    _mm256_storeu_si256((__m256i *)(k->children + top), children);
+}
+
+// For each set of four lanes, those lanes in order, a byte each.
+static const uint32_t lanes_in[16] = {0, 0,      1,      0x0100,   2,      0x0200,   0x0201,   0x020100,
+                                      3, 0x0300, 0x0301, 0x030100, 0x0302, 0x030200, 0x030201, 0x03020100};
+
+KERNEL_INLINE void drop_beyond(walker *k, int32_t most) {
+    size_t kept = 1, top = k->top, from = 1;
+    do {
+        __m256i keys = load(k->keys + from), children = load(k->children + from);
+        unsigned beyond = (unsigned)_mm256_movemask_ps((__m256)_mm256_cmpgt_epi32(keys, _mm256_set1_epi32(most)));
+        unsigned keep = _bzhi_u32(beyond ^ 255, (unsigned)(top - from < TREE_WIDTH ? top - from : TREE_WIDTH));
+        uint64_t upper = lanes_in[keep >> 4] + 0x04040404u;
+        uint64_t lanes = lanes_in[keep & 15] | upper << 8 * __builtin_popcount(keep & 15);
+        __m256i order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)lanes));
+        _mm256_storeu_si256((__m256i *)(k->keys + kept), _mm256_permutevar8x32_epi32(keys, order));
+        _mm256_storeu_si256((__m256i *)(k->children + kept), _mm256_permutevar8x32_epi32(children, order));
+        kept += (size_t)__builtin_popcount(keep);
+    } while ((from += TREE_WIDTH) < top);
+    k->top = (uint32_t)kept;
 }
 
 #include "engine/tree/kernel.h"
 
-const walk_kernels walk_kernels_avx2 = WALK_KERNELS;
+const walk_kernel walk_kernel_avx2 = {advance, clip};
 
 #endif

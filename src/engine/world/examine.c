@@ -8,8 +8,8 @@
 #define WORK_OF_PAIR 16
 
 // How far off a sweep's first touch may be, with room to spare: of the shape's size, and of the distance covered.
-#define SHAPE_DOUBT 4e-6
-#define SWEEP_DOUBT 4e-9
+#define SHAPE_ERROR 4e-6
+#define SWEEP_ERROR 4e-9
 
 static const box32 POINT = {0};
 
@@ -25,14 +25,14 @@ static probe probe_along(vec from, vec to, box32 extent) {
     return probe_path(float4_from(from.axis), motion_of(from, to), extent);
 }
 
-void seeker_aim(const search *s, seeker *k, double margin) {
+void aim_row(const search *s, query_state *k, double margin) {
     const query *row = k->row;
     if (s->kind == QUERY_RAY) {
         k->probe = probe_along(row->path.from, row->path.to, POINT);
     } else if (s->kind == QUERY_NEAREST) {
         k->probe = probe_distance(float4_from(row->path.from.axis), 0, 1);
     } else {
-        if (k != s->scratch->seekers && k[-1].row->shape == row->shape) {
+        if (k != s->scratch->states && k[-1].row->shape == row->shape) {
             k->core = k[-1].core;
             k->radius = k[-1].radius;
         } else {
@@ -40,10 +40,10 @@ void seeker_aim(const search *s, seeker *k, double margin) {
             core.radius = 0;
             k->core = convex_quick_bounds(&core, s->dim);
             k->radius =
-                row->shape->radius + margin + s->tolerance + SHAPE_DOUBT * (bounds_reach(k->core) + row->shape->radius);
+                row->shape->radius + margin + s->tolerance + SHAPE_ERROR * (bounds_reach(k->core) + row->shape->radius);
         }
         vec to = end_of(s, row);
-        double radius = k->radius + SWEEP_DOUBT * vec_reach(vec_sub(to, row->path.from));
+        double radius = k->radius + SWEEP_ERROR * vec_reach(vec_sub(to, row->path.from));
         k->probe = probe_along(row->path.from, to, box32_nearest(bounds_grown(k->core, radius)));
     }
 }
@@ -52,7 +52,7 @@ static ray_rules rules_of(const search *s, const query *row) {
     return (ray_rules){s->tolerance, row->options->inside, row->options->graze};
 }
 
-static void offer_ray(search *s, seeker *k, const ray_hit *r, uint32_t part, bool second) {
+static void offer_ray(search *s, query_state *k, const ray_hit *r, uint32_t part, bool second) {
     hits_offer(s, k,
                &(hit){.t = r->t,
                       .exit = r->exit,
@@ -66,7 +66,7 @@ static void offer_ray(search *s, seeker *k, const ray_hit *r, uint32_t part, boo
                       .second = second});
 }
 
-static void test_piece(search *s, seeker *k, const convex *target, uint32_t part, bool second) {
+static void test_piece(search *s, query_state *k, const convex *target, uint32_t part, bool second) {
     const query *row = k->row;
     contact c;
     s->work += WORK_OF_PAIR + convex_weight(target);
@@ -95,12 +95,12 @@ static void test_piece(search *s, seeker *k, const convex *target, uint32_t part
         double distance = nearest_convex(row->path.from, target, s->dim, &c.point);
         hits_offer(s, k, &(hit){.distance = distance, .point = c.point, .part = part, .second = second});
     } else {
-        pieces_offer(s, k, target, part);
+        pieces_offer(s, k, target, part, second);
     }
 }
 
 // A ray meets a surface in the surface's own frame, where neighbours have the very same corners.
-static void test_facet(search *s, seeker *k, const vec *corners, uint32_t part, bool second) {
+static void test_facet(search *s, query_state *k, const vec *corners, uint32_t part, bool second) {
     if (s->kind != QUERY_RAY) {
         convex target;
         convex_facet(&target, corners, &k->frame, s->dim);
@@ -128,39 +128,40 @@ static bounds local_extent(const frame *f, bounds extent) {
     return (bounds){vec_scale(vec_sub(centre, half), 1 / f->scale), vec_scale(vec_add(centre, half), 1 / f->scale)};
 }
 
-// Sets the walker's probe and sieve in the frame of the body at hand.
-static void aim_locally(const search *s, seeker *k) {
+// Sets the walker's probes in the frame of the body at hand.
+static void aim_locally(const search *s, query_state *k) {
     const frame *f = &k->frame;
     const segment *path = &k->row->path;
     // Parts are tested in the world, so their rounding there counts here.
     double length = vec_reach(vec_sub(end_of(s, k->row), path->from)), shrink = 1 / f->scale;
-    double doubt = 1e-13 * (vec_reach(path->from) + length + vec_reach(f->position));
+    double error_bound = 1e-13 * (vec_reach(path->from) + length + vec_reach(f->position));
     float4 from = float4_from(k->local.from.axis), by = motion_of(k->local.from, k->local.to);
     if (s->kind == QUERY_NEAREST) {
-        k->walker.probe = probe_distance(from, (float)(doubt * shrink), (float)f->scale);
+        k->walker.probe = probe_distance(from, (float)(error_bound * shrink), (float)f->scale);
     } else if (s->kind == QUERY_RAY) {
-        box32 extent = box32_nearest(bounds_grown((bounds){0}, doubt * shrink));
+        box32 extent = box32_nearest(bounds_grown((bounds){0}, error_bound * shrink));
         k->walker.probe = probe_path(from, by, extent);
-        k->walker.sieve = sieve_of(from, by, extent, 0, true);
+        k->walker.facet_probe = facet_probe_of(from, by, extent, 0, true);
     } else {
         bounds core = local_extent(f, k->core);
-        double radius = (k->radius + doubt + SWEEP_DOUBT * length) * shrink;
+        double radius = (k->radius + error_bound + SWEEP_ERROR * length) * shrink;
         k->walker.probe = probe_path(from, by, box32_nearest(bounds_grown(core, radius)));
-        k->walker.sieve = sieve_of(from, by, box32_nearest(core), (float)radius, false);
+        k->walker.facet_probe = facet_probe_of(from, by, box32_nearest(core), (float)radius, false);
     }
 }
 
-static void descend(const search *s, seeker *k, const shape *parted) {
+static void descend(const search *s, query_state *k, const shape *composite) {
     const frame *f = &k->frame;
     const segment *path = &k->row->path;
-    k->parted = parted;
+    k->composite = composite;
     k->frame_is_exact = f->scale == 1 && !f->turned && vec_reach(f->position) == 0;
     k->walker.mask = UINT32_MAX;
-    walker_descend(&k->walker, &parted->index->tree);
+    walker_descend(&k->walker, &composite->index->tree);
     if (s->kind == QUERY_RAY && k->frame_is_exact) {
         k->local = *path;
         k->local_tolerance = s->tolerance;
-        k->walker.sieve = sieve_of(float4_from(path->from.axis), motion_of(path->from, path->to), POINT, 0, true);
+        k->walker.facet_probe =
+            facet_probe_of(float4_from(path->from.axis), motion_of(path->from, path->to), POINT, 0, true);
         return;
     }
     k->local = (segment){frame_to_local(f, path->from), frame_to_local(f, end_of(s, k->row))};
@@ -168,7 +169,7 @@ static void descend(const search *s, seeker *k, const shape *parted) {
     aim_locally(s, k);
 }
 
-static __attribute__((noinline)) void examine_posed(search *s, seeker *k, const past_body *past) {
+static __attribute__((noinline)) void examine_posed(search *s, query_state *k, const past_body *past) {
     pose where;
     shape storage;
     const shape *form = body_between(past->state, past->next, past->fraction, s->dim, &where, &storage);
@@ -183,7 +184,7 @@ static __attribute__((noinline)) void examine_posed(search *s, seeker *k, const 
     test_piece(s, k, &target, 0, false);
 }
 
-void examine_body(search *s, seeker *k, const past_body *past) {
+void examine_body(search *s, query_state *k, const past_body *past) {
     const body *b = k->body = past->state;
     bool as_given = b->plain && past->fraction == 0;
     if (as_given && b->form == FORM_BOX && s->kind == QUERY_RAY) {
@@ -202,67 +203,34 @@ void examine_body(search *s, seeker *k, const past_body *past) {
     }
 }
 
-static bool meets(const search *s, const seeker *k, bounds local) {
-    return probe_meets(&k->walker.probe, s->probe_kind, box32_holding(local), k->walker.clip);
-}
-
 // Cells are split from their first sample to their last, and both triangles face up.
-static void examine_cell(search *s, seeker *k, uint32_t row, uint32_t column) {
-    const heightfield_data *field = &k->parted->heightfield;
-    uint32_t cell = row * (field->columns - 1) + column;
-    vec first = heightfield_sample(field, row, column), last = heightfield_sample(field, row + 1, column + 1);
-    vec across = heightfield_sample(field, row, column + 1), along = heightfield_sample(field, row + 1, column);
-    bounds around = {first, last};
-    around.low.y = lesser(lesser(first.y, last.y), lesser(across.y, along.y));
-    around.high.y = greater(greater(first.y, last.y), greater(across.y, along.y));
-    if (!meets(s, k, around) || index_has_hole(k->parted->index, cell))
+static void examine_cell(search *s, query_state *k, uint32_t triangle) {
+    const heightfield_data *field = &k->composite->heightfield;
+    grid_place at = grid_triangle_cell(k->walker.grid, k->walker.tile, triangle);
+    uint32_t cell = at.row * (field->columns - 1) + at.column;
+    if (index_has_hole(k->composite->index, cell))
         return;
-    test_facet(s, k, (vec[]){first, along, last}, cell, false);
-    if (!k->finished)
-        test_facet(s, k, (vec[]){first, last, across}, cell, true);
+    bool second = grid_triangle_is_second(triangle);
+    vec corners[3] = {heightfield_sample(field, at.row, at.column),
+                      heightfield_sample(field, at.row + 1, at.column + second),
+                      heightfield_sample(field, at.row + !second, at.column + 1)};
+    test_facet(s, k, corners, cell, second);
 }
 
-// Narrows a block down to the rows and the columns that the probe meets at any height of the field.
-static void examine_block(search *s, seeker *k, uint32_t block) {
-    const heightfield_data *field = &k->parted->heightfield;
-    const bounds *whole = &k->parted->index->bounds;
-    cell_block cells = heightfield_block(field, k->parted->index, block);
-    bounds all = {vec_of(cells.first_column * field->cell_x, whole->low.y, cells.first_row * field->cell_z),
-                  vec_of(cells.last_column * field->cell_x, whole->high.y, cells.last_row * field->cell_z)};
-    uint32_t columns = 0;
-    for (uint32_t column = cells.first_column; column < cells.last_column; column++) {
-        bounds strip = all;
-        strip.low.x = column * field->cell_x;
-        strip.high.x = (column + 1) * field->cell_x;
-        columns |= (uint32_t)meets(s, k, strip) << (column - cells.first_column);
-    }
-    for (uint32_t row = cells.first_row; row < cells.last_row; row++) {
-        bounds strip = all;
-        strip.low.z = row * field->cell_z;
-        strip.high.z = (row + 1) * field->cell_z;
-        for (uint32_t left = meets(s, k, strip) ? columns : 0; left && !k->finished; left &= left - 1) {
-            if (!search_may_go_on(s))
-                return;
-            examine_cell(s, k, row, cells.first_column + (uint32_t)__builtin_ctz(left));
-        }
-    }
-    s->work += WORK_OF_PAIR;
-}
-
-void examine_part(search *s, seeker *k) {
+void examine_part(search *s, query_state *k) {
     uint32_t item = walker_item(&k->walker);
-    if (k->parted->type == SHAPE_MESH) {
+    if (k->composite->type == SHAPE_MESH) {
         const tree_packet *packet = packet_of_item(k->walker.nodes, item);
         uint32_t lane = item % TREE_WIDTH;
         vec corners[3];
         for (int i = 0; i < 3; i++)
             corners[i] = vec_of(packet->corners[i][0][lane], packet->corners[i][1][lane], packet->corners[i][2][lane]);
         test_facet(s, k, corners, packet->part[lane], false);
-    } else if (k->parted->type == SHAPE_HEIGHTFIELD) {
-        examine_block(s, k, item);
+    } else if (k->composite->type == SHAPE_HEIGHTFIELD) {
+        examine_cell(s, k, item);
     } else {
         convex target;
-        part_place(k->parted->compound.parts + item, &k->frame, s->dim, &target);
+        part_place(k->composite->compound.parts + item, &k->frame, s->dim, &target);
         test_piece(s, k, &target, item, false);
     }
 }

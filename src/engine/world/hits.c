@@ -36,7 +36,7 @@ static const void **pointers_to(search *s, const void *array, size_t count, size
 
 // Writes the row's first hits, in order, to the answers from `at` on, and returns how many. Where a ray meets an edge
 // or corner, only the first of the facets there counts.
-static size_t put_in_order(search *s, const seeker *k, size_t at) {
+static size_t put_in_order(search *s, const query_state *k, size_t at) {
     hit_list *answers = &s->scratch->answers;
     const void **order = pointers_to(s, k->list.hits, k->list.count, sizeof(hit));
     if (!order || !reserve(s, &answers->hits, &answers->capacity, at + k->list.count, sizeof(hit)))
@@ -55,14 +55,14 @@ static size_t put_in_order(search *s, const seeker *k, size_t at) {
     return count;
 }
 
-static void narrow(const search *s, seeker *k, double limit) {
+static void narrow(const search *s, query_state *k, double limit) {
     k->limit = k->piece_limit = limit;
     if (s->kind != QUERY_OVERLAP)
-        walker_clip(&k->walker, probe_key(s->probe_kind, limit));
+        walker_clip(&s->scratch->walk, &k->walker, probe_key(s->probe_kind, limit));
 }
 
 // Drops the hits that are past the row's limit, and looks no further than the last that is kept.
-static void prune(search *s, seeker *k) {
+static void prune(search *s, query_state *k) {
     size_t count = put_in_order(s, k, QUERY_ROWS);
     memcpy(k->list.hits, s->scratch->answers.hits + QUERY_ROWS, count * sizeof(hit));
     k->list.count = count;
@@ -71,10 +71,10 @@ static void prune(search *s, seeker *k) {
         narrow(s, k, k->list.hits[count - 1].t);
 }
 
-static void add_to_list(search *s, seeker *k, const hit *h) {
+static void add_to_list(search *s, query_state *k, const hit *h) {
     hit_list *list = &k->list;
     // A body's parts are met one after another, so a hit that it already has is the last.
-    bool one_a_body = s->kind != QUERY_RAY && k->parted;
+    bool one_a_body = s->kind != QUERY_RAY && k->composite;
     if (one_a_body && list->count && list->hits[list->count - 1].body == h->body) {
         hit *last = list->hits + list->count - 1;
         if (!hit_before(h, last, (int)s->kind))
@@ -95,11 +95,11 @@ static void add_to_list(search *s, seeker *k, const hit *h) {
     }
 }
 
-static uint16_t material_of(const seeker *k, uint32_t part) {
-    return k->parted ? shape_material(k->parted, part, k->body->material) : k->body->material;
+static uint16_t material_of(const query_state *k, uint32_t part) {
+    return k->composite ? shape_material(k->composite, part, k->body->material) : k->body->material;
 }
 
-void hits_offer(search *s, seeker *k, hit *h) {
+void hits_offer(search *s, query_state *k, hit *h) {
     if (h->t > k->piece_limit)
         return;
     h->body = k->body->id;
@@ -125,7 +125,7 @@ void hits_finish(search *s, size_t row_count, query_answers *out) {
     query_scratch *scratch = s->scratch;
     size_t at = QUERY_ROWS, total = 0;
     for (uint32_t row = 0; row < row_count; row++) {
-        const seeker *k = scratch->seekers + row;
+        const query_state *k = scratch->states + row;
         scratch->first[row] = row;
         if (k->list.count) {
             scratch->first[row] = (uint32_t)at;
@@ -138,7 +138,7 @@ void hits_finish(search *s, size_t row_count, query_answers *out) {
     *out = (query_answers){scratch->answers.hits, scratch->first, scratch->count};
 }
 
-void pieces_offer(search *s, const seeker *k, const convex *c, uint32_t part) {
+void pieces_offer(search *s, const query_state *k, const convex *c, uint32_t part, bool second) {
     query_scratch *scratch = s->scratch;
     const body *b = k->body;
     if (scratch->piece_count >= s->budget->max_hits) {
@@ -149,7 +149,7 @@ void pieces_offer(search *s, const seeker *k, const convex *c, uint32_t part) {
     if (!reserve(s, &scratch->pieces, &scratch->piece_capacity, 2 * (scratch->piece_count + 1), sizeof(piece)))
         return;
     piece *p = scratch->pieces + scratch->piece_count++;
-    *p = (piece){.convex = *c, .body = b->id, .owner = b->owner, .part = part, .layers = b->layers};
+    *p = (piece){.convex = *c, .body = b->id, .owner = b->owner, .part = part, .layers = b->layers, .second = second};
     p->material = material_of(k, part);
     if (!b->extras)
         return;
@@ -165,7 +165,7 @@ void pieces_offer(search *s, const seeker *k, const convex *c, uint32_t part) {
 static inline bool piece_before(const void *first, const void *second, int unused) {
     (void)unused;
     const piece *a = first, *b = second;
-    return a->body != b->body ? a->body < b->body : a->part < b->part;
+    return a->body != b->body ? a->body < b->body : a->part != b->part ? a->part < b->part : a->second < b->second;
 }
 
 const piece *pieces_finish(search *s) {
@@ -176,7 +176,6 @@ const piece *pieces_finish(search *s) {
     const void **order = pointers_to(s, pieces, count, sizeof(piece));
     if (!order)
         return NULL;
-    // The sort is stable, which keeps a cell's two triangles in their order.
     order = sort_pointers(order, count, piece_before, 0);
     for (size_t i = 0; i < count; i++)
         pieces[count + i] = *(const piece *)order[i];

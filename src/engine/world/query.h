@@ -86,12 +86,13 @@ typedef struct {
     uint64_t parent; // The body's, or 0.
     uint32_t part, layers;
     uint16_t material;
+    bool second; // The second triangle of a heightfield's cell.
     vec one_way; // A unit vector in the world, or zero.
     double one_way_margin;
 } piece;
 
 // Every piece that passes the row's filters and that the row's shape, grown by `margin`, may touch along its path;
 // some that it does not touch, too. In order of body and part, and valid until the scratch memory is next used.
-// A heightfield's cell gives two pieces, always in the same order. `max_hits` bounds their number.
+// A heightfield's cell gives up to two pieces, the first triangle first. `max_hits` bounds their number.
 query_status world_gather(const world *w, const query *row, double margin, const query_budget *budget,
                           query_scratch *scratch, const piece **pieces, size_t *count);

@@ -16,8 +16,8 @@ query_scratch *query_scratch_create(void) {
         return NULL;
     // Most of it is stacks, which are left untouched so that they take no memory until they are used.
     for (uint32_t i = 0; i < QUERY_ROWS; i++) {
-        scratch->seekers[i].list = (hit_list){0};
-        scratch->seekers[i].walker.number = i;
+        scratch->states[i].list = (hit_list){0};
+        scratch->states[i].walker.number = i;
     }
     scratch->answers = (hit_list){0};
     scratch->order = NULL;
@@ -29,7 +29,7 @@ query_scratch *query_scratch_create(void) {
 
 static void shrink(query_scratch *scratch, size_t row_hits, size_t hits) {
     for (size_t i = 0; i < QUERY_ROWS; i++) {
-        hit_list *list = &scratch->seekers[i].list;
+        hit_list *list = &scratch->states[i].list;
         memory_trim(&list->hits, &list->capacity, row_hits);
     }
     memory_trim(&scratch->answers.hits, &scratch->answers.capacity, hits);
@@ -84,14 +84,14 @@ static pass present_pass(const tier *t, body_home home) {
     uint32_t only = NO_SLOT;
     if (own->count == 1 && own->node_count == 1)
         tree_items(own, &only);
-    bool parted = only != NO_SLOT && t->bodies[only].id && t->bodies[only].shape && t->bodies[only].shape->index;
-    return (pass){PASS_PRESENT, t, own->nodes, parted ? only : NO_SLOT};
+    bool composite = only != NO_SLOT && t->bodies[only].id && t->bodies[only].shape && t->bodies[only].shape->index;
+    return (pass){PASS_PRESENT, t, own->nodes, composite ? only : NO_SLOT};
 }
 
 // Puts a walker back in the pass's tree, as it sets off or returns from a body's parts.
-static inline void enter_pass(const search *s, const pass *p, seeker *k) {
+static inline void enter_pass(const search *s, const pass *p, query_state *k) {
     walker *w = &k->walker;
-    k->parted = NULL;
+    k->composite = NULL;
     k->piece_limit = k->limit;
     w->probe = k->probe;
     w->clip = probe_key(s->probe_kind, k->limit);
@@ -99,7 +99,7 @@ static inline void enter_pass(const search *s, const pass *p, seeker *k) {
     w->nodes = p->kind == PASS_COMMIT ? k->moment.commit->tree.nodes : p->nodes;
 }
 
-static inline past_body body_met(const search *s, const pass *p, const seeker *k) {
+static inline past_body body_met(const search *s, const pass *p, const query_state *k) {
     uint32_t item = walker_item(&k->walker);
     if (p->kind == PASS_COMMIT)
         return moment_body(&k->moment, item);
@@ -114,9 +114,9 @@ static inline past_body body_met(const search *s, const pass *p, const seeker *k
 }
 
 // Always inlined, or gcc takes it for a function without effect and drops the call.
-static inline __attribute__((always_inline)) void fetch_item(const pass *p, const seeker *k) {
+static inline __attribute__((always_inline)) void fetch_item(const pass *p, const query_state *k) {
     uint32_t item = walker_item(&k->walker);
-    if (k->parted || p->kind == PASS_RETIRED)
+    if (k->composite || p->kind == PASS_RETIRED)
         return;
     const body *b = p->kind == PASS_PRESENT ? p->tier->bodies + item : k->moment.commit->after + item;
     __builtin_prefetch(b);
@@ -125,8 +125,8 @@ static inline __attribute__((always_inline)) void fetch_item(const pass *p, cons
         __builtin_prefetch(k->moment.commit->changes + item);
 }
 
-static inline seeker *seeker_of(walker *w) {
-    return (seeker *)((char *)w - offsetof(seeker, walker));
+static inline query_state *state_of(walker *w) {
+    return (query_state *)((char *)w - offsetof(query_state, walker));
 }
 
 // A hull is two pointers away from its body. Following them for all walkers at once overlaps the waits.
@@ -134,7 +134,7 @@ static inline __attribute__((always_inline)) void fetch_hulls(const pass *p, wal
     const shape *shapes[WALK_MAX_WALKERS];
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
-        const shape *s = seeker_of(items[i])->parted ? NULL : p->tier->bodies[walker_item(items[i])].shape;
+        const shape *s = state_of(items[i])->composite ? NULL : p->tier->bodies[walker_item(items[i])].shape;
         if (s) {
             __builtin_prefetch(shapes[found++] = s);
             __builtin_prefetch(&s->hull.built);
@@ -145,61 +145,72 @@ static inline __attribute__((always_inline)) void fetch_hulls(const pass *p, wal
             __builtin_prefetch((const char *)shapes[i]->hull.built + 64 * line);
 }
 
-static inline __attribute__((always_inline)) void visit(search *s, const pass *p, seeker *k) {
-    if (!k->parted) {
+static inline void go_on(search *s, query_state *k) {
+    if (!k->finished)
+        walk_resume(&s->scratch->walk, &k->walker);
+}
+
+static inline __attribute__((always_inline)) void visit_item(search *s, const pass *p, query_state *k) {
+    if (k->composite) {
+        examine_part(s, k);
+    } else {
         past_body b = body_met(s, p, k);
         if (b.state && passes_filters(k->row, b.state))
             examine_body(s, k, &b);
-    } else if (walker_returned(&k->walker)) {
-        enter_pass(s, p, k);
-    } else {
-        examine_part(s, k);
     }
-    if (!k->finished)
-        walk_resume(&s->scratch->walk, &k->walker);
+    go_on(s, k);
+}
+
+static void visit_stopped(search *s, const pass *p) {
+    walk *w = &s->scratch->walk;
+    walker_list items = walk_stopped_at(w, CHILD_ITEM), facets = walk_stopped_at(w, CHILD_FACET);
+    walker_list returned = walk_stopped_at(w, CHILD_RETURN);
+    for (size_t i = 0; i < items.count; i++)
+        fetch_item(p, state_of(items.walkers[i]));
+    if (s->met_hull && p->kind == PASS_PRESENT)
+        fetch_hulls(p, items.walkers, items.count);
+    for (size_t i = 0; i < returned.count; i++) {
+        enter_pass(s, p, state_of(returned.walkers[i]));
+        walk_resume(w, returned.walkers[i]);
+    }
+    for (size_t i = 0; i < facets.count && search_may_go_on(s); i++, s->work++) {
+        examine_part(s, state_of(facets.walkers[i]));
+        go_on(s, state_of(facets.walkers[i]));
+    }
+    for (size_t i = 0; i < items.count && search_may_go_on(s); i++, s->work++)
+        visit_item(s, p, state_of(items.walkers[i]));
 }
 
 static void run_pass(search *s, size_t row_count, pass p) {
     walk *w = &s->scratch->walk;
     if (s->status != QUERY_DONE)
         return;
-    for (seeker *k = s->scratch->seekers, *end = k + row_count; k < end; k++) {
+    for (query_state *k = s->scratch->states, *end = k + row_count; k < end; k++) {
         if (k->finished || (p.kind != PASS_PRESENT && !k->row->rewound))
             continue;
         enter_pass(s, &p, k);
         if (p.level != NO_SLOT) {
             walker_begin_at(&k->walker, p.level);
-            visit(s, &p, k);
+            visit_item(s, &p, k);
         } else if (k->walker.nodes) {
             walker_begin(w, &k->walker, k->walker.nodes);
         }
     }
-    walker *items[WALK_MAX_WALKERS];
-    for (size_t count; (count = walk_advance(w, items));) {
-        for (size_t i = 0; i < count; i++)
-            fetch_item(&p, seeker_of(items[i]));
-        if (s->met_hull && p.kind == PASS_PRESENT)
-            fetch_hulls(&p, items, count);
-        for (size_t i = 0; i < count; i++) {
-            visit(s, &p, seeker_of(items[i]));
-            s->work++;
-            if (!search_may_go_on(s))
-                return;
-        }
-    }
+    while (search_may_go_on(s) && walk_advance(w))
+        visit_stopped(s, &p);
 }
 
 static void run(search *s, const query *rows, size_t count, double margin) {
     const world *w = s->world;
     bool rewound = false;
     for (size_t i = 0; i < count; i++) {
-        seeker *k = s->scratch->seekers + i;
+        query_state *k = s->scratch->states + i;
         const query *row = k->row = rows + i;
         k->limit = s->kind == QUERY_NEAREST ? row->within : 1;
         k->wanted = row->options->mode == MODE_ALL ? row->options->limit : row->options->limit > 0;
         k->finished = !k->wanted && s->kind != QUERY_GATHER;
         k->list.count = s->scratch->count[i] = 0;
-        seeker_aim(s, k, margin);
+        aim_row(s, k, margin);
         if (row->rewound) {
             k->moment = history_moment(&w->history, row->at);
             rewound = true;
@@ -222,7 +233,9 @@ static search search_in(const world *w, query_kind kind, const query_budget *bud
                     .scratch = scratch,
                     .budget = budget,
                     .kind = kind,
-                    .probe_kind = kind == QUERY_NEAREST ? PROBE_DISTANCE : PROBE_PATH,
+                    .probe_kind = kind == QUERY_NEAREST ? PROBE_DISTANCE
+                                  : kind == QUERY_RAY   ? PROBE_RAY
+                                                        : PROBE_PATH,
                     .dim = w->settings.dim,
                     .tolerance = w->settings.tolerance};
 }

@@ -27,9 +27,9 @@ typedef struct {
     double piece_limit; // The same, or less where the body at hand already has a hit and gives only one.
     uint32_t wanted;    // How many hits. With 1, it is kept in the row's place in the answers; else in `list`.
     bool finished;
-    bool frame_is_exact; // `frame` is the world's own.
-    const body *body;    // The body at hand.
-    const shape *parted; // Its shape, while the walker is among its parts.
+    bool frame_is_exact;    // `frame` is the world's own.
+    const body *body;       // The body at hand.
+    const shape *composite; // Its shape, while the walker is among its parts.
     hit_list list;
     bounds core; // The row's shape, with a margin, is within `radius` of this.
     double radius;
@@ -38,10 +38,10 @@ typedef struct {
     segment local;          // The row's path in it,
     double local_tolerance; // and the world's tolerance.
     walker walker;
-} seeker;
+} query_state;
 
 struct query_scratch {
-    seeker seekers[QUERY_ROWS];
+    query_state states[QUERY_ROWS];
     walk walk;
     uint32_t first[QUERY_ROWS], count[QUERY_ROWS];
     hit_list answers;
@@ -82,17 +82,17 @@ static inline bool search_may_go_on(search *s) {
 // examine.c
 
 // The probe and extent for a row, with a margin about its shape.
-void seeker_aim(const search *s, seeker *k, double margin);
+void aim_row(const search *s, query_state *k, double margin);
 // Tests a body that has passed the filters, or sends the walker down among its parts.
-void examine_body(search *s, seeker *k, const past_body *past);
+void examine_body(search *s, query_state *k, const past_body *past);
 // Tests the part that the walker has come to.
-void examine_part(search *s, seeker *k);
+void examine_part(search *s, query_state *k);
 
 // hits.c
 
 // Takes a hit on the body at hand, whose `body` and `owner` it fills in.
-void hits_offer(search *s, seeker *k, hit *h);
+void hits_offer(search *s, query_state *k, hit *h);
 void hits_finish(search *s, size_t row_count, query_answers *out);
-void pieces_offer(search *s, const seeker *k, const convex *c, uint32_t part);
+void pieces_offer(search *s, const query_state *k, const convex *c, uint32_t part, bool second);
 // NULL if memory ran out.
 const piece *pieces_finish(search *s);

@@ -37,40 +37,13 @@ static void list_facets(const mesh_data *mesh, int dim, item_list *list) {
     }
 }
 
-static uint32_t least(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
-
-// Blocks are square where the field allows, and hold enough cells to keep the tree well under 4 bytes a sample.
-static size_t plan_blocks(const heightfield_data *field, shape_index *index) {
-    uint32_t rows = field->rows - 1, columns = field->columns - 1;
-    index->block_columns = least(columns, BLOCK_CELLS / least(rows, 5));
-    index->block_rows = least(rows, BLOCK_CELLS / index->block_columns);
-    index->blocks_across = (columns - 1) / index->block_columns + 1;
-    return (size_t)index->blocks_across * ((rows - 1) / index->block_rows + 1);
-}
-
-cell_block heightfield_block(const heightfield_data *field, const shape_index *index, uint32_t block) {
-    uint32_t row = block / index->blocks_across * index->block_rows;
-    uint32_t column = block % index->blocks_across * index->block_columns;
-    return (cell_block){row, least(row + index->block_rows, field->rows - 1), column,
-                        least(column + index->block_columns, field->columns - 1)};
-}
-
-static void list_blocks(const heightfield_data *field, const shape_index *index, size_t count, item_list *list) {
-    for (uint32_t block = 0; block < count; block++) {
-        cell_block cells = heightfield_block(field, index, block);
-        bounds b = {heightfield_sample(field, cells.first_row, cells.first_column),
-                    heightfield_sample(field, cells.last_row, cells.last_column)};
-        for (uint32_t row = cells.first_row; row <= cells.last_row; row++) {
-            for (uint32_t column = cells.first_column; column <= cells.last_column; column++) {
-                double height = heightfield_sample(field, row, column).y;
-                b.low.y = lesser(b.low.y, height);
-                b.high.y = greater(b.high.y, height);
-            }
-        }
-        list_add(list, block, b);
+static bounds heightfield_bounds(const heightfield_data *field) {
+    bounds b = {heightfield_sample(field, 0, 0), heightfield_sample(field, field->rows - 1, field->columns - 1)};
+    for (size_t i = 0; i < (size_t)field->rows * field->columns; i++) {
+        b.low.y = lesser(b.low.y, field->heights[i]);
+        b.high.y = greater(b.high.y, field->heights[i]);
     }
+    return b;
 }
 
 static bool mark_holes(const heightfield_data *field, shape_index *index) {
@@ -102,25 +75,29 @@ static void list_parts(const compound_data *compound, int dim, item_list *list) 
     }
 }
 
+static bool index_heightfield(shape_index *index, const heightfield_data *field) {
+    index->bounds = heightfield_bounds(field);
+    double cell[2] = {field->cell_x, field->cell_z};
+    return tree_build_grid(field->heights, field->rows, field->columns, cell, &index->tree) && mark_holes(field, index);
+}
+
 static bool fill(shape_index *index, const shape *s, int dim) {
-    size_t most = s->type == SHAPE_MESH       ? s->mesh.facet_count
-                  : s->type == SHAPE_COMPOUND ? s->compound.count
-                                              : plan_blocks(&s->heightfield, index);
-    item_list list = {.entries = memory_alloc(most * sizeof(tree_entry))};
+    if (s->type == SHAPE_HEIGHTFIELD)
+        return index_heightfield(index, &s->heightfield);
+    bool is_mesh = s->type == SHAPE_MESH;
+    item_list list = {.entries =
+                          memory_alloc((is_mesh ? s->mesh.facet_count : s->compound.count) * sizeof(tree_entry))};
     if (!list.entries)
         return false;
-    if (s->type == SHAPE_MESH)
+    if (is_mesh)
         list_facets(&s->mesh, dim, &list);
-    else if (s->type == SHAPE_COMPOUND)
-        list_parts(&s->compound, dim, &list);
     else
-        list_blocks(&s->heightfield, index, most, &list);
+        list_parts(&s->compound, dim, &list);
     index->bounds = list.bounds;
-    bool built = s->type == SHAPE_MESH
-                     ? tree_build_packets(list.entries, list.count, dim, read_facet, &s->mesh, &index->tree)
-                     : tree_build(list.entries, list.count, dim, BUILD_BEST, &index->tree);
+    bool built = is_mesh ? tree_build_packets(list.entries, list.count, dim, read_facet, &s->mesh, &index->tree)
+                         : tree_build(list.entries, list.count, dim, BUILD_BEST, &index->tree);
     memory_free(list.entries);
-    return built && (s->type != SHAPE_HEIGHTFIELD || mark_holes(&s->heightfield, index));
+    return built;
 }
 
 shape_index *shape_index_create(const shape *s, int dim) {
@@ -136,6 +113,7 @@ void shape_index_destroy(shape_index *index) {
     if (!index)
         return;
     memory_free(index->tree.nodes);
+    memory_free(index->tree.grid);
     memory_free(index->holes);
     memory_free(index);
 }

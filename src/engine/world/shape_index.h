@@ -4,27 +4,16 @@
 #include "engine/tree/build.h"
 #include "engine/world/shape.h"
 
-// An item is a lane of a packet of facets, a block of a heightfield's cells, or a compound's part.
+// An item is a compound's part. Meshes and heightfields end in facets: see tree/packet.h and tree/grid.h.
 typedef struct shape_index {
     packed_tree tree;
     bounds bounds;
     uint8_t *holes; // One bit a cell, or NULL for none.
-    uint32_t block_rows, block_columns, blocks_across;
 } shape_index;
-
-// The most cells along a side of a block.
-#define BLOCK_CELLS 25
-
-// Rows and columns of cells, from the first to before the last.
-typedef struct {
-    uint32_t first_row, last_row, first_column, last_column;
-} cell_block;
 
 // `s` has its own data, but for a heightfield's holes. NULL if memory ran out.
 shape_index *shape_index_create(const shape *s, int dim);
 void shape_index_destroy(shape_index *index);
-
-cell_block heightfield_block(const heightfield_data *field, const shape_index *index, uint32_t block);
 
 static inline vec heightfield_sample(const heightfield_data *field, uint32_t row, uint32_t column) {
     return vec_of(column * field->cell_x, field->heights[(size_t)row * field->columns + column], row * field->cell_z);

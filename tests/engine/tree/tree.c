@@ -58,6 +58,11 @@ static bool crosses(float4 from, float4 by, box32 box, double clip, double slack
     return enter <= leave;
 }
 
+// Walks on until the walker stops at an item. False when it has finished.
+static bool next_item(walk *w) {
+    return walk_advance(w) && walk_stopped_at(w, CHILD_ITEM).count == 1;
+}
+
 static void check_walk(const tree *t, rng *r, simd_level simd) {
     static walker k;
     static walk w;
@@ -72,8 +77,8 @@ static void check_walk(const tree *t, rng *r, simd_level simd) {
     walk_start(&w, PROBE_PATH, t->dim, simd);
     walker_begin(&w, &k, t->nodes);
     int met[ITEMS] = {0};
-    for (walker *at; walk_advance(&w, &at); walk_resume(&w, at))
-        met[walker_item(at)]++;
+    for (; next_item(&w); walk_resume(&w, &k))
+        met[walker_item(&k)]++;
     for (uint32_t i = 0; i < ITEMS; i++) {
         bool seen = present[i] && entries[i].layers & 3;
         if (met[i] < (seen && crosses(from, by, entry_box(entries + i), 0.75, 0)) ||
@@ -114,10 +119,10 @@ Test(tree, a_walk_meets_the_nearest_first_and_forgets_what_is_clipped) {
             walk_start(&w, PROBE_PATH, 3, simd);
             walker_begin(&w, &k, &node);
             uint32_t next = 0;
-            for (walker *at; walk_advance(&w, &at); walk_resume(&w, at)) {
-                cr_assert_eq(walker_item(at), next++);
+            for (; next_item(&w); walk_resume(&w, &k)) {
+                cr_assert_eq(walker_item(&k), next++);
                 if (next == 3)
-                    walker_clip(at, 0.65f);
+                    walker_clip(&w, &k, 0.65f);
             }
             cr_assert_eq(next, 6);
         }
