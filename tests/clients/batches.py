@@ -72,6 +72,12 @@ class RandomOps:
 
 
 class Batches(ClientTest):
+    """With a server, and with a local engine."""
+
+    def new_twin(self, **settings: Any) -> str:
+        """A world on the server, to be given the same ops without a client."""
+        return self.direct.call("create", world=self.new_name(), **settings)["world"]
+
     def test_common_cases(self) -> None:
         for case in json.loads((HERE / "cases.json").read_text()):
             world = self.new_world(**case["world"])
@@ -82,10 +88,9 @@ class Batches(ClientTest):
                     self.expect(batch, answer)
 
     def test_packed_results_equal_plain_ones(self) -> None:
-        packed = set()
         for seed in range(int(os.environ.get("SEEDS", 2))):
             ops = RandomOps(seed, 2 + seed % 2)
-            world, twin = (self.new_world(dim=ops.dim, history=3) for _ in range(2))
+            world, twin = self.new_world(dim=ops.dim, history=3), self.new_twin(dim=ops.dim, history=3)
             for _ in range(5):
                 batch = ops.batch()
                 plain = self.direct.call("batch", world=twin, ops=batch)["results"]
@@ -93,11 +98,12 @@ class Batches(ClientTest):
                     result.get("error", {})["may_have_applied"] = False
                 with self.subTest(seed=seed, tick=ops.tick):
                     self.expect({"results": plain}, self.send(world, *batch), exact=True)
-                packed |= {op["op"] for op in self.proxy.seen[-1][3][0]["ops"] if "count" in op}
-        self.assertEqual(packed, {"put", "set", "remove", "move", "ray", "sweep", "overlap", "nearest"})
+        packed = {op["op"] for message in self.proxy.seen for op in message[3][0].get("ops", []) if "count" in op}
+        if not self.local:
+            self.assertEqual(packed, {"put", "set", "remove", "move", "ray", "sweep", "overlap", "nearest"})
 
     def test_a_bad_op_among_like_ones_gets_the_plain_error(self) -> None:
-        world = self.new_world()
+        world, twin = self.new_world(), self.new_twin(dim=2)
         faults = [("body", 1.5), ("body", -1), ("body", 0), ("body", True), ("position", [1, 2, 3]), ("position", 1)]
         faults += [("position", ["1", 2]), ("position", [True, 2]), ("layers", 2**32), ("scale", -1), ("teleport", 1)]
         for key, value in faults:
@@ -105,7 +111,7 @@ class Batches(ClientTest):
             ops = [{**row, "body": body} for body in range(1, 7)]
             ops[4][key] = value
             with self.subTest(key=key, value=value):
-                plain = {**self.direct.call("batch", world=world, ops=ops)["error"], "may_have_applied": False}
+                plain = {**self.direct.call("batch", world=twin, ops=ops)["error"], "may_have_applied": False}
                 self.expect({"error": plain}, self.send(world, *ops), exact=True)
         self.expect({"bodies": 0, "revision": 0}, self.driver.info(world))
 
@@ -122,7 +128,7 @@ class Batches(ClientTest):
             answer = self.send(world, rows, {**rows, key: value})
             self.expect_error("bad_request", answer, f"ops[1].{key}: expected")
             self.expect({"error": {"op": 1}}, answer)
-        self.assertEqual([message[2] for message in self.proxy.seen], ["create"])
+        self.assertNotIn("batch", [message[2] for message in self.proxy.seen])
         ray = {"op": "ray", "count": 2, "from": [0, 0], "to": [1, 1], "ignore": [1, 2]}
         self.expect_error("bad_request", self.send(world, ray), "ignore")
 
@@ -170,13 +176,6 @@ class Batches(ClientTest):
         self.expect_error("no_world", self.send(world, {"op": "scan"}))
         self.expect_error("unknown_method", self.driver.call("teleport", {}), "teleport")
 
-    def test_queries_and_other_worlds_are_pipelined(self) -> None:
-        world, other = self.new_world(), self.new_world()
-        self.proxy.cues = ["hold"] * 3
-        batches = [[world, [{"op": "scan"}]]] * 3 + [[other, [{"op": "remove", "body": 1}]]]
-        self.expect([{"results": [{}]}] * 3 + [{"results": [{"missing": [1]}]}], self.driver.send(*batches))
-        self.assertEqual(len(self.proxy.connections), 1)
-
     def test_replies_of_any_size_arrive_in_any_pieces(self) -> None:
         world = self.new_world()
         self.send(world, {"op": "put", "body": 7, "shape": BOX})
@@ -184,3 +183,33 @@ class Batches(ClientTest):
         for cue, count in ("trickle", 20), ("pass", 20_000):
             self.proxy.cues = [cue]
             self.assertEqual(self.send(world, {**ray, "count": count})["results"][0]["t"], [0.5] * count)
+
+
+class Local(ClientTest):
+    """What only a local engine does."""
+
+    def test_each_client_has_worlds_of_its_own_and_no_socket(self) -> None:
+        world = self.new_world()
+        self.connect("local:")
+        self.expect_error("no_world", self.driver.info(world))
+        self.assertEqual(self.proxy.connections, [])
+
+    def test_what_needs_a_server_is_refused_by_name(self) -> None:
+        for key, value in ("durable", True), ("ttl", 5):
+            self.expect_error("bad_request", self.driver.create("kept", {"dim": 2, key: value}), key)
+        self.expect_error("bad_request", self.driver.connect(["local:", self.server], {}), "expected HOST:PORT")
+
+    def test_a_closed_engine_stays_closed(self) -> None:
+        world = self.new_world()
+        for _ in range(2):
+            self.driver.close()
+            self.expect_error("closed", self.send(world, {"op": "scan"}))
+
+    def test_a_large_request_and_a_small_one_after_it_are_answered(self) -> None:
+        world, count = self.new_world(), 30_000
+        places = [value for i in range(count) for value in (3 * i, 0)]
+        self.send(
+            world, {"op": "put", "count": count, "body": [*range(1, count + 1)], "shape": BOX, "position": places}
+        )
+        found = self.send(world, {"op": "overlap", "position": places[-2:]})
+        self.expect({"results": [{"hits": [{"body": count}]}]}, found)

@@ -21,7 +21,13 @@ CLIENTS = HERE.parents[1] / "src/clients"
 LUAS = ["lua5.1", "lua5.2", "lua5.3", "lua5.4", "luajit"]
 # Debian installs MessagePack.lua for 5.3 and earlier only, and that file suits 5.4 too.
 SYSTEM_LUA_PATH = ";/usr/share/lua/5.3/?.lua"
-ENVIRONMENT = {**os.environ, "PYTHONPATH": f"{CLIENTS}/python", "LUA_PATH": f"{CLIENTS}/lua/?.lua;{SYSTEM_LUA_PATH}"}
+ENGINE_LIBRARY = str(Path(harness.PROGRAM).with_name("libcollided-engine.so.1"))
+ENVIRONMENT = {
+    **os.environ,
+    "COLLIDED_ENGINE_LIBRARY": ENGINE_LIBRARY,
+    "PYTHONPATH": f"{CLIENTS}/python",
+    "LUA_PATH": f"{CLIENTS}/lua/?.lua;{SYSTEM_LUA_PATH}",
+}
 DRIVERS = {
     "node": ["node", "driver.mjs"],
     **{mode: [sys.executable, "driver.py", mode] for mode in ("blocking", "asyncio", "bare")},
@@ -29,6 +35,7 @@ DRIVERS = {
 }
 DRIVERS["lua5.2"].append("crowded")  # Its sockets get descriptors that select() does not take.
 resource.setrlimit(resource.RLIMIT_NOFILE, (2048, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+LOCAL_DRIVERS = ["node", "blocking", "asyncio", "bare", "luajit"]
 RAW_TEXT = "surrogateescape"  # Lua sends its columns as str.
 names = (f"world-{number}" for number in itertools.count())
 names_lock = threading.Lock()
@@ -176,13 +183,15 @@ class ClientTest(unittest.TestCase):
 
     driver: Driver
     server: str
+    strict_server: str
     folder: Path
+    local: bool
 
     def setUp(self) -> None:
         self.direct = Peer.dial(self.server)
         self.addCleanup(self.direct.connection.close)
         self.proxy = self.new_proxy()
-        self.connect(self.proxy.address)
+        self.connect("local:" if self.local else self.proxy.address)
 
     def new_proxy(self, tls: Optional[ssl.SSLContext] = None) -> Proxy:
         proxy = Proxy(self.server, tls)
@@ -192,9 +201,12 @@ class ClientTest(unittest.TestCase):
     def connect(self, *addresses: str, **options: Any) -> None:
         self.expect({}, self.driver.connect(addresses, options))
 
-    def new_world(self, **settings: Any) -> str:
+    def new_name(self) -> str:
         with names_lock:
-            name = next(names)
+            return next(names)
+
+    def new_world(self, **settings: Any) -> str:
+        name = self.new_name()
         self.expect({"created": True}, self.driver.create(name, {"dim": 2, **settings}))
         return name
 

@@ -28,8 +28,6 @@ def stepped_to(x: int) -> dict[str, Any]:
 
 
 class Faults(ClientTest):
-    strict_server: str
-
     def walker(self) -> str:
         world = self.new_world()
         self.expect({"results": [{}]}, self.send(world, PUT))
@@ -45,6 +43,13 @@ class Faults(ClientTest):
         self.addCleanup(unheard.close)
         unheard.bind(("127.0.0.1", 0))
         return f"127.0.0.1:{unheard.getsockname()[1]}"
+
+    def test_queries_and_other_worlds_are_pipelined(self) -> None:
+        world, other = self.new_world(), self.new_world()
+        self.proxy.cues = ["hold"] * 3
+        batches = [[world, [{"op": "scan"}]]] * 3 + [[other, [{"op": "remove", "body": 1}]]]
+        self.expect([{"results": [{}]}] * 3 + [{"results": [{"missing": [1]}]}], self.driver.send(*batches))
+        self.assertEqual(len(self.proxy.connections), 1)
 
     def test_a_lost_request_is_resent_and_its_late_copy_refused(self) -> None:
         world = self.walker()

@@ -4,8 +4,9 @@ import re
 import subprocess
 import sys
 import unittest
+from unittest import mock
 
-from driving import CLIENTS, ENVIRONMENT, HERE, LUAS, serve
+from driving import CLIENTS, ENVIRONMENT, HERE, LUAS, Driver, serve
 
 
 class Languages(unittest.TestCase):
@@ -29,6 +30,19 @@ class Languages(unittest.TestCase):
         for lua in LUAS:
             with self.subTest(lua):
                 self.run_program(lua, "lua/client_test.lua")
+
+    def test_a_missing_engine_says_how_to_get_it(self) -> None:
+        for name, words in (
+            ("blocking", "COLLIDED_ENGINE_ONLY"),
+            ("luajit", "COLLIDED_ENGINE_ONLY"),
+            ("lua5.4", "LuaJIT"),
+        ):
+            with mock.patch.dict(ENVIRONMENT, COLLIDED_ENGINE_LIBRARY="/nowhere/libcollided-engine.so"):
+                driver = Driver(name)
+            with driver.process:
+                error = driver.connect(["local:"], {})["error"]
+            self.assertEqual(error["code"], "no_engine")
+            self.assertIn(words, error["message"])
 
     def test_rewind_makes_lagged_bots_hit(self) -> None:
         table = self.run_program("node", CLIENTS / "node/example/arena.mjs", self.server, "15")

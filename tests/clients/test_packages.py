@@ -51,7 +51,9 @@ class Packages(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.checkout = self.folder / "checkout"
         self.clients = self.checkout / "src/clients"
-        built = shutil.ignore_patterns("node_modules", "dist", "build", "*.egg-info", ".mypy_cache", "__pycache__")
+        built = shutil.ignore_patterns(
+            "node_modules", "dist", "build", "*.egg-info", ".mypy_cache", "__pycache__", "wasm.ts"
+        )
         shutil.copytree(CLIENTS, self.clients, ignore=built)
 
     def run_in(self, folder: Path, *command: object, **variables: str) -> str:
@@ -66,6 +68,10 @@ class Packages(unittest.TestCase):
 
     def test_npm(self) -> None:
         (self.clients / "node/node_modules").symlink_to(CLIENTS / "node/node_modules")
+        # With the module that `prepare` compiled, and the sources' times, the build need not compile it again.
+        shutil.copytree(CLIENTS.parent / "engine", self.checkout / "src/engine")
+        (self.clients / "node/dist").mkdir()
+        shutil.copy(CLIENTS / "node/dist/engine.wasm", self.clients / "node/dist")
         self.run_in(self.clients / "node", "npm", "pack", "--pack-destination", self.folder)
         (self.folder / "package.json").write_text(json.dumps({"private": True}))
         quick = ["--prefer-offline", "--ignore-scripts", "--omit=optional", "--no-audit", "--no-fund"]
@@ -73,6 +79,15 @@ class Packages(unittest.TestCase):
         self.assertTrue((self.folder / "node_modules/collided/dist/index.d.ts").exists())
         self.expect_hit("node", "--input-type=module", "-e", 'import { connect } from "collided";' + NODE)
         self.expect_hit("node", "-e", 'const { connect } = require("collided");' + NODE)
+        self.expect_hit("node", "-e", 'const { connect } = require("collided");' + NODE, COLLIDED_SERVER="local:")
+
+    def test_npm_without_a_compiler_packs_a_client_for_servers(self) -> None:
+        (self.clients / "node/node_modules").symlink_to(CLIENTS / "node/node_modules")
+        self.run_in(self.clients / "node", "npm", "run", "build", WASI_CLANG="false")
+        program = 'const { connect } = require("collided");' + NODE
+        self.assertEqual(self.run_in(self.clients / "node", "node", "-e", program), "0.25\n")
+        program = 'require("collided").connect("local:").catch((error) => console.log(error.code, error.message))'
+        self.assertRegex(self.run_in(self.clients / "node", "node", "-e", program), "^no_engine .*npm pack")
 
     def install_with_pip(self, source: object) -> None:
         self.run_in(self.folder, *PIP, "install", *OFFLINE, "--target", "site", source)

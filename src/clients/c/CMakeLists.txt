@@ -12,13 +12,15 @@ target_link_libraries(collided_client_objects PRIVATE PkgConfig::COLLIDED_MSGPAC
 add_library(collided_client SHARED $<TARGET_OBJECTS:collided_client_objects>)
 add_library(collided_client_static STATIC $<TARGET_OBJECTS:collided_client_objects>)
 set_target_properties(collided_client PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# So that it finds libcollided-engine beside itself, wherever the two are installed.
+set_target_properties(collided_client PROPERTIES INSTALL_RPATH $ORIGIN)
 
 # Only the public header is on a user's include path, in a build as in an installation.
 configure_file(collided.h include/collided.h COPYONLY)
 foreach(name client client_static)
   add_library(collided::${name} ALIAS collided_${name})
   set_target_properties(collided_${name} PROPERTIES OUTPUT_NAME collided EXPORT_NAME ${name})
-  target_link_libraries(collided_${name} PRIVATE PkgConfig::COLLIDED_MSGPACK)
+  target_link_libraries(collided_${name} PRIVATE PkgConfig::COLLIDED_MSGPACK ${CMAKE_DL_LIBS})
   target_include_directories(collided_${name} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>
                                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()

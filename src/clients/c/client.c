@@ -92,9 +92,14 @@ collided_client *collided_connect(const char *addresses, const collided_options 
         return NULL;
     }
     client->timeout = options && options->timeout > 0 ? options->timeout : DEFAULT_TIMEOUT;
-    if (add_seeds(client, addresses ? addresses : "127.0.0.1:7420", error) &&
-        reach_a_seed(client, options ? options->token : NULL, error))
+    if (addresses && strcmp(addresses, "local:") == 0) {
+        client->route = collided_route_new(NULL);
+        if (client->route ? (client->local = collided_local_open(error)) != NULL : collided_fail_memory(error))
+            return client;
+    } else if (add_seeds(client, addresses ? addresses : "127.0.0.1:7420", error) &&
+               reach_a_seed(client, options ? options->token : NULL, error)) {
         return client;
+    }
     collided_close(client);
     return NULL;
 }
@@ -103,6 +108,7 @@ void collided_close(collided_client *client) {
     if (!client)
         return;
     collided_shut_down(client);
+    collided_local_close(client->local);
     for (size_t i = 0; i < client->node_count; i++)
         free(client->nodes[i]);
     collided_route_release(client->route);
@@ -127,8 +133,12 @@ collided_request *collided_request_start(collided_client *client, route *way, pa
                                   .message = *message,
                                   .kind = kind};
     way->references++;
-    collided_queue_insert(&client->waiting, request);
-    collided_dispatch(client);
+    if (client->local) {
+        collided_local_answer(client->local, request);
+    } else {
+        collided_queue_insert(&client->waiting, request);
+        collided_dispatch(client);
+    }
     return request;
 }
 

@@ -58,8 +58,11 @@ struct collided_request {
     const msgpack_object *result;
 };
 
+typedef struct local_engine local_engine;
+
 struct collided_client {
-    node **nodes; // The addresses given, then those learned from `moved`.
+    local_engine *local; // In place of the nodes.
+    node **nodes;        // The addresses given, then those learned from `moved`.
     struct pollfd *polled;
     size_t node_count, seed_count;
     route *route; // For what belongs to no world handle.
@@ -104,6 +107,19 @@ bool collided_unpack_map(const void *bytes, size_t size, const char *what, msgpa
 static inline double sooner(double a, double b) {
     return a < b ? a : b;
 }
+
+// world.c
+
+// Packs a message up to its params, and gives these with the world's name in them.
+open_map collided_world_message(const collided_world *world, packer *message, const char *method);
+collided_info collided_info_read(const msgpack_object *map);
+
+// local.c
+
+local_engine *collided_local_open(collided_error *error);
+void collided_local_close(local_engine *local);
+// Runs the request and settles it.
+void collided_local_answer(local_engine *local, collided_request *request);
 
 // route.c
 

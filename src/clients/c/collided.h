@@ -34,6 +34,7 @@ struct msgpack_object; // From <msgpack.h>, which only raw calls and raw ops nee
 //     "no_reply"     it was sent, but the connection was lost or the timeout passed; a write may have been applied
 //     "reply_lost"   likewise, and the world has changed since, by this batch or by another
 //     "bad_reply"    the reply made no sense
+//     "no_engine"    libcollided-engine could not be loaded
 typedef struct {
     char code[32];
     char message[472];
@@ -51,6 +52,8 @@ typedef struct {
 
 // `addresses` is "HOST:PORT", or several separated by commas, which are tried in turn; NULL is 127.0.0.1:7420.
 // The client reconnects by itself, and follows a world that has moved to another node.
+// "local:" gives an engine of its own in this process instead. Its library is libcollided-engine.so.1, or the file that
+// the environment variable COLLIDED_ENGINE_LIBRARY names.
 collided_client *collided_connect(const char *addresses, const collided_options *options, collided_error *error);
 void collided_close(collided_client *client);
 
@@ -63,6 +66,7 @@ typedef struct {
     double ttl;
     const char *from;
     bool durable, reuse, replace;
+    bool not_durable; // The protocol's `durable: false`.
 } collided_world_options;
 
 typedef struct {
@@ -80,6 +84,11 @@ collided_world *collided_world_create(collided_client *client, const char *name,
                                       collided_error *error);
 collided_world *collided_world_open(collided_client *client, const char *name, collided_error *error);
 bool collided_world_info(collided_world *world, collided_info *info, collided_error *error);
+// Creates a world from a world file, whole or not at all. Options that are left zero are as in the file.
+collided_world *collided_world_load(collided_client *client, const char *name, const void *file, size_t size,
+                                    const collided_world_options *options, collided_error *error);
+// The world as a world file, as of one moment. Release it with free().
+void *collided_world_export(collided_world *world, size_t *size, collided_error *error);
 // Deletes the world on the server. The handle must still be freed.
 bool collided_world_drop(collided_world *world, collided_error *error);
 void collided_world_free(collided_world *world);

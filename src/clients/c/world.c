@@ -15,26 +15,30 @@ static collided_world *handle_new(collided_client *client, const char *name, col
     return NULL;
 }
 
-static open_map begin(const collided_world *world, packer *message, const char *method) {
+open_map collided_world_message(const collided_world *world, packer *message, const char *method) {
     collided_message_begin(message, method);
     open_map params = pack_open_map(message);
     pack_text(pack_key(&params, "world"), world->name);
     return params;
 }
 
+collided_info collided_info_read(const msgpack_object *map) {
+    return (collided_info){.dim = (int)object_uint(object_get(map, "dim")),
+                           .tolerance = object_number(object_get(map, "tolerance")),
+                           .history = (uint32_t)object_uint(object_get(map, "history")),
+                           .epoch = (uint32_t)object_uint(object_get(map, "epoch")),
+                           .revision = object_uint(object_get(map, "revision")),
+                           .bodies = object_uint(object_get(map, "bodies")),
+                           .tick = (int64_t)object_number(object_get(map, "tick")),
+                           .has_tick = object_get(map, "tick"),
+                           .durable = object_bool(object_get(map, "durable"))};
+}
+
 // Sends the message and reads its result as a world's description.
 static bool ask(collided_world *world, packer *message, request_kind kind, collided_info *info, collided_error *error) {
     collided_request *request = collided_request_start(world->client, world->route, message, kind, error);
     const msgpack_object *result = request ? collided_request_wait(request, error) : NULL;
-    *info = (collided_info){.dim = (int)object_uint(object_get(result, "dim")),
-                            .tolerance = object_number(object_get(result, "tolerance")),
-                            .history = (uint32_t)object_uint(object_get(result, "history")),
-                            .epoch = (uint32_t)object_uint(object_get(result, "epoch")),
-                            .revision = object_uint(object_get(result, "revision")),
-                            .bodies = object_uint(object_get(result, "bodies")),
-                            .tick = (int64_t)object_number(object_get(result, "tick")),
-                            .has_tick = object_get(result, "tick"),
-                            .durable = object_bool(object_get(result, "durable"))};
+    *info = collided_info_read(result);
     bool answered = result;
     collided_request_free(request);
     return answered;
@@ -62,7 +66,7 @@ collided_world *collided_world_create(collided_client *client, const char *name,
         return NULL;
     collided_world_options given = options ? *options : (collided_world_options){0};
     packer message = {0};
-    open_map params = begin(world, &message, "create");
+    open_map params = collided_world_message(world, &message, "create");
     if (given.dim)
         pack_int(pack_key(&params, "dim"), given.dim);
     if (given.tolerance != 0)
@@ -73,8 +77,8 @@ collided_world *collided_world_create(collided_client *client, const char *name,
         pack_number(pack_key(&params, "ttl"), given.ttl);
     if (given.from)
         pack_text(pack_key(&params, "from"), given.from);
-    if (given.durable)
-        pack_bool(pack_key(&params, "durable"), true);
+    if (given.durable || given.not_durable)
+        pack_bool(pack_key(&params, "durable"), given.durable);
     if (given.reuse)
         pack_bool(pack_key(&params, "reuse"), true);
     if (given.replace)
@@ -87,13 +91,13 @@ collided_world *collided_world_open(collided_client *client, const char *name, c
     if (!world)
         return NULL;
     packer message = {0};
-    begin(world, &message, "info");
+    collided_world_message(world, &message, "info");
     return bind_handle(world, &message, REQUEST_READ, error);
 }
 
 bool collided_world_info(collided_world *world, collided_info *info, collided_error *error) {
     packer message = {0};
-    begin(world, &message, "info");
+    collided_world_message(world, &message, "info");
     if (!ask(world, &message, REQUEST_READ, info, error))
         return false;
     if (info->epoch != world->epoch)
@@ -108,7 +112,7 @@ bool collided_world_drop(collided_world *world, collided_error *error) {
     if (!collided_world_info(world, &info, error))
         return false;
     packer message = {0};
-    begin(world, &message, "drop");
+    collided_world_message(world, &message, "drop");
     return ask(world, &message, REQUEST_ONCE, &info, error);
 }
 

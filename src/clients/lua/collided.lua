@@ -2,12 +2,14 @@
 --
 -- Every function that talks to the server takes a callback last. With one, it returns at once, and a later
 -- `client:update()` calls `callback(value, error)`. Without one, it waits, and returns the value, or nil and the error.
+local Engine = require("collided.engine")
 local Link = require("collided.link")
 local Session = require("collided.session")
 local columns = require("collided.columns")
 local new_batch = require("collided.batch")
 local new_error = require("collided.error")
 local pairs = require("collided.pairs")
+local world_file = require("collided.world_file")
 
 --- One world. Once it is dropped or replaced, its batches fail with `no_world` or `stale_epoch`.
 ---@class collided.World
@@ -26,6 +28,7 @@ function World:batch()
 end
 
 ---@class collided.Client
+---@field is_local boolean True for an engine in this process.
 ---@field package _session collided.Session
 local Client = {}
 Client.__index = Client
@@ -37,17 +40,32 @@ local function send(session, method, params, lane, done)
   session:submit({ lane = lane, method = method, params = params, kind = repeatable and "read" or "once" }, done)
 end
 
-local function get_world(session, method, params, callback)
-  local lane = Session.new_lane()
+--- Runs `job` as a coroutine. It yields each method to call and its params, and is resumed with the result or error.
+local function run_job(session, lane, job, callback)
   return session:run(function(done)
-    send(session, method, params, lane, function(info, failure)
-      if not info then
-        return done(nil, failure)
+    local thread = coroutine.create(job)
+    local function resume(...)
+      local _, first, second = assert(coroutine.resume(thread, ...))
+      if coroutine.status(thread) == "dead" then
+        return session:defer(done, first, second)
       end
-      local world = { name = info.world, dim = info.dim, epoch = info.epoch, created = info.created == true }
-      world._session, world._lane = session, lane
-      done(setmetatable(world, World))
-    end)
+      send(session, first, second, lane, resume)
+    end
+    resume()
+  end, callback)
+end
+
+--- `job` gives the world's info.
+local function get_world(session, job, callback)
+  local lane = Session.new_lane()
+  return run_job(session, lane, function()
+    local info, failure = job()
+    if not info then
+      return nil, failure
+    end
+    local world = { name = info.world, dim = info.dim, epoch = info.epoch, created = info.created == true }
+    world._session, world._lane = session, lane
+    return setmetatable(world, World)
   end, callback)
 end
 
@@ -58,7 +76,9 @@ end
 function Client:create(name, settings, callback)
   local params = columns.prepare(settings, 0)
   params.world = name
-  return get_world(self._session, "create", params, callback)
+  return get_world(self._session, function()
+    return coroutine.yield("create", params)
+  end, callback)
 end
 
 --- A world that exists already.
@@ -66,7 +86,33 @@ end
 ---@param callback collided.Callback?
 ---@return collided.World?, collided.Error?
 function Client:open(name, callback)
-  return get_world(self._session, "info", { world = name }, callback)
+  return get_world(self._session, function()
+    return coroutine.yield("info", { world = name })
+  end, callback)
+end
+
+--- Creates a world from a world file, whole or not at all.
+---@param name string
+---@param file string The file's bytes.
+---@param settings table? history, durable, ttl, replace. What is left out is as in the file.
+---@param callback collided.Callback?
+---@return collided.World?, collided.Error?
+function Client:load(name, file, settings, callback)
+  local params = columns.prepare(settings or {}, 0)
+  params.world = name
+  return get_world(self._session, function()
+    return world_file.load(self.is_local, file, params)
+  end, callback)
+end
+
+--- A world as the bytes of a world file, as of one moment.
+---@param name string
+---@param callback collided.Callback?
+---@return string?, collided.Error?
+function Client:export(name, callback)
+  return run_job(self._session, Session.new_lane(), function()
+    return world_file.export(self.is_local, name)
+  end, callback)
 end
 
 ---@param name string
@@ -147,7 +193,8 @@ end
 local collided = {}
 
 --- Connects to a server at HOST:PORT, or to the first that answers of a cluster's nodes. With a callback it returns the
---- client at once, for its `update` to be called.
+--- client at once, for its `update` to be called. In LuaJIT, the address "local:" gives an engine of its own in this
+--- process instead.
 ---@param address string|string[]|nil Default: 127.0.0.1:7420.
 ---@param options collided.Options?
 ---@param callback collided.Callback?
@@ -155,12 +202,20 @@ local collided = {}
 function collided.connect(address, options, callback)
   options = options or {}
   local addresses = type(address) == "table" and columns.prepare(address, 0) or { address or "127.0.0.1:7420" }
-  local problem = check_addresses(addresses) or check_options(options)
+  local is_local = #addresses == 1 and addresses[1] == "local:"
+  local problem = not is_local and check_addresses(addresses) or check_options(options)
   if problem then
     return nil, new_error("bad_request", problem)
   end
-  local session = Session.new(addresses, options.token, options.timeout or 15)
-  local client = setmetatable({ _session = session }, Client)
+  local engine, missing
+  if is_local then
+    engine, missing = Engine.new()
+    if not engine then
+      return nil, missing
+    end
+  end
+  local session = Session.new(addresses, options.token, options.timeout or 15, engine)
+  local client = setmetatable({ _session = session, is_local = is_local }, Client)
   local connected, refusal = session:run(function(done)
     session:open(function(_, failure)
       done(not failure and client or nil, failure)

@@ -228,7 +228,7 @@ static void run_batch(value step, const char *name) {
     }
 }
 
-Test(cases, the_common_cases_pass) {
+static void run_cases(const char *address) {
     static char text[1 << 18];
     char problem[JSON_ERROR_MAX], name[128];
     FILE *file = fopen("../cases.json", "r");
@@ -243,7 +243,7 @@ Test(cases, the_common_cases_pass) {
     for (size_t i = 0; i < object_count(&cases.data); i++) {
         value one = object_at(&cases.data, i), settings = object_get(one, "world");
         dim = (int)whole(settings, "dim");
-        enter(server.address, 0, (collided_world_options){.dim = dim, .history = whole(settings, "history")});
+        enter(address, 0, (collided_world_options){.dim = dim, .history = whole(settings, "history")});
         for (size_t j = 0; j < object_count(object_get(one, "batches")); j++)
             run_batch(object_at(object_get(one, "batches"), j),
                       object_text(object_get(one, "name"), name, sizeof name));
@@ -251,4 +251,12 @@ Test(cases, the_common_cases_pass) {
     }
     msgpack_unpacked_destroy(&cases);
     pack_free(&packed);
+}
+
+Test(cases, the_common_cases_pass_on_a_server) {
+    run_cases(server.address);
+}
+
+Test(cases, the_common_cases_pass_on_a_local_engine) {
+    run_cases("local:");
 }

@@ -22,6 +22,7 @@ static struct {
 } relay;
 
 void start_server(void) {
+    setenv("COLLIDED_ENGINE_LIBRARY", ENGINE_LIBRARY, true);
     MUST(local_server_start_program(&server, getenv("COLLIDED_PROGRAM"), NULL, &error));
 }
 

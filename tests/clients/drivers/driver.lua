@@ -37,6 +37,23 @@ for name, finish in pairs({ create = keep, open = keep, info = answer, list = an
   end
 end
 
+function commands.load(name, path, settings)
+  local file = assert(io.open(path, "rb"))
+  local data = file:read("*a")
+  file:close()
+  return keep(client:load(name, data, settings))
+end
+
+function commands.export(name, path)
+  local data, failure = client:export(name)
+  if data then
+    local file = assert(io.open(path, "wb"))
+    file:write(data)
+    file:close()
+  end
+  return answer({}, failure)
+end
+
 local function start(name, ops, done)
   local batch, handles = worlds[name]:batch(), {}
   for i, op in ipairs(ops) do

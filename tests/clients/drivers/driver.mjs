@@ -1,5 +1,5 @@
 // Runs the commands of driving.py on the Node client.
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 
 const require = createRequire(new URL("../../../src/clients/node/", import.meta.url));
@@ -47,6 +47,8 @@ const commands = {
   },
   create: async (name, settings) => keep(await client.create(name, settings)),
   open: async (name) => keep(await client.open(name)),
+  load: async (name, path, settings) => keep(await client.load(name, readFileSync(path), settings)),
+  export: async (name, path) => writeFileSync(path, await client.export(name)) ?? {},
   info: (name) => client.info(name),
   list: (page) => client.list(page),
   drop: (name) => client.drop(name).then(() => ({})),

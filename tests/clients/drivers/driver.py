@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import ssl
 import sys
+from pathlib import Path
 from typing import Any
 
 import msgpack
@@ -50,6 +51,13 @@ class Commands:
 
     def open(self, name: str) -> Any:
         return self.keep(lambda: self.client.open(name))
+
+    def load(self, name: str, path: str, settings: dict[str, Any]) -> Any:
+        return self.keep(lambda: self.client.load(name, Path(path).read_bytes(), **settings))
+
+    async def export(self, name: str, path: str) -> Any:
+        file = await caught(lambda: self.client.export(name))
+        return file if isinstance(file, dict) else {"size": Path(path).write_bytes(file)}
 
     def info(self, name: str) -> Any:
         return self.client.info(name)

@@ -91,3 +91,20 @@ worldTest("closing fails what is under way", async (world, close) => {
   close();
   await Promise.all(sent.map((promise) => assert.rejects(promise, { code: "closed" })));
 });
+
+worldTest("only a local engine runs a batch synchronously", async (world) => {
+  assert.throws(() => world.batch().sendSync(), /needs connect\("local:"\)/);
+  const local = await (await connect("local:")).create("local", { dim: 2 });
+  const [first, second, refused] = [local.batch(), local.batch(), local.batch()];
+  first.put({ body: 1, shape: ball });
+  const earlier = first.ray({ count: 1, from: [-2, 0], to: [2, 0] });
+  const sent = first.send();
+  const later = second.move({ body: 1, by: [3, 0] });
+  assert.equal(second.sendSync().length, 1);
+  assert.deepEqual(later.result.position, [3, 0]);
+  await sent;
+  assert.deepEqual(earlier.result.t, Float64Array.of(0.25));
+  const put = refused.put({ body: 2, shape: "rock" });
+  assert.throws(() => refused.sendSync(), { code: "no_shape", op: 0 });
+  assert.throws(() => put.result, { code: "no_shape" });
+});

@@ -38,6 +38,21 @@ function Link.parse_address(address)
   end
 end
 
+---@param id integer
+---@param method string
+---@param params table|string A table, or a map that is packed already.
+---@return string? data, table? failure
+function Link.pack_request(id, method, params)
+  if type(params) == "string" then
+    return msgpack.pack({ 0, id, method, { false } }):sub(1, -2) .. params
+  end
+  local packed, data = pcall(msgpack.pack, { 0, id, method, { params } })
+  if not packed then
+    return nil, { code = "bad_request", message = tostring(data) }
+  end
+  return data
+end
+
 --- Runs as a coroutine that is resumed with each chunk, so that a long reply is decoded once, as it arrives.
 local function decode(messages, chunk)
   local cursor = { s = chunk, i = 1, j = #chunk }
@@ -121,15 +136,15 @@ function Link:due()
 end
 
 ---@param method string
----@param params table
+---@param params table|string
 ---@param due number
 ---@param done fun(outcome: collided.Outcome)
 function Link:request(method, params, due, done)
   local number = self.newest + 1
   local id = (number - 1) % 0xffffffff + 1
-  local packed, data = pcall(msgpack.pack, { 0, id, method, { params } })
-  if not packed then
-    return done({ error = { code = "bad_request", message = tostring(data) } })
+  local data, failure = Link.pack_request(id, method, params)
+  if not data then
+    return done({ error = failure })
   end
   self.newest, self.waiting[number] = number, { id = id, data = data, due = due, done = done }
   if self.ready then

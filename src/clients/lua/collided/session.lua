@@ -22,7 +22,7 @@ local now = socket.gettime
 ---@class collided.Request
 ---@field lane collided.Lane
 ---@field method string
----@field params table
+---@field params table|string
 ---@field kind "read"|"write"|"once" May run twice; a batch to guard by revision; not to be resent if it may have run.
 ---@field plain table[]? The ops unpacked. A refused batch is resent as these, so that the error names the caller's op.
 ---@field done collided.Callback?
@@ -35,6 +35,7 @@ local now = socket.gettime
 ---@field addresses string[]
 ---@field token string?
 ---@field timeout number
+---@field engine collided.Engine? In place of the addresses.
 ---@field links table<string, collided.Link>
 ---@field finished table The callbacks that `update` is to run, with their arguments.
 local Session = {}
@@ -69,9 +70,10 @@ end
 ---@param addresses string[]
 ---@param token string?
 ---@param timeout number
+---@param engine collided.Engine?
 ---@return collided.Session
-function Session.new(addresses, token, timeout)
-  local self = { addresses = addresses, token = token, timeout = timeout, current = 1 }
+function Session.new(addresses, token, timeout, engine)
+  local self = { addresses = addresses, token = token, timeout = timeout, engine = engine, current = 1 }
   self.links, self.paused, self.finished = {}, {}, new_queue()
   return setmetatable(self, Session)
 end
@@ -112,6 +114,14 @@ local function judge(request, outcome)
   return error_of(failure)
 end
 
+--- Has `update` make the call.
+---@param callback collided.Callback
+---@param value any
+---@param failure collided.Error?
+function Session:defer(callback, value, failure)
+  push(self.finished, { callback, value, failure })
+end
+
 function Session:avoid(address)
   if self.addresses[self.current] == address then
     self.current = self.current % #self.addresses + 1
@@ -119,6 +129,9 @@ function Session:avoid(address)
 end
 
 function Session:exchange(address, method, params, due, done)
+  if self.engine then
+    return done(self.engine:request(method, params))
+  end
   -- A silent node is given up early only if there is another one to ask.
   local alone = #self.addresses == 1 and self.addresses[1] == address
   local link = self.links[address]
@@ -137,9 +150,9 @@ function Session:open(done, reasons)
   self:exchange(address, "hello", { token = self.token }, now() + self.timeout, function(outcome)
     reasons[#reasons + 1] = outcome.lost
     if not outcome.lost then
-      push(self.finished, { done, outcome.result, outcome.error and error_of(outcome.error) })
+      self:defer(done, outcome.result, outcome.error and error_of(outcome.error))
     elseif #reasons == #self.addresses or self.closed then
-      push(self.finished, { done, nil, new_error("unreachable", table.concat(reasons, "; ")) })
+      self:defer(done, nil, new_error("unreachable", table.concat(reasons, "; ")))
     else
       self:avoid(address)
       self:open(done, reasons)
@@ -175,7 +188,7 @@ function Session:finish(request, result, failure)
     failure.may_have_applied = request.kind ~= "read" or request.method == "create"
   end
   lane.running = lane.running - 1
-  push(self.finished, { request.done, result, failure })
+  self:defer(request.done, result, failure)
   self:advance(lane)
 end
 
@@ -247,6 +260,9 @@ end
 
 --- Serves the sockets and timers, waiting up to `wait` seconds for one of them.
 function Session:poll(wait)
+  if self.engine and wait <= 0 then
+    return
+  end
   local links, start = self:open_links(), now()
   for _, link in ipairs(links) do
     wait = math.min(wait, link:due() - start)
@@ -303,6 +319,9 @@ function Session:close()
   self.closed = true
   for _, link in ipairs(self:open_links()) do
     link:close("closed")
+  end
+  if self.engine then
+    self.engine:close()
   end
   self:update(0)
 end

@@ -1,13 +1,11 @@
 import { prepare } from "./columns";
 import { CollidedError, errorOf, type Failure } from "./error";
-import { pack, split } from "./packing";
-import type { Request } from "./session";
+import { pack, type Run, split } from "./packing";
+import type { Lane, Request, Transport } from "./request";
+import { OPS } from "./schema";
 import type * as T from "./types";
 
-const READS = new Set<unknown>(["ray", "sweep", "overlap", "nearest", "get", "scan", "shapes"]);
-
 type Empty = Record<string, never>;
-type Page<After> = { after?: After; limit?: number };
 
 /** What `add` and the ops' methods return: the place where the op's result will be. */
 export interface Handle<Result> {
@@ -45,7 +43,8 @@ export class Batch {
   /** @internal */
   constructor(
     private readonly world: { name: string; dim: number; epoch: number },
-    private readonly deliver: (request: Request) => Promise<T.Fields>,
+    private readonly transport: Transport,
+    private readonly lane: Lane,
   ) {}
 
   /** Adds any op of the protocol. Its arrays are copied, and may be reused at once. */
@@ -53,11 +52,11 @@ export class Batch {
     return this.push(op.op, op);
   }
 
-  define(op: { name: string; shape: T.Shape }): Handle<Empty> {
+  define(op: T.DefineOp): Handle<Empty> {
     return this.push("define", op);
   }
 
-  undefine(op: { name: string }): Handle<Empty> {
+  undefine(op: T.UndefineOp): Handle<Empty> {
     return this.push("undefine", op);
   }
 
@@ -69,7 +68,7 @@ export class Batch {
     return this.push("set", op);
   }
 
-  remove(op: { body: number } | T.Rows<{ body: number }>): Handle<T.Missing> {
+  remove(op: T.RemoveOp | T.Rows<T.RemoveOp>): Handle<T.Missing> {
     return this.push("remove", op);
   }
 
@@ -79,7 +78,7 @@ export class Batch {
     return this.push("move", op);
   }
 
-  commit(op: { tick: number }): Handle<Empty> {
+  commit(op: T.CommitOp): Handle<Empty> {
     return this.push("commit", op);
   }
 
@@ -107,37 +106,59 @@ export class Batch {
     return this.push("nearest", op);
   }
 
-  get(op: { body: number | T.Numbers; at?: number }): Handle<{ bodies: T.Body[]; at?: number }> {
+  get(op: T.GetOp): Handle<{ bodies: T.Body[]; at?: number }> {
     return this.push("get", op);
   }
 
-  scan(op: Page<number> = {}): Handle<{ bodies: T.Body[]; more: boolean }> {
+  scan(op: T.ScanOp = {}): Handle<{ bodies: T.Body[]; more: boolean }> {
     return this.push("scan", op);
   }
 
-  shapes(op: Page<string> = {}): Handle<{ shapes: { name: string; shape: T.Shape }[]; more: boolean }> {
+  shapes(op: T.ShapesOp = {}): Handle<{ shapes: { name: string; shape: T.Shape }[]; more: boolean }> {
     return this.push("shapes", op);
   }
 
   /** Resolves to one result per op. Several batches may be under way at once; they take effect in the order sent. */
   async send(): Promise<T.Fields[]> {
-    this.expectUnsent();
-    this.sent = true;
-    const { name, dim, epoch } = this.world;
-    const runs = pack(this.ops, dim);
+    const runs = this.seal();
     try {
-      const reply = await this.deliver({
-        method: "batch",
-        params: { world: name, epoch, ops: runs.map((run) => run.wire) },
-        kind: this.writes ? "write" : "read",
-        plain: runs.length < this.ops.length ? this.ops : undefined,
-      });
-      this.answer.results = split(runs, reply.results as T.Fields[], dim);
-      return this.answer.results;
+      return this.answered(runs, await this.transport.send(this.request(runs), this.lane));
     } catch (error) {
       this.answer.error = error;
       throw error;
     }
+  }
+
+  /** Runs the batch at once, and returns one result per op. Only for a world of `connect("local:")`. */
+  sendSync(): T.Fields[] {
+    if (!this.transport.sendSync) throw new Error('sendSync() needs connect("local:"): await send() for a server');
+    const runs = this.seal();
+    try {
+      return this.answered(runs, this.transport.sendSync(this.request(runs)));
+    } catch (error) {
+      this.answer.error = error;
+      throw error;
+    }
+  }
+
+  private seal(): Run[] {
+    this.expectUnsent();
+    this.sent = true;
+    return pack(this.ops, this.world.dim);
+  }
+
+  private request(runs: Run[]): Request {
+    return {
+      method: "batch",
+      params: { world: this.world.name, epoch: this.world.epoch, ops: runs.map((run) => run.wire) },
+      kind: this.writes ? "write" : "read",
+      plain: runs.length < this.ops.length ? this.ops : undefined,
+    };
+  }
+
+  private answered(runs: Run[], reply: T.Fields): T.Fields[] {
+    this.answer.results = split(runs, reply.results as T.Fields[], this.world.dim);
+    return this.answer.results;
   }
 
   private expectUnsent(): void {
@@ -156,7 +177,8 @@ export class Batch {
       if (error instanceof CollidedError) throw new CollidedError(error.code, `ops[${index}].${error.message}`, index);
       throw error;
     }
-    this.writes ||= !READS.has(name) && !(name === "move" && fields.dry === true);
+    const form = OPS.get(name);
+    this.writes ||= !form || (form.writes && !(form.dry && fields.dry === true));
     return new Slot(this.answer, index);
   }
 }

@@ -1,8 +1,9 @@
 // One connection: says hello, pipelines requests, and matches the replies, which come in order.
 import * as net from "node:net";
 import * as tls from "node:tls";
-import { Packr, UnpackrStream } from "msgpackr";
+import { UnpackrStream } from "msgpackr";
 import { CollidedError, type Failure } from "./error";
+import { packRequest, type Request } from "./request";
 import type { Fields } from "./types";
 
 export interface Options {
@@ -24,13 +25,12 @@ export interface Outcome {
 
 interface Exchange {
   id: number;
-  bytes: Buffer;
+  bytes: Uint8Array;
   timer: NodeJS.Timeout;
   done: (outcome: Outcome) => void;
 }
 
 const TIMED_OUT = "timed out";
-const packer = new Packr({ useRecords: false });
 
 export function parseAddress(address: string): { host: string; port: number } {
   const match = /^(?:\[([^\]]+)\]|([^:/\s[\]]+))(?::(\d{1,5}))?$/.exec(address);
@@ -86,7 +86,7 @@ export class Link {
   }
 
   /** If no reply comes within `time`, the connection ends, since all later replies are stuck behind that one. */
-  request(method: string, params: object, time: number): Promise<Outcome> {
+  request(method: string, params: Request["params"], time: number): Promise<Outcome> {
     return new Promise((done) => {
       const exchange = this.enqueue(method, params, time, done);
       if (this.ready) this.write(exchange);
@@ -103,10 +103,10 @@ export class Link {
     for (const exchange of this.waiting.values()) this.finish(exchange, outcome);
   }
 
-  private enqueue(method: string, params: object, time: number, done: Exchange["done"]): Exchange {
+  private enqueue(method: string, params: Request["params"], time: number, done: Exchange["done"]): Exchange {
     this.lastId = (this.lastId % 0xffffffff) + 1;
     const id = this.lastId;
-    const bytes = packer.pack([0, id, method, [params]]);
+    const bytes = packRequest(id, method, params);
     // Timers run before sockets are read: after a long stall of this process, the reply may be there already.
     const timer = setTimeout(() => setImmediate(() => this.waiting.has(id) && this.end(TIMED_OUT)), time);
     const exchange = { id, bytes, timer, done };

@@ -4,53 +4,15 @@
 // known, and for a resend not to overtake anything, a write has its world's lane to itself; queries share it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { CollidedError, errorOf } from "./error";
-import { checkOptions, Link, type Options, type Outcome, parseAddress } from "./link";
+import { Link, type Options, type Outcome, parseAddress } from "./link";
+import type { Lane, Request, Transport } from "./request";
 import type { Fields } from "./types";
 
 const HELLO_TIME = 2000;
 const LONGEST_PAUSE = 500;
+/** Timers fire a little early, and a retry with no time left would turn a sure refusal into an unknown outcome. */
+const SHORTEST_RETRY = 5;
 const REPLY_LOST = "the reply was lost, and the world has changed since, by this batch or by another";
-
-export interface Request {
-  method: string;
-  params: Fields;
-  /** read: may run twice. write: a batch to guard by revision. once: must not be resent if it may have run. */
-  kind: "read" | "write" | "once";
-  /** The ops unpacked. A refused batch is sent again as these, so that the error names the caller's op. */
-  plain?: Fields[];
-}
-
-/** What the client knows of one world, and the order of the requests to it. */
-export class Lane {
-  /** Where to ask next; undefined for the next of the client's addresses. */
-  address?: string;
-  /** The node last known to hold the world. */
-  holder?: string;
-  revision = 0;
-  /** Others write here too, so a guarded write would mostly be refused. */
-  contended = false;
-  private running = 0;
-  private writing = false;
-  private readonly queue: { writes: boolean; start: () => void }[] = [];
-
-  /** Returns a promise if the request has to wait its turn. */
-  enter(writes: boolean): Promise<void> | undefined {
-    if (this.queue.length === 0 && this.admit(writes)) return undefined;
-    return new Promise((start) => this.queue.push({ writes, start }));
-  }
-
-  leave(): void {
-    this.running--;
-    while (this.queue.length > 0 && this.admit(this.queue[0].writes)) this.queue.shift()?.start();
-  }
-
-  private admit(writes: boolean): boolean {
-    if (this.running > 0 && (writes || this.writing)) return false;
-    this.running++;
-    this.writing = writes;
-    return true;
-  }
-}
 
 /** One request's tries. */
 class Attempts {
@@ -68,7 +30,7 @@ class Attempts {
     this.guarded = request.kind === "write" && !lane.contended;
   }
 
-  params(): Fields {
+  params(): Request["params"] {
     return this.guarded ? { ...this.request.params, revision: this.lane.revision } : this.request.params;
   }
 
@@ -116,7 +78,7 @@ class Attempts {
   }
 }
 
-export class Session {
+export class Session implements Transport {
   private readonly links = new Map<string, Link>();
   private readonly timeout: number;
   private current = 0;
@@ -126,7 +88,6 @@ export class Session {
     private readonly addresses: readonly string[],
     private readonly options: Options,
   ) {
-    checkOptions(options);
     this.timeout = Math.min(options.timeout ?? 15_000, 2 ** 31 - 1);
     if (!(this.timeout > 0)) throw new CollidedError("bad_request", "timeout: expected milliseconds above 0");
     if (addresses.length === 0) throw new CollidedError("bad_request", "address: expected at least one");
@@ -171,7 +132,7 @@ export class Session {
     const attempts = new Attempts(request, lane);
     while (!this.closed) {
       const left = deadline - performance.now();
-      if (left <= 0) {
+      if (left <= (attempts.setbacks > 0 ? SHORTEST_RETRY : 0)) {
         throw attempts.conclude(
           attempts.failure ?? new CollidedError("unreachable", "timed out behind earlier requests"),
         );
@@ -194,17 +155,13 @@ export class Session {
       if (this.closed) break;
       if (error) throw attempts.conclude(error);
       if (attempts.setbacks > 1) {
-        const pause = Math.min(2.5 * 2 ** attempts.setbacks, LONGEST_PAUSE);
-        const rest = deadline - performance.now();
-        await sleep(Math.max(0, Math.min(pause, rest)));
-        // A timer may fire early, and a try with no time left would turn a sure refusal into an unknown outcome.
-        if (pause >= rest) deadline = 0;
+        await sleep(Math.max(0, Math.min(2.5 * 2 ** attempts.setbacks, LONGEST_PAUSE, deadline - performance.now())));
       }
     }
     throw attempts.conclude(new CollidedError("closed", "the client is closed"));
   }
 
-  private exchange(address: string, method: string, params: Fields, left: number): Promise<Outcome> {
+  private exchange(address: string, method: string, params: Request["params"], left: number): Promise<Outcome> {
     // A silent node is given up early only if there is another one to ask.
     const alone = this.addresses.length === 1 && address === this.addresses[0];
     let link = this.links.get(address);

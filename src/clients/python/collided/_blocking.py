@@ -15,6 +15,7 @@ from ._link import Link, parse_address
 from ._session import Lane, Request, Session, call_request
 from ._schema import Result
 from ._types import Fields, WorldInfo, WorldPage, WorldSettings
+from ._world_file import Job, LoadSettings, export_world, load_world
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -160,8 +161,11 @@ class World(BaseWorld):
 
 
 class Client:
+    """`local` is True for an engine in this process."""
+
     def __init__(self, session: _Session) -> None:
         self._session = session
+        self.local = session.engine is not None
 
     def __enter__(self) -> Client:
         return self
@@ -177,6 +181,15 @@ class Client:
         """A world that exists already."""
         request = call_request("info", {"world": name})
         return World(self._session, request.lane, self._wait(request))
+
+    def load(self, name: str, file: bytes, **settings: Unpack[LoadSettings]) -> World:
+        """Creates a world from a world file, whole or not at all."""
+        lane = Lane()
+        return World(self._session, lane, self._run(load_world(self.local, name, file, settings), lane))
+
+    def export(self, name: str) -> bytes:
+        """A world as a world file, as of one moment."""
+        return self._run(export_world(self.local, name), Lane())
 
     def info(self, name: str) -> WorldInfo:
         return cast(WorldInfo, self.call("info", world=name))
@@ -195,6 +208,19 @@ class Client:
         """Requests that are still under way fail with `closed`."""
         self._session.close()
 
+    def _run(self, job: Job[Value], lane: Lane) -> Value:
+        try:
+            call = next(job)
+            while True:
+                try:
+                    result = self._wait(call_request(*call, lane))
+                except CollidedError as error:
+                    call = job.throw(error)
+                else:
+                    call = job.send(result)
+        except StopIteration as end:
+            return cast(Value, end.value)
+
     def _wait(self, request: Request) -> Fields:
         pending: Pending[Fields] = Pending(self._session)
         self._session.poll()
@@ -211,6 +237,7 @@ def connect(
 ) -> Client:
     """Connects to a server at HOST:PORT, or to the first that answers of a cluster's nodes.
 
+    The address "local:" gives an engine of its own in this process instead.
     `timeout` is the seconds that a request may take, with its retries. `tls` is for a server behind a TLS proxy.
     """
     session = _Session(address, token, timeout, ssl.create_default_context() if tls is True else tls or None)

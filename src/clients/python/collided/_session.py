@@ -12,6 +12,7 @@ from functools import partial
 from time import monotonic
 from typing import Any, Callable, Literal, Optional, Sequence
 
+from ._engine import LOCAL, Engine, LocalTransport
 from ._error import CollidedError, error_of
 from ._link import Link, Outcome, parse_address
 from ._types import Fields
@@ -93,11 +94,11 @@ class Request:
         return None if self.guarded or self.kind == "read" or not self.may_have_run else failure
 
 
-def call_request(method: str, params: Fields) -> Request:
+def call_request(method: str, params: Fields, lane: Lane | None = None) -> Request:
     """A request outside any world's order."""
     params = {key.rstrip("_"): value for key, value in params.items() if value is not None}
     repeatable = method in ("hello", "info", "list", "status") or (method == "create" and params.get("reuse") is True)
-    return Request(Lane(), method, params, "read" if repeatable else "once")
+    return Request(lane or Lane(), method, params, "read" if repeatable else "once")
 
 
 class Session:
@@ -109,7 +110,8 @@ class Session:
             raise CollidedError("bad_request", "address: expected at least one")
         if not 0 < timeout < 1e6:
             raise CollidedError("bad_request", "timeout: expected seconds above 0 and below 1,000,000")
-        for each in self._addresses:
+        self.engine = Engine() if self._addresses == [LOCAL] else None
+        for each in [] if self.engine else self._addresses:
             parse_address(each)
         self._token, self._timeout = token, timeout
         self._current = 0
@@ -164,6 +166,8 @@ class Session:
         for link in list(self._links.values()):
             link.end("closed")
         self.expire()
+        if self.engine:
+            self.engine.free()
 
     def _advance(self, lane: Lane) -> None:
         if lane.advancing:  # A long queue of requests that fail at once must not recurse.
@@ -235,7 +239,12 @@ class Session:
 
     def _link(self, address: str) -> Link:
         link = self._links.get(address)
-        if link is None or link.ended:
+        if link is not None and not link.ended:
+            return link
+        if self.engine:
+            link = self._links[address] = Link(address, self._token, math.inf)
+            link.connected(LocalTransport(link, self.engine))
+        else:
             parse_address(address)
             self._links = {known: other for known, other in self._links.items() if not other.ended}
             patience = self._timeout if self._addresses == [address] else min(HELLO_TIME, self._timeout / 3)

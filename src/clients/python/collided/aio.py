@@ -6,7 +6,7 @@ import asyncio
 import ssl
 from functools import partial
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Callable, Sequence, cast
+from typing import TYPE_CHECKING, Any, Callable, Sequence, TypeVar, cast
 
 from ._batch import BaseWorld, Builder
 from ._error import CollidedError
@@ -14,11 +14,14 @@ from ._link import Link, parse_address
 from ._session import Done, Lane, Request, Session, call_request
 from ._schema import Result
 from ._types import Fields, WorldInfo, WorldPage, WorldSettings
+from ._world_file import Job, LoadSettings, export_world, load_world
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = ["Batch", "Client", "World", "connect"]
+
+Value = TypeVar("Value")
 
 
 class _Protocol(asyncio.Protocol):
@@ -106,8 +109,11 @@ class World(BaseWorld):
 
 
 class Client:
+    """`local` is True for an engine in this process."""
+
     def __init__(self, session: _Session) -> None:
         self._session = session
+        self.local = session.engine is not None
 
     async def __aenter__(self) -> Client:
         return self
@@ -123,6 +129,15 @@ class Client:
         """A world that exists already."""
         request = call_request("info", {"world": name})
         return World(self._session, request.lane, await self._send(request))
+
+    async def load(self, name: str, file: bytes, **settings: Unpack[LoadSettings]) -> World:
+        """Creates a world from a world file, whole or not at all."""
+        lane = Lane()
+        return World(self._session, lane, await self._run(load_world(self.local, name, file, settings), lane))
+
+    async def export(self, name: str) -> bytes:
+        """A world as a world file, as of one moment."""
+        return await self._run(export_world(self.local, name), Lane())
 
     async def info(self, name: str) -> WorldInfo:
         return cast(WorldInfo, await self.call("info", world=name))
@@ -140,6 +155,19 @@ class Client:
     def close(self) -> None:
         """Requests that are still under way fail with `closed`."""
         self._session.close()
+
+    async def _run(self, job: Job[Value], lane: Lane) -> Value:
+        try:
+            call = next(job)
+            while True:
+                try:
+                    result = await self._send(call_request(*call, lane))
+                except CollidedError as error:
+                    call = job.throw(error)
+                else:
+                    call = job.send(result)
+        except StopIteration as end:
+            return cast(Value, end.value)
 
     def _send(self, request: Request) -> asyncio.Future[Fields]:
         return self._session.future(partial(self._session.submit, request))
