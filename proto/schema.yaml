@@ -38,6 +38,9 @@ fields:
   ground: id
   ground_normal: vector
   stuck: flag
+  material: uint16
+  ends_inside: flag
+  resized: flag
 
 shapes:
   box:
@@ -66,6 +69,7 @@ shapes:
     keys:
       vertices: {type: floats, required: true}
       indices: {type: indices, required: true}
+      materials: {type: uint16s, doc: One for each triangle or segment.}
   heightfield:
     concave: true
     doc: >-
@@ -77,6 +81,7 @@ shapes:
       heights: {type: floats, required: true}
       cell: {type: numbers, required: true}
       holes: {type: numbers}
+      materials: {type: uint16s, doc: One for each cell.}
   compound:
     concave: true
     doc: convex parts, which may be named shapes
@@ -88,6 +93,7 @@ part:
   shape: {type: convex, required: true}
   position: {type: vector, default: 0}
   rotation: {type: rotation, default: 0}
+  material: {type: uint16, doc: "Without one, the part has its body's."}
 
 # An op has its `keys`, and may have:
 #   writes   true if it may change the world; a key named `dry` turns that off
@@ -113,7 +119,9 @@ ops:
       at: &at {type: time, column: true, doc: "The tick to rewind to, which may have a fraction."}
       limit: &limit {type: whole, least: 1, default: all}
       fields: &fields {type: fields, default: all, doc: The hit fields wanted.}
-    hits: {struct: hit, fields: [body, owner, part, t, point, normal, inside, back, exit, exit_normal]}
+      from_body: &from_body {type: id, least: 0, default: 0, column: true, doc: The start is an offset from this body.}
+      to_body: &to_body {type: id, least: 0, default: 0, column: true, doc: The end is an offset from this body.}
+    hits: {struct: hit, fields: [body, owner, part, t, point, normal, inside, back, exit, exit_normal, material]}
     row: &rewound {fields: [at]}
   sweep:
     group: query
@@ -131,7 +139,9 @@ ops:
       at: *at
       limit: *limit
       fields: *fields
-    hits: {struct: hit, fields: [body, owner, part, t, point, normal, inside, depth]}
+      from_body: *from_body
+      to_body: *to_body
+    hits: {struct: hit, fields: [body, owner, part, t, point, normal, inside, depth, material]}
     row: *rewound
   overlap:
     group: query
@@ -146,7 +156,8 @@ ops:
       at: *at
       limit: *limit
       fields: *fields
-    hits: {struct: hit, fields: [body, owner, part, normal, depth]}
+      from_body: *from_body
+    hits: {struct: hit, fields: [body, owner, part, normal, depth, material]}
     row: *rewound
   nearest:
     group: query
@@ -160,7 +171,8 @@ ops:
       at: *at
       limit: {type: whole, least: 1, default: 1}
       fields: *fields
-    hits: {struct: hit, fields: [body, owner, part, distance, point]}
+      from_body: *from_body
+    hits: {struct: hit, fields: [body, owner, part, distance, point, material]}
     row: *rewound
 
   define:
@@ -191,6 +203,9 @@ ops:
       one_way: {type: vector, default: 0, doc: Blocks only a mover that comes from the side that this points to.}
       one_way_margin: {type: number, range: size, default: 0}
       teleport: &teleport {type: flag, default: false, column: true, doc: Rewind does not interpolate across it.}
+      parent: {type: id, least: 0, default: 0, column: true, doc: The position and rotation are in this body's frame.}
+      material: {type: uint16, default: 0, column: true, doc: Comes back in each hit on the body.}
+      label: {type: text, most: 256, doc: For people and tools.}
   set:
     writes: true
     group: body
@@ -202,6 +217,13 @@ ops:
       rotation: {type: rotation, column: true}
       layers: {type: bits, column: true}
       teleport: *teleport
+      scale: {type: number, range: positive, column: true}
+      owner: {type: id, least: 0, column: true}
+      one_way: {type: vector}
+      one_way_margin: {type: number, range: size}
+      parent: {type: id, least: 0, column: true, doc: "Without a pose, the body stays where it is in the world."}
+      material: {type: uint16, column: true}
+      label: {type: text, most: 256}
   remove:
     writes: true
     group: body
@@ -210,7 +232,7 @@ ops:
       body: *body
   move:
     writes: true
-    result: "`{position, grounded, ground, ground_normal, stuck, hits, missing}`. See [Move](#move)."
+    result: "`{position, grounded, ground, ground_normal, stuck, resized, hits, missing}`. See [Move](#move)."
     keys:
       body: *body
       to: {type: vector, column: true}
@@ -227,13 +249,14 @@ ops:
       snap: {type: number, range: size, default: 0}
       dry: {type: flag, default: false, doc: "Only asks, and leaves the body where it is."}
       fields: *fields
+      shape: {type: convex, doc: "The mover first takes this shape, if there is room for it."}
     hits:
       struct: move_hit
       header: engine/move/move.h
-      fields: [body, owner, part, response, where, point, normal, inside, depth]
+      fields: [body, owner, part, response, where, point, normal, inside, depth, material, ends_inside]
     row:
       struct: move_result
-      fields: [position, grounded, ground, ground_normal, stuck]
+      fields: [position, grounded, ground, ground_normal, stuck, resized]
   commit:
     writes: true
     result: "`{}`. See [Rewind](#rewind)."

@@ -22,6 +22,10 @@ size_t collided_batch_ray(collided_batch *batch, const collided_ray *ray) {
     if (ray->limit)
         pack_uint(pack_key(&op.shared, "limit"), ray->limit);
     add_fields(&op, ray->fields);
+    op.row.from_body = ray->from_body;
+    use_if(&op, KEY_FROM_BODY, ray->from_body != 0);
+    op.row.to_body = ray->to_body;
+    use_if(&op, KEY_TO_BODY, ray->to_body != 0);
     return finish(&op);
 }
 
@@ -44,6 +48,10 @@ size_t collided_batch_sweep(collided_batch *batch, const collided_sweep *sweep) 
     if (sweep->limit)
         pack_uint(pack_key(&op.shared, "limit"), sweep->limit);
     add_fields(&op, sweep->fields);
+    op.row.from_body = sweep->from_body;
+    use_if(&op, KEY_FROM_BODY, sweep->from_body != 0);
+    op.row.to_body = sweep->to_body;
+    use_if(&op, KEY_TO_BODY, sweep->to_body != 0);
     return finish(&op);
 }
 
@@ -61,6 +69,8 @@ size_t collided_batch_overlap(collided_batch *batch, const collided_overlap *ove
     if (overlap->limit)
         pack_uint(pack_key(&op.shared, "limit"), overlap->limit);
     add_fields(&op, overlap->fields);
+    op.row.from_body = overlap->from_body;
+    use_if(&op, KEY_FROM_BODY, overlap->from_body != 0);
     return finish(&op);
 }
 
@@ -78,6 +88,8 @@ size_t collided_batch_nearest(collided_batch *batch, const collided_nearest *nea
     if (nearest->limit)
         pack_uint(pack_key(&op.shared, "limit"), nearest->limit);
     add_fields(&op, nearest->fields);
+    op.row.from_body = nearest->from_body;
+    use_if(&op, KEY_FROM_BODY, nearest->from_body != 0);
     return finish(&op);
 }
 
@@ -102,6 +114,12 @@ size_t collided_batch_put(collided_batch *batch, const collided_put *put) {
         pack_number(pack_key(&op.shared, "one_way_margin"), put->one_way_margin);
     op.row.teleport = put->teleport;
     use_if(&op, KEY_TELEPORT, put->teleport != 0);
+    op.row.parent = put->parent;
+    use_if(&op, KEY_PARENT, put->parent != 0);
+    op.row.material = put->material;
+    use_if(&op, KEY_MATERIAL, put->material != 0);
+    if (put->label)
+        pack_text(pack_key(&op.shared, "label"), put->label);
     return finish(&op);
 }
 
@@ -125,6 +143,28 @@ size_t collided_batch_set(collided_batch *batch, const collided_set *set) {
     }
     op.row.teleport = set->teleport;
     use_if(&op, KEY_TELEPORT, set->teleport != 0);
+    if (set->scale) {
+        op.row.scale = *set->scale;
+        need(&op, KEY_SCALE);
+    }
+    if (set->owner) {
+        op.row.owner = *set->owner;
+        need(&op, KEY_OWNER);
+    }
+    if (set->one_way)
+        collided_pack_vector(pack_key(&op.shared, "one_way"), *set->one_way, batch->world->dim);
+    if (set->one_way_margin)
+        pack_number(pack_key(&op.shared, "one_way_margin"), *set->one_way_margin);
+    if (set->parent) {
+        op.row.parent = *set->parent;
+        need(&op, KEY_PARENT);
+    }
+    if (set->material) {
+        op.row.material = *set->material;
+        need(&op, KEY_MATERIAL);
+    }
+    if (set->label)
+        pack_text(pack_key(&op.shared, "label"), set->label);
     return finish(&op);
 }
 
@@ -159,5 +199,6 @@ size_t collided_batch_move(collided_batch *batch, const collided_move *move) {
     if (move->dry)
         pack_bool(pack_key(&op.shared, "dry"), move->dry);
     add_fields(&op, move->fields);
+    add_shape(&op, move->shape);
     return finish(&op);
 }

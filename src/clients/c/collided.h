@@ -178,7 +178,9 @@ enum {
     COLLIDED_FIELD_DEPTH = 1 << 10,
     COLLIDED_FIELD_DISTANCE = 1 << 11,
     COLLIDED_FIELD_RESPONSE = 1 << 12,
-    COLLIDED_FIELD_WHERE = 1 << 13
+    COLLIDED_FIELD_WHERE = 1 << 13,
+    COLLIDED_FIELD_MATERIAL = 1 << 14,
+    COLLIDED_FIELD_ENDS_INSIDE = 1 << 15
     // end schema: field bits
 };
 
@@ -202,7 +204,9 @@ typedef struct {
     collided_filter filter;
     collided_time at; // The tick to rewind to, which may have a fraction.
     uint32_t limit;
-    uint32_t fields; // The hit fields wanted.
+    uint32_t fields;    // The hit fields wanted.
+    uint64_t from_body; // The start is an offset from this body.
+    uint64_t to_body;   // The end is an offset from this body.
 } collided_ray;
 
 typedef struct {
@@ -215,7 +219,9 @@ typedef struct {
     collided_filter filter;
     collided_time at; // The tick to rewind to, which may have a fraction.
     uint32_t limit;
-    uint32_t fields; // The hit fields wanted.
+    uint32_t fields;    // The hit fields wanted.
+    uint64_t from_body; // The start is an offset from this body.
+    uint64_t to_body;   // The end is an offset from this body.
 } collided_sweep;
 
 typedef struct {
@@ -225,7 +231,8 @@ typedef struct {
     collided_filter filter;
     collided_time at; // The tick to rewind to, which may have a fraction.
     uint32_t limit;
-    uint32_t fields; // The hit fields wanted.
+    uint32_t fields;    // The hit fields wanted.
+    uint64_t from_body; // The start is an offset from this body.
 } collided_overlap;
 
 typedef struct {
@@ -234,7 +241,8 @@ typedef struct {
     collided_filter filter;
     collided_time at; // The tick to rewind to, which may have a fraction.
     uint32_t limit;
-    uint32_t fields; // The hit fields wanted.
+    uint32_t fields;    // The hit fields wanted.
+    uint64_t from_body; // The start is an offset from this body.
 } collided_nearest;
 
 typedef struct {
@@ -247,7 +255,10 @@ typedef struct {
     uint64_t owner;
     collided_vec one_way; // Blocks only a mover that comes from the side that this points to.
     double one_way_margin;
-    bool teleport; // Rewind does not interpolate across it.
+    bool teleport;     // Rewind does not interpolate across it.
+    uint64_t parent;   // The position and rotation are in this body's frame.
+    uint16_t material; // Comes back in each hit on the body.
+    const char *label; // For people and tools.
 } collided_put;
 
 typedef struct {
@@ -257,6 +268,13 @@ typedef struct {
     const collided_rotation *rotation;
     uint64_t layers;
     bool teleport; // Rewind does not interpolate across it.
+    const double *scale;
+    const uint64_t *owner;
+    const collided_vec *one_way;
+    const double *one_way_margin;
+    const uint64_t *parent; // Without a pose, the body stays where it is in the world.
+    const uint16_t *material;
+    const char *label;
 } collided_set;
 
 typedef struct {
@@ -271,8 +289,9 @@ typedef struct {
     double max_slope;
     double step;
     double snap;
-    bool dry;        // Only asks, and leaves the body where it is.
-    uint32_t fields; // The hit fields wanted.
+    bool dry;                    // Only asks, and leaves the body where it is.
+    uint32_t fields;             // The hit fields wanted.
+    const collided_shape *shape; // The mover first takes this shape, if there is room for it.
 } collided_move;
 // end schema: op structs
 
@@ -292,8 +311,10 @@ typedef struct {
     double distance;
     collided_response response;
     collided_vec where;
+    uint16_t material;
     bool inside;
     bool back;
+    bool ends_inside;
     // end schema: hit
 } collided_hit;
 
@@ -309,6 +330,7 @@ typedef struct {
     collided_vec ground_normal;
     bool grounded;
     bool stuck;
+    bool resized;
     // end schema: row
     bool missing;                     // Set, remove and move: there is no such body.
     const struct msgpack_object *raw; // A raw op's result.

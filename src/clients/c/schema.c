@@ -2,16 +2,16 @@
 #include "schema.h"
 
 const op_form collided_op_forms[OP_RAW + 1] = {
-    [OP_RAY] = {"ray", false, true, 0x3ff, 0x1},
-    [OP_SWEEP] = {"sweep", false, true, 0x47f, 0x1},
-    [OP_OVERLAP] = {"overlap", false, true, 0x427, 0x1},
-    [OP_NEAREST] = {"nearest", false, true, 0x817, 0x1},
+    [OP_RAY] = {"ray", false, true, 0x43ff, 0x1},
+    [OP_SWEEP] = {"sweep", false, true, 0x447f, 0x1},
+    [OP_OVERLAP] = {"overlap", false, true, 0x4427, 0x1},
+    [OP_NEAREST] = {"nearest", false, true, 0x4817, 0x1},
     [OP_DEFINE] = {"define", true, false, 0x0, 0x0},
     [OP_UNDEFINE] = {"undefine", true, false, 0x0, 0x0},
     [OP_PUT] = {"put", true, true, 0x0, 0x0},
     [OP_SET] = {"set", true, true, 0x0, 0x0},
     [OP_REMOVE] = {"remove", true, true, 0x0, 0x0},
-    [OP_MOVE] = {"move", true, true, 0x3477, 0x3e},
+    [OP_MOVE] = {"move", true, true, 0xf477, 0x7e},
     [OP_COMMIT] = {"commit", true, false, 0x0, 0x0},
     [OP_GET] = {"get", false, false, 0x0, 0x0},
     [OP_SCAN] = {"scan", false, false, 0x0, 0x0},
@@ -25,6 +25,8 @@ const member collided_row_keys[KEY_COUNT] = {
     {"ignore", FORM_ID, offsetof(row, ignore)},
     {"ignore_owner", FORM_ID, offsetof(row, ignore_owner)},
     {"at", FORM_NUMBER, offsetof(row, at)},
+    {"from_body", FORM_ID, offsetof(row, from_body)},
+    {"to_body", FORM_ID, offsetof(row, to_body)},
     {"rotation", FORM_ROTATION, offsetof(row, rotation)},
     {"position", FORM_VECTOR, offsetof(row, position)},
     {"within", FORM_NUMBER, offsetof(row, within)},
@@ -33,6 +35,8 @@ const member collided_row_keys[KEY_COUNT] = {
     {"layers", FORM_UINT32, offsetof(row, layers)},
     {"owner", FORM_ID, offsetof(row, owner)},
     {"teleport", FORM_FLAG, offsetof(row, teleport)},
+    {"parent", FORM_ID, offsetof(row, parent)},
+    {"material", FORM_UINT16, offsetof(row, material)},
     {"by", FORM_VECTOR, offsetof(row, by)},
     {"half", FORM_VECTOR, offsetof(row, half)},
     {"radius", FORM_NUMBER, offsetof(row, radius)},
@@ -55,6 +59,8 @@ const member collided_hit_fields[HIT_FIELD_COUNT] = {
     {"distance", FORM_NUMBER, offsetof(collided_hit, distance)},
     {"response", FORM_RESPONSE, offsetof(collided_hit, response)},
     {"where", FORM_VECTOR, offsetof(collided_hit, where)},
+    {"material", FORM_UINT16, offsetof(collided_hit, material)},
+    {"ends_inside", FORM_FLAG, offsetof(collided_hit, ends_inside)},
 };
 
 const member collided_row_fields[ROW_FIELD_COUNT] = {
@@ -64,4 +70,5 @@ const member collided_row_fields[ROW_FIELD_COUNT] = {
     {"ground", FORM_ID, offsetof(collided_result, ground)},
     {"ground_normal", FORM_VECTOR, offsetof(collided_result, ground_normal)},
     {"stuck", FORM_FLAG, offsetof(collided_result, stuck)},
+    {"resized", FORM_FLAG, offsetof(collided_result, resized)},
 };

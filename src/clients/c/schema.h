@@ -29,6 +29,8 @@ typedef enum {
     KEY_IGNORE,
     KEY_IGNORE_OWNER,
     KEY_AT,
+    KEY_FROM_BODY,
+    KEY_TO_BODY,
     KEY_ROTATION,
     KEY_POSITION,
     KEY_WITHIN,
@@ -37,6 +39,8 @@ typedef enum {
     KEY_LAYERS,
     KEY_OWNER,
     KEY_TELEPORT,
+    KEY_PARENT,
+    KEY_MATERIAL,
     KEY_BY,
     KEY_HALF,
     KEY_RADIUS,
@@ -45,7 +49,7 @@ typedef enum {
     KEY_COUNT
 } row_key;
 
-enum { FIRST_SHAPE_KEY = 15, HIT_FIELD_COUNT = 14, ROW_FIELD_COUNT = 6 };
+enum { FIRST_SHAPE_KEY = 19, HIT_FIELD_COUNT = 16, ROW_FIELD_COUNT = 7 };
 _Static_assert(KEY_COUNT <= 32 && HIT_FIELD_COUNT < 32, "each has a bit in a uint32_t");
 
 typedef struct {
@@ -54,13 +58,17 @@ typedef struct {
     uint8_t teleport;
     uint64_t ignore;
     uint64_t ignore_owner;
+    uint64_t from_body;
+    uint64_t to_body;
     uint64_t body;
     uint64_t owner;
+    uint64_t parent;
     double within;
     double scale;
     double radius;
     double rotation[4];
     double at;
+    uint16_t material;
     collided_vec from;
     collided_vec to;
     collided_vec position;

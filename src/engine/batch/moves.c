@@ -6,7 +6,8 @@
 // A mover that may touch more pieces than this is refused, to bound a thread's memory.
 enum { MOST_PIECES = 1 << 19 };
 
-static move_request fetch_request(const batch *b, size_t row) {
+// `same` is what the op's `shape` stands for, or NULL. `own` is room for the row's, if they differ.
+static move_request fetch_request(const batch *b, size_t row, const shape *same, shape *own) {
     const move_keys *keys = &b->op->keys.move;
     move_request request = {.relative = keys->by.data,
                             .touch = keys->touch,
@@ -17,13 +18,18 @@ static move_request fetch_request(const batch *b, size_t row) {
                             .up = keys->up,
                             .max_slope = keys->max_slope,
                             .step = keys->step,
-                            .snap = keys->snap};
+                            .snap = keys->snap,
+                            .shape = same};
     row_span one = {row, 1, 0};
     fetch_ids(&keys->body, one, &request.body);
     fetch_vectors(request.relative ? &keys->by : &keys->to, one, b->dim, &request.goal);
     fetch_bits(&keys->mask, one, &request.mask);
     fetch_ids(&keys->ignore.each, one, &request.ignore);
     fetch_ids(&keys->ignore_owner.each, one, &request.ignore_owner);
+    if (same && b->op->shape->varies) {
+        fetch_shapes(b->op->shape, one, b->dim, own);
+        request.shape = own;
+    }
     return request;
 }
 
@@ -40,11 +46,10 @@ static run_status store_position(batch *b, const move_request *request, const mo
                             request->relative ? "by" : "to", request->body, most);
     if (!b->op->writes)
         return RUN_ON;
-    uint64_t missing;
-    size_t missing_count = 0;
-    body_changes change = {.count = 1, .id = &request->body, .position = &result->position};
-    observe_writing(b->observer, b->world, &request->body, 1);
-    return world_set(b->world, &change, &missing, &missing_count) ? RUN_ON : batch_no_memory(b);
+    return batch_set_body(b, &(body_changes){.count = 1,
+                                             .id = &request->body,
+                                             .position = &result->position,
+                                             .shape = result->resized ? &request->shape : NULL});
 }
 
 // Unless it returns RUN_ON, the row has changed nothing that lasts.
@@ -55,7 +60,16 @@ static run_status move_row(batch *b, size_t row, move_result *result) {
     run_status settled = batch_settle(b);
     if (settled != RUN_ON)
         return settled;
-    move_request request = fetch_request(b, row);
+    const shape *same = b->op->shape ? batch_shape(b, b->op, true) : NULL;
+    if (b->op->shape && !same)
+        return RUN_FAILED;
+    shape own;
+    move_request request = fetch_request(b, row, same, &own);
+    uint64_t parent = world_parent_of(b->world, request.body);
+    if (parent)
+        return batch_refuse(b, b->op, ERROR_BAD_REQUEST,
+                            ".body: %" PRIu64 " follows its parent, %" PRIu64 ", and cannot move by itself",
+                            request.body, parent);
     query_budget budget = {MOST_PIECES, batch_expired, b};
     query_status status =
         batch_expired(b) ? QUERY_EXPIRED : move_body(b->world, &request, &budget, space->moves, result);

@@ -1,5 +1,6 @@
 // Rays, sweeps, overlaps and nearest bodies. Rows go to the world QUERY_ROWS at a time, whether they are the rows of
 // one column op or a run of plain ops.
+#include "engine/batch/anchors.h"
 #include "engine/batch/table.h"
 
 // Rows that together have more hits than this are asked again one at a time, to bound a thread's memory.
@@ -39,8 +40,9 @@ static void place_shapes(const op *o, const shape *same, row_span span, int dim,
     }
 }
 
-static void fetch_rows(const op *o, const shape *same, size_t first, size_t count, int dim, query *rows,
+static void fetch_rows(const batch *b, const op *o, const shape *same, size_t first, size_t count, query *rows,
                        convex *shapes) {
+    int dim = b->dim;
     const query_keys *keys = &o->keys.query;
     row_span span = {first, count, sizeof *rows};
     for (size_t i = 0; i < count; i++) {
@@ -62,6 +64,8 @@ static void fetch_rows(const op *o, const shape *same, size_t first, size_t coun
         fetch_numbers(&keys->within, span, &rows->within);
     if (keys->at.data)
         fetch_numbers(&keys->at, span, &rows->at);
+    if (has_anchors(o))
+        anchor_rows(b->world, o, first, count, rows);
     if (o->kind == OP_SWEEP || o->kind == OP_OVERLAP)
         place_shapes(o, same, span, dim, rows, shapes);
 }
@@ -97,7 +101,9 @@ static hit_format format_of(const batch *b, const op *o) {
 static void pack_plain(batch *b, const query *row, const hit *hits, size_t count) {
     size_t start = b->reply->size;
     hit_format format = format_of(b, b->op);
-    pack_map(b->reply, 1u + row->rewound);
+    pack_map(b->reply, 1u + row->rewound + has_anchors(b->op));
+    if (has_anchors(b->op))
+        pack_missing_anchors(b);
     if (row->rewound) {
         pack_string(b->reply, "at");
         pack_number(b->reply, row->at);
@@ -116,7 +122,7 @@ static size_t fetch_plain(batch *b, workspace *space, size_t most, bool *rewound
         const shape *s = query_shape(b, o);
         if (!s)
             return 0;
-        fetch_rows(o, s, 0, 1, b->dim, &space->rows[count], &space->shapes[count]);
+        fetch_rows(b, o, s, 0, 1, &space->rows[count], &space->shapes[count]);
         *rewound |= o->keys.query.at.data != NULL;
     }
     return count;
@@ -205,7 +211,7 @@ static query_status answer_rows(column_job *job, workspace *space, buffer *spill
     batch *b = job->batch;
     size_t together = end - *first;
     query *rows = space->rows;
-    fetch_rows(b->op, job->shape, *first, together, b->dim, rows, space->shapes);
+    fetch_rows(b, b->op, job->shape, *first, together, rows, space->shapes);
     while (*first < end) {
         query_answers answers;
         query_status status = ask(b, space, rows, together, rows->rewound, &answers);
@@ -252,7 +258,9 @@ static run_status conclude(column_job *job, int ways) {
     if (status == QUERY_NO_MEMORY || (status == QUERY_DONE && b->table.offsets && !table_close(b, job->spills, ways)))
         return batch_no_memory(b);
     job->spills[0].size = 0;
-    if (status == QUERY_DONE)
+    if (status == QUERY_DONE && has_anchors(b->op))
+        pack_missing_anchors(b);
+    if (status == QUERY_DONE && b->reply->size <= batch_most_size(b, b->op))
         return RUN_ON;
     return batch_op_error(b, b->op, b->table.start, status == QUERY_EXPIRED ? ERROR_TIMEOUT : ERROR_TOO_LARGE);
 }
@@ -287,7 +295,8 @@ run_status run_column_query(batch *b) {
     if (!b->table.open) {
         if (rewound && !has_history(b))
             return batch_op_error(b, o, b->reply->size, ERROR_NO_HISTORY);
-        if (!table_open(b, format_of(b, o), o->options.mode != MODE_ALL, rewound, rewound ? sizeof(double) : 0))
+        if (!table_open(b, format_of(b, o), o->options.mode != MODE_ALL, (size_t)rewound + has_anchors(o),
+                        rewound ? sizeof(double) : 0))
             return batch_op_error(b, o, b->reply->size, ERROR_TOO_LARGE);
         b->table.at = rewound ? table_add_column(b, "at", sizeof(double)) : 0;
         if (b->reply->failed)

@@ -12,8 +12,8 @@ static run_status stop(batch *b, size_t start, error_code code) {
     return RUN_PAUSED;
 }
 
-// What keeps a shape, or NULL for none, from being packed now.
-static error_code obstacle(batch *b, const shape *s) {
+// The limit, if any, that packing this shape would pass. The shape is NULL for one that goes by name.
+static error_code check_limits(batch *b, const shape *s) {
     size_t size = s ? shape_least_size(s, b->dim) : 0;
     if (b->reply->size + size > batch_most_size(b, b->op))
         return ERROR_TOO_LARGE;
@@ -30,6 +30,16 @@ static bool find_body(const batch *b, uint64_t id, const double *at, body_view *
     return at ? world_get_at(b->world, id, *at, out) : world_get(b->world, id, out);
 }
 
+static void pack_found_body(batch *b, const body_spec *body) {
+    pack_body(b->reply, body, b->world, body->parent ? 2 : 0);
+    if (!body->parent)
+        return;
+    pack_string(b->reply, "world_position");
+    pack_vector(b->reply, body->pose.position, b->dim);
+    pack_string(b->reply, "world_rotation");
+    pack_rotation(b->reply, body->pose.rotation, b->dim);
+}
+
 static error_code pack_bodies(batch *b, id_list ids, const double *at) {
     body_view view;
     size_t found = 0;
@@ -40,10 +50,10 @@ static error_code pack_bodies(batch *b, id_list ids, const double *at) {
     for (size_t i = 0; i < ids.count && !b->reply->failed; i++) {
         if (!find_body(b, ids.ids[i], at, &view))
             continue;
-        error_code code = obstacle(b, shape_goes_by_name(view.spec.shape, b->world) ? NULL : view.spec.shape);
+        error_code code = check_limits(b, shape_goes_by_name(view.spec.shape, b->world) ? NULL : view.spec.shape);
         if (code)
             return code;
-        pack_body(b->reply, &view.spec, b->world, 0);
+        pack_found_body(b, &view.spec);
     }
     return ERROR_NONE;
 }
@@ -99,7 +109,7 @@ run_status run_shapes(batch *b) {
     pack_string(b->reply, "shapes");
     pack_array(b->reply, count);
     for (const shape *s = first; s != end && !b->reply->failed; s = shape_after(b, s)) {
-        error_code code = obstacle(b, s);
+        error_code code = check_limits(b, s);
         if (code)
             return stop(b, start, code);
         pack_map(b->reply, 2);

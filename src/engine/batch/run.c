@@ -146,6 +146,8 @@ static const struct {
 run_status run_op(batch *b) {
     const op *o = b->op;
     size_t cost = kinds[o->kind].row_cost * o->rows + (o->shape && o->shape->borrows ? shape_source_cost(o->shape) : 0);
+    if (o->writes)
+        cost += world_child_count(b->world) * kinds[OP_SET].row_cost; // Any of them may follow a parent.
     if (batch_too_long(b, o->kind == OP_COMMIT ? world_commit_time(b->world) : cost))
         return RUN_PAUSED;
     if (kinds[o->kind].timed && b->ops.writes) {

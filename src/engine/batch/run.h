@@ -45,6 +45,13 @@ size_t batch_most_size(const batch *b, const op *o);
 // What the op's `shape` stands for now. NULL after a failure.
 const shape *batch_shape(batch *b, const op *o, bool convex_only);
 
+// Tells the observer, if there is one, that these bodies and their descendants are about to be written.
+void batch_observe_writing(batch *b, const uint64_t *ids, size_t count);
+// After a write: refuses the batch if it has taken too much memory, or too many descendants along.
+run_status batch_check_writes(batch *b);
+// world_set for one row, whose body exists, with both of the above.
+run_status batch_set_body(batch *b, const body_changes *row);
+
 // Refuses the batch, in the name of an op. The message continues "ops[3]".
 __attribute__((format(printf, 4, 5))) run_status batch_refuse(batch *b, const op *o, error_code code,
                                                               const char *format, ...);

@@ -21,6 +21,20 @@ static void pack_whole_key(buffer *out, wire_key key, uint64_t whole) {
     pack_whole(out, whole);
 }
 
+static void pack_rotation_key(buffer *out, wire_key key, rotation r, int dim) {
+    pack_key(out, key);
+    pack_rotation(out, r, dim);
+}
+
+// How many bytes a mesh's or heightfield's `materials` take; 0 if it has none.
+static size_t materials_size(const shape *s) {
+    if (s->type == SHAPE_MESH && s->mesh.materials)
+        return s->mesh.facet_count * sizeof(uint16_t);
+    if (s->type == SHAPE_HEIGHTFIELD && s->heightfield.materials)
+        return heightfield_cell_count(&s->heightfield) * sizeof(uint16_t);
+    return 0;
+}
+
 static void pack_mesh(buffer *out, const mesh_data *mesh, size_t dim) {
     pack_key(out, KEY_VERTICES);
     pack_bin(out, mesh->vertices, mesh->vertex_count * dim * sizeof(float));
@@ -50,19 +64,21 @@ static void pack_compound(buffer *out, const compound_data *compound, int dim) {
     pack_key(out, KEY_PARTS);
     pack_array(out, compound->count);
     for (const compound_part *part = compound->parts; part < compound->parts + compound->count; part++) {
-        pack_map(out, 3);
+        pack_map(out, 3u + part->has_material);
         pack_key(out, KEY_SHAPE);
         pack_shape(out, part->shape, dim);
         pack_vector_key(out, KEY_POSITION, part->position, dim);
-        pack_key(out, KEY_ROTATION);
-        pack_rotation(out, part->rotation, dim);
+        pack_rotation_key(out, KEY_ROTATION, part->rotation, dim);
+        if (part->has_material)
+            pack_whole_key(out, KEY_MATERIAL, part->material);
     }
 }
 
 void pack_shape(buffer *out, const shape *s, int dim) {
     static const size_t keys[] = {[SHAPE_BOX] = 2,  [SHAPE_SPHERE] = 2,      [SHAPE_CAPSULE] = 4, [SHAPE_HULL] = 2,
                                   [SHAPE_MESH] = 3, [SHAPE_HEIGHTFIELD] = 6, [SHAPE_COMPOUND] = 2};
-    pack_map(out, keys[s->type]);
+    size_t materials = materials_size(s);
+    pack_map(out, keys[s->type] + (materials > 0));
     pack_key(out, KEY_TYPE);
     pack_string(out, shape_type_name(s->type));
     switch (s->type) {
@@ -93,6 +109,10 @@ void pack_shape(buffer *out, const shape *s, int dim) {
         pack_compound(out, &s->compound, dim);
         break;
     }
+    if (materials) {
+        pack_key(out, KEY_MATERIALS);
+        pack_bin(out, s->type == SHAPE_MESH ? s->mesh.materials : s->heightfield.materials, materials);
+    }
 }
 
 size_t shape_least_size(const shape *s, int dim) {
@@ -105,25 +125,29 @@ size_t shape_least_size(const shape *s, int dim) {
         size = (size_t)s->heightfield.rows * s->heightfield.columns * 4;
     for (uint32_t i = 0; s->type == SHAPE_COMPOUND && i < s->compound.count; i++)
         size += 64 + shape_least_size(s->compound.parts[i].shape, dim);
-    return size;
+    return size + materials_size(s);
 }
 
 void pack_body(buffer *out, const body_spec *body, const world *w, size_t extra_keys) {
     int dim = world_settings_of(w)->dim;
     const shape *s = body->shape;
-    pack_map(out, 9 + extra_keys);
+    pack_map(out, 12 + extra_keys);
     pack_whole_key(out, KEY_BODY, body->id);
     pack_key(out, KEY_SHAPE);
     if (shape_goes_by_name(s, w))
         pack_text(out, (text){s->name, s->name_size});
     else
         pack_shape(out, s, dim);
-    pack_vector_key(out, KEY_POSITION, body->pose.position, dim);
-    pack_key(out, KEY_ROTATION);
-    pack_rotation(out, body->pose.rotation, dim);
+    local_pose given = spec_given_pose(body);
+    pack_vector_key(out, KEY_POSITION, given.position, dim);
+    pack_rotation_key(out, KEY_ROTATION, given.rotation, dim);
     pack_number_key(out, KEY_SCALE, body->pose.scale);
     pack_whole_key(out, KEY_LAYERS, body->layers);
     pack_whole_key(out, KEY_OWNER, body->owner);
     pack_vector_key(out, KEY_ONE_WAY, body->one_way, dim);
     pack_number_key(out, KEY_ONE_WAY_MARGIN, body->one_way_margin);
+    pack_whole_key(out, KEY_PARENT, body->parent);
+    pack_whole_key(out, KEY_MATERIAL, body->material);
+    pack_key(out, KEY_LABEL);
+    pack_text(out, body->label.size ? body->label : text_of(""));
 }

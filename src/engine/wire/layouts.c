@@ -4,7 +4,7 @@
 
 _Static_assert(RESPONSE_SLIDE == 0 && RESPONSE_TOUCH == 1 && RESPONSE_CROSS == 2 && RESPONSE_BOUNCE == 3,
                "a column holds these numbers");
-_Static_assert(MOST_FIELDS >= 10, "a layout has room for every field");
+_Static_assert(MOST_FIELDS >= 11, "a layout has room for every field");
 
 const text response_names[] = {
     [RESPONSE_SLIDE] = TEXT("slide"),
@@ -14,10 +14,10 @@ const text response_names[] = {
 };
 
 const hit_layout hit_layouts[OP_KINDS] = {
-    [OP_RAY] = {10,
+    [OP_RAY] = {11,
                 sizeof(hit),
                 {TEXT("body"), TEXT("owner"), TEXT("part"), TEXT("t"), TEXT("point"), TEXT("normal"), TEXT("inside"),
-                 TEXT("back"), TEXT("exit"), TEXT("exit_normal")},
+                 TEXT("back"), TEXT("exit"), TEXT("exit_normal"), TEXT("material")},
                 {
                     {FIELD_ID, offsetof(hit, body)},
                     {FIELD_ID, offsetof(hit, owner)},
@@ -29,11 +29,12 @@ const hit_layout hit_layouts[OP_KINDS] = {
                     {FIELD_FLAG, offsetof(hit, back)},
                     {FIELD_NUMBER, offsetof(hit, exit)},
                     {FIELD_VECTOR, offsetof(hit, exit_normal)},
+                    {FIELD_UINT16, offsetof(hit, material)},
                 }},
-    [OP_SWEEP] = {8,
+    [OP_SWEEP] = {9,
                   sizeof(hit),
                   {TEXT("body"), TEXT("owner"), TEXT("part"), TEXT("t"), TEXT("point"), TEXT("normal"), TEXT("inside"),
-                   TEXT("depth")},
+                   TEXT("depth"), TEXT("material")},
                   {
                       {FIELD_ID, offsetof(hit, body)},
                       {FIELD_ID, offsetof(hit, owner)},
@@ -43,31 +44,34 @@ const hit_layout hit_layouts[OP_KINDS] = {
                       {FIELD_VECTOR, offsetof(hit, normal)},
                       {FIELD_FLAG, offsetof(hit, inside)},
                       {FIELD_NUMBER, offsetof(hit, depth)},
+                      {FIELD_UINT16, offsetof(hit, material)},
                   }},
-    [OP_OVERLAP] = {5,
+    [OP_OVERLAP] = {6,
                     sizeof(hit),
-                    {TEXT("body"), TEXT("owner"), TEXT("part"), TEXT("normal"), TEXT("depth")},
+                    {TEXT("body"), TEXT("owner"), TEXT("part"), TEXT("normal"), TEXT("depth"), TEXT("material")},
                     {
                         {FIELD_ID, offsetof(hit, body)},
                         {FIELD_ID, offsetof(hit, owner)},
                         {FIELD_INDEX, offsetof(hit, part)},
                         {FIELD_VECTOR, offsetof(hit, normal)},
                         {FIELD_NUMBER, offsetof(hit, depth)},
+                        {FIELD_UINT16, offsetof(hit, material)},
                     }},
-    [OP_NEAREST] = {5,
+    [OP_NEAREST] = {6,
                     sizeof(hit),
-                    {TEXT("body"), TEXT("owner"), TEXT("part"), TEXT("distance"), TEXT("point")},
+                    {TEXT("body"), TEXT("owner"), TEXT("part"), TEXT("distance"), TEXT("point"), TEXT("material")},
                     {
                         {FIELD_ID, offsetof(hit, body)},
                         {FIELD_ID, offsetof(hit, owner)},
                         {FIELD_INDEX, offsetof(hit, part)},
                         {FIELD_NUMBER, offsetof(hit, distance)},
                         {FIELD_VECTOR, offsetof(hit, point)},
+                        {FIELD_UINT16, offsetof(hit, material)},
                     }},
-    [OP_MOVE] = {9,
+    [OP_MOVE] = {11,
                  sizeof(move_hit),
                  {TEXT("body"), TEXT("owner"), TEXT("part"), TEXT("response"), TEXT("where"), TEXT("point"),
-                  TEXT("normal"), TEXT("inside"), TEXT("depth")},
+                  TEXT("normal"), TEXT("inside"), TEXT("depth"), TEXT("material"), TEXT("ends_inside")},
                  {
                      {FIELD_ID, offsetof(move_hit, body)},
                      {FIELD_ID, offsetof(move_hit, owner)},
@@ -78,18 +82,22 @@ const hit_layout hit_layouts[OP_KINDS] = {
                      {FIELD_VECTOR, offsetof(move_hit, normal)},
                      {FIELD_FLAG, offsetof(move_hit, inside)},
                      {FIELD_NUMBER, offsetof(move_hit, depth)},
+                     {FIELD_UINT16, offsetof(move_hit, material)},
+                     {FIELD_FLAG, offsetof(move_hit, ends_inside)},
                  }},
 };
 
 const hit_layout row_layouts[OP_KINDS] = {
-    [OP_MOVE] = {5,
+    [OP_MOVE] = {6,
                  sizeof(move_result),
-                 {TEXT("position"), TEXT("grounded"), TEXT("ground"), TEXT("ground_normal"), TEXT("stuck")},
+                 {TEXT("position"), TEXT("grounded"), TEXT("ground"), TEXT("ground_normal"), TEXT("stuck"),
+                  TEXT("resized")},
                  {
                      {FIELD_VECTOR, offsetof(move_result, position)},
                      {FIELD_FLAG, offsetof(move_result, grounded)},
                      {FIELD_ID, offsetof(move_result, ground)},
                      {FIELD_VECTOR, offsetof(move_result, ground_normal)},
                      {FIELD_FLAG, offsetof(move_result, stuck)},
+                     {FIELD_FLAG, offsetof(move_result, resized)},
                  }},
 };

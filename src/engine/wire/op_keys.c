@@ -24,6 +24,10 @@ static shape_source *read_ray_op(const record *r, long rows, op_keys *out) {
         keys->at = read_time_column(r, KEY_AT, rows);
     keys->limit = r->present[KEY_LIMIT] ? read_whole(r, KEY_LIMIT, 1, MOST_WHOLE, MOST_WHOLE) : MOST_WHOLE;
     keys->fields = read_fields(r, KEY_FIELDS, &hit_layouts[OP_RAY]);
+    if (r->present[KEY_FROM_BODY])
+        keys->from_body = read_id_column(r, KEY_FROM_BODY, rows, 0);
+    if (r->present[KEY_TO_BODY])
+        keys->to_body = read_id_column(r, KEY_TO_BODY, rows, 0);
     return NULL;
 }
 
@@ -46,6 +50,10 @@ static shape_source *read_sweep_op(const record *r, long rows, op_keys *out) {
         keys->at = read_time_column(r, KEY_AT, rows);
     keys->limit = r->present[KEY_LIMIT] ? read_whole(r, KEY_LIMIT, 1, MOST_WHOLE, MOST_WHOLE) : MOST_WHOLE;
     keys->fields = read_fields(r, KEY_FIELDS, &hit_layouts[OP_SWEEP]);
+    if (r->present[KEY_FROM_BODY])
+        keys->from_body = read_id_column(r, KEY_FROM_BODY, rows, 0);
+    if (r->present[KEY_TO_BODY])
+        keys->to_body = read_id_column(r, KEY_TO_BODY, rows, 0);
     return source;
 }
 
@@ -65,6 +73,8 @@ static shape_source *read_overlap_op(const record *r, long rows, op_keys *out) {
         keys->at = read_time_column(r, KEY_AT, rows);
     keys->limit = r->present[KEY_LIMIT] ? read_whole(r, KEY_LIMIT, 1, MOST_WHOLE, MOST_WHOLE) : MOST_WHOLE;
     keys->fields = read_fields(r, KEY_FIELDS, &hit_layouts[OP_OVERLAP]);
+    if (r->present[KEY_FROM_BODY])
+        keys->from_body = read_id_column(r, KEY_FROM_BODY, rows, 0);
     return source;
 }
 
@@ -82,6 +92,8 @@ static shape_source *read_nearest_op(const record *r, long rows, op_keys *out) {
         keys->at = read_time_column(r, KEY_AT, rows);
     keys->limit = r->present[KEY_LIMIT] ? read_whole(r, KEY_LIMIT, 1, MOST_WHOLE, 1) : 1;
     keys->fields = read_fields(r, KEY_FIELDS, &hit_layouts[OP_NEAREST]);
+    if (r->present[KEY_FROM_BODY])
+        keys->from_body = read_id_column(r, KEY_FROM_BODY, rows, 0);
     return NULL;
 }
 
@@ -120,6 +132,12 @@ static shape_source *read_put_op(const record *r, long rows, op_keys *out) {
         keys->one_way_margin = read_number(r, KEY_ONE_WAY_MARGIN, RANGE_SIZE, 0);
     if (r->present[KEY_TELEPORT])
         keys->teleport = read_flag_column(r, KEY_TELEPORT, rows);
+    if (r->present[KEY_PARENT])
+        keys->parent = read_id_column(r, KEY_PARENT, rows, 0);
+    if (r->present[KEY_MATERIAL])
+        keys->material = read_uint16_column(r, KEY_MATERIAL, rows);
+    if (r->present[KEY_LABEL])
+        keys->label = read_utf8(r, KEY_LABEL, 0, 256);
     return source;
 }
 
@@ -135,6 +153,22 @@ static shape_source *read_set_op(const record *r, long rows, op_keys *out) {
         keys->layers = read_bits_column(r, KEY_LAYERS, rows);
     if (r->present[KEY_TELEPORT])
         keys->teleport = read_flag_column(r, KEY_TELEPORT, rows);
+    if (r->present[KEY_SCALE])
+        keys->scale = read_number_column(r, KEY_SCALE, rows, RANGE_POSITIVE);
+    if (r->present[KEY_OWNER])
+        keys->owner = read_id_column(r, KEY_OWNER, rows, 0);
+    keys->has_one_way = r->present[KEY_ONE_WAY];
+    if (keys->has_one_way)
+        keys->one_way = read_vector(r, KEY_ONE_WAY, RANGE_COORDINATE);
+    keys->has_one_way_margin = r->present[KEY_ONE_WAY_MARGIN];
+    if (keys->has_one_way_margin)
+        keys->one_way_margin = read_number(r, KEY_ONE_WAY_MARGIN, RANGE_SIZE, 0);
+    if (r->present[KEY_PARENT])
+        keys->parent = read_id_column(r, KEY_PARENT, rows, 0);
+    if (r->present[KEY_MATERIAL])
+        keys->material = read_uint16_column(r, KEY_MATERIAL, rows);
+    if (r->present[KEY_LABEL])
+        keys->label = read_utf8(r, KEY_LABEL, 0, 256);
     return source;
 }
 
@@ -174,7 +208,8 @@ static shape_source *read_move_op(const record *r, long rows, op_keys *out) {
     if (r->present[KEY_DRY])
         keys->dry = read_flag(r, KEY_DRY, false);
     keys->fields = read_fields(r, KEY_FIELDS, &hit_layouts[OP_MOVE]);
-    return NULL;
+    shape_source *source = read_shape(r, KEY_SHAPE, rows, true);
+    return source;
 }
 
 static shape_source *read_commit_op(const record *r, long rows, op_keys *out) {

@@ -17,6 +17,8 @@ typedef struct {
     column at;
     int64_t limit;
     field_set fields;
+    column from_body;
+    column to_body;
     column rotation;
     column within;
     bool inside;
@@ -44,6 +46,11 @@ typedef struct {
     vec one_way;
     double one_way_margin;
     column teleport;
+    column parent;
+    column material;
+    text label;
+    bool has_one_way;
+    bool has_one_way_margin;
 } body_keys;
 
 // move

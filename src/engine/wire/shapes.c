@@ -68,6 +68,31 @@ static packed_list read_indices(const record *r, wire_key key, uint32_t bound, c
     return packed;
 }
 
+// One for each of the shape's `parts`, which are `what`. NULL if the key is absent.
+static const uint16_t *read_materials(const record *r, size_t parts, const char *what) {
+    if (!r->present[KEY_MATERIALS] || !decoder_ok(r->decoder))
+        return NULL;
+    text bin;
+    if (value_text(r->values[KEY_MATERIALS], &bin)) {
+        if (bin.size != parts * sizeof(uint16_t))
+            record_fail(r, KEY_MATERIALS, "expected a uint16 for each of the %zu %s, got %zu bytes", parts, what,
+                        bin.size);
+        return (const void *)bin.data;
+    }
+    msgpack_object_array list = read_list(r, KEY_MATERIALS);
+    if (list.size != parts)
+        record_fail(r, KEY_MATERIALS, "expected one for each of the %zu %s, got %" PRIu32, parts, what, list.size);
+    uint16_t *materials = decoder_alloc(r->decoder, list.size, sizeof *materials);
+    for (uint32_t i = 0; i < list.size && decoder_ok(r->decoder); i++) {
+        int64_t material;
+        if (value_whole(&list.ptr[i], 0, UINT16_MAX, &material))
+            materials[i] = (uint16_t)material;
+        else
+            record_expected(r, KEY_MATERIALS, &list.ptr[i], "a whole number from 0 to 65535 at [%" PRIu32 "]", i);
+    }
+    return materials;
+}
+
 static void read_hull(const record *r, hull_data *out) {
     msgpack_object_array list = read_list(r, KEY_POINTS);
     if (!list.size)
@@ -93,7 +118,8 @@ static void read_mesh(const record *r, mesh_data *out) {
     if (!indices.count || indices.count % dim)
         record_fail(r, KEY_INDICES, "expected %" PRIu32 " for each of one %s or more, got %" PRIu32, dim,
                     dim == 2 ? "segment" : "triangle", indices.count);
-    *out = (mesh_data){vertices.data, indices.data, vertices.count / dim, indices.count / dim, NULL};
+    const uint16_t *materials = read_materials(r, indices.count / dim, dim == 2 ? "segments" : "triangles");
+    *out = (mesh_data){vertices.data, indices.data, vertices.count / dim, indices.count / dim, materials};
 }
 
 static void read_heightfield(const record *r, heightfield_data *out) {
@@ -110,8 +136,10 @@ static void read_heightfield(const record *r, heightfield_data *out) {
     double reach = greater(cell[0] * (columns - 1), cell[1] * (rows - 1));
     if (!number_in_range(r->decoder, reach, RANGE_COORDINATE))
         record_fail(r, KEY_CELL, "expected a field at most %g across, got %g", r->decoder->max_coordinate, reach);
-    packed_list holes = read_indices(r, KEY_HOLES, (rows - 1) * (columns - 1), "cells");
-    *out = (heightfield_data){rows, columns, heights.data, cell[0], cell[1], holes.data, holes.count, NULL};
+    uint32_t cells = (rows - 1) * (columns - 1);
+    packed_list holes = read_indices(r, KEY_HOLES, cells, "cells");
+    const uint16_t *materials = read_materials(r, cells, "cells");
+    *out = (heightfield_data){rows, columns, heights.data, cell[0], cell[1], holes.data, holes.count, materials};
 }
 
 static void read_compound(const record *r, shape_source *s) {
@@ -130,6 +158,8 @@ static void read_compound(const record *r, shape_source *s) {
         s->borrows |= s->parts[i] && s->parts[i]->name.data;
         parts[i] = (compound_part){.position = read_vector(&part, KEY_POSITION, RANGE_COORDINATE),
                                    .rotation = read_rotation(&part, KEY_ROTATION)};
+        parts[i].material = (uint16_t)read_whole(&part, KEY_MATERIAL, 0, UINT16_MAX, 0);
+        parts[i].has_material = part.present[KEY_MATERIAL];
     }
 }
 

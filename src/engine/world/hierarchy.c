@@ -56,6 +56,7 @@ bool hierarchy_follow(world *w, uint32_t slot, bool turned, bool teleport) { // 
         const body_extras *extras = t->bodies[child].extras;
         vec position = child_position(&f, extras->local.position);
         tier_expect_moves(t, 1, 0);
+        w->undo.follow_count++;
         if (turned) {
             rotation r = compose(parent_rotation, extras->local.rotation, t->dim);
             if (!reshape_body(w, child, NULL, &r, CHANGED_NOTHING))
@@ -156,6 +157,14 @@ bool hierarchy_remove(world *w, uint32_t slot) {
 
 size_t world_child_count(const world *w) {
     return w->child_count;
+}
+
+size_t world_follow_count(const world *w) {
+    return w->undo.follow_count;
+}
+
+uint64_t world_parent_of(const world *w, uint64_t id) {
+    return w->child_count ? links_of(w, id).parent : 0;
 }
 
 // The most bodies in a chain from this one down.

@@ -11,6 +11,14 @@ bool world_get(const world *w, uint64_t id, body_view *out) {
     return holder;
 }
 
+bool world_position_of(const world *w, uint64_t id, vec *out) {
+    uint32_t slot;
+    const tier *holder = tier_find(w->top, id, &slot);
+    if (holder)
+        *out = holder->bodies[slot].position;
+    return holder;
+}
+
 static past_body find_at(const world *w, uint64_t id, const moment *m) {
     uint32_t slot, number;
     const tier *holder = tier_find(w->top, id, &slot);

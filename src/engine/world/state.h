@@ -44,8 +44,9 @@ typedef struct {
     size_t count, capacity;
     body *saved;
     size_t saved_count, saved_capacity;
-    size_t child_count; // As it was.
-    names *names;       // As they were, if `renamed`.
+    size_t follow_count; // See world_follow_count.
+    size_t child_count;  // As it was.
+    names *names;        // As they were, if `renamed`.
     bool renamed;
     bool needs_cleanup; // Some steps hold references or slots, which keeping the transaction must release.
 } undo_log;

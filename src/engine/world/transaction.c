@@ -28,7 +28,7 @@ static void clear_undo_log(world *w) {
     memory_trim(&log->steps, &log->capacity, most);
     memory_trim(&log->saved, &log->saved_capacity, most);
     memory_trim(&w->top->queue, &w->top->queue_capacity, most);
-    log->count = log->saved_count = 0;
+    log->count = log->saved_count = log->follow_count = 0;
     log->child_count = w->child_count;
     log->needs_cleanup = log->renamed = false;
     w->unsettled = false;

@@ -34,6 +34,8 @@ const world_settings *world_settings_of(const world *w);
 size_t world_body_count(const world *w);
 // How many bodies have a parent, which bounds how many one row of a write can take along.
 size_t world_child_count(const world *w);
+// How many times a body has followed its parent in the open transaction.
+size_t world_follow_count(const world *w);
 
 // Writes
 
@@ -135,6 +137,10 @@ typedef struct {
 bool world_get(const world *w, uint64_t id, body_view *out);
 // `at` has been through world_clamp_time.
 bool world_get_at(const world *w, uint64_t id, double at, body_view *out);
+// In the world. False if there is no such body.
+bool world_position_of(const world *w, uint64_t id, vec *out);
+// 0 if the body has none, or does not exist.
+uint64_t world_parent_of(const world *w, uint64_t id);
 // Whether `id` is `root` or one of its descendants. False for an id of 0.
 bool world_in_subtree(const world *w, uint64_t id, uint64_t root);
 // Steps through the descendants of `root`, each after its parent but otherwise in no fixed order: start with `root`

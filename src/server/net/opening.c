@@ -66,17 +66,25 @@ static void end_op(description *d, const char *name) {
         flush_ops(d);
 }
 
+// A root and its descendants, each after its parent.
+static void describe_subtree(description *d, uint64_t root) {
+    const world *w = d->entry->world;
+    for (uint64_t id = root; id; id = world_next_descendant(w, root, id)) {
+        body_view view;
+        world_get(w, id, &view);
+        pack_body(&d->ops, &view.spec, w, 1);
+        end_op(d, "put");
+    }
+}
+
 static void describe_bodies(description *d) {
     const world *w = d->entry->world;
     uint64_t ids[BODIES_A_SCAN], after = 0;
     for (bool more = true; more && d->wanted;) {
         size_t count = world_scan(w, after, ids, BODIES_A_SCAN, &more);
-        for (size_t i = 0; i < count; i++) {
-            body_view view;
-            world_get(w, after = ids[i], &view);
-            pack_body(&d->ops, &view.spec, w, 1);
-            end_op(d, "put");
-        }
+        for (size_t i = 0; i < count; i++)
+            if (!world_parent_of(w, after = ids[i]))
+                describe_subtree(d, ids[i]);
     }
 }
 

@@ -10,11 +10,11 @@ from harness import Client, Refused, Server, serve, values_of
 BOX = {"type": "box", "half": [1, 1]}
 RAY = {"op": "ray", "from": [-4, 0], "to": [4, 0]}
 WORLD_NUMBERS = itertools.count()
-FLAGS = ("inside", "back", "grounded", "stuck")
+FLAGS = ("inside", "back", "grounded", "stuck", "resized", "ends_inside", "carried")
 VECTORS = ("point", "normal", "exit_normal", "where", "position", "ground_normal")
-CODES = {"body": "Q", "owner": "Q", "ground": "Q", "part": "I", "offsets": "I", "response": "B"}
+CODES = {"body": "Q", "owner": "Q", "ground": "Q", "part": "I", "material": "H", "offsets": "I", "response": "B"}
 RESPONSES = ("slide", "touch", "cross", "bounce")
-ROW_KEYS = ("at", "position", "grounded", "ground", "ground_normal", "stuck")
+ROW_KEYS = ("at", "position", "grounded", "ground", "ground_normal", "stuck", "resized")
 
 
 def put(body: int, **keys: Any) -> dict[str, Any]:

@@ -177,4 +177,5 @@ class Archive(unittest.TestCase):
             {"op": "put", **row} for row in bodies["bodies"]
         ]
         self.assertGreater(len(found), 20)
-        self.assertEqual(found, values_in(path)[3:-1])
+        defaults = {"parent": 0, "material": 0, "label": ""}
+        self.assertEqual(found, [op | defaults if op["op"] == "put" else op for op in values_in(path)[3:-1]])

@@ -9,6 +9,8 @@ schema.COLUMNS = {
   ["ignore"] = "id",
   ["ignore_owner"] = "id",
   ["at"] = "time",
+  ["from_body"] = "id",
+  ["to_body"] = "id",
   ["rotation"] = "rotation",
   ["position"] = "vector",
   ["within"] = "number",
@@ -17,6 +19,8 @@ schema.COLUMNS = {
   ["layers"] = "bits",
   ["owner"] = "id",
   ["teleport"] = "flag",
+  ["parent"] = "id",
+  ["material"] = "uint16",
   ["by"] = "vector",
   ["half"] = "vector",
   ["radius"] = "number",
@@ -28,6 +32,7 @@ schema.COLUMNS = {
 schema.BULK = {
   ["vertices"] = "float32",
   ["indices"] = "index",
+  ["materials"] = "uint16",
   ["heights"] = "float32",
 }
 
@@ -53,9 +58,13 @@ schema.RESULTS = {
   ["ground"] = "id",
   ["ground_normal"] = "vector",
   ["stuck"] = "flag",
+  ["material"] = "uint16",
+  ["ends_inside"] = "flag",
+  ["resized"] = "flag",
   ["offsets"] = "index",
   ["vertices"] = "float32",
   ["indices"] = "index",
+  ["materials"] = "uint16",
   ["heights"] = "float32",
 }
 
@@ -121,7 +130,7 @@ schema.OPS = {
     writes = true,
     dry = true,
     count = true,
-    row = { position = true, grounded = true, ground = true, ground_normal = true, stuck = true },
+    row = { position = true, grounded = true, ground = true, ground_normal = true, stuck = true, resized = true },
   },
   commit = {
     writes = true,
@@ -161,6 +170,8 @@ schema.OPS = {
 ---@field at? number|table The tick to rewind to, which may have a fraction.
 ---@field limit? integer
 ---@field fields? string[] The hit fields wanted.
+---@field from_body? integer|table The start is an offset from this body.
+---@field to_body? integer|table The end is an offset from this body.
 ---@field count? integer
 
 ---@class collided.SweepOp
@@ -176,6 +187,8 @@ schema.OPS = {
 ---@field at? number|table The tick to rewind to, which may have a fraction.
 ---@field limit? integer
 ---@field fields? string[] The hit fields wanted.
+---@field from_body? integer|table The start is an offset from this body.
+---@field to_body? integer|table The end is an offset from this body.
 ---@field count? integer
 
 ---@class collided.OverlapOp
@@ -188,6 +201,7 @@ schema.OPS = {
 ---@field at? number|table The tick to rewind to, which may have a fraction.
 ---@field limit? integer
 ---@field fields? string[] The hit fields wanted.
+---@field from_body? integer|table The start is an offset from this body.
 ---@field count? integer
 
 ---@class collided.NearestOp
@@ -199,6 +213,7 @@ schema.OPS = {
 ---@field at? number|table The tick to rewind to, which may have a fraction.
 ---@field limit? integer
 ---@field fields? string[] The hit fields wanted.
+---@field from_body? integer|table The start is an offset from this body.
 ---@field count? integer
 
 ---@class collided.DefineOp
@@ -219,6 +234,9 @@ schema.OPS = {
 ---@field one_way? number[] Blocks only a mover that comes from the side that this points to.
 ---@field one_way_margin? number
 ---@field teleport? boolean|table Rewind does not interpolate across it.
+---@field parent? integer|table The position and rotation are in this body's frame.
+---@field material? integer|table Comes back in each hit on the body.
+---@field label? string For people and tools.
 ---@field count? integer
 
 ---@class collided.SetOp
@@ -228,6 +246,13 @@ schema.OPS = {
 ---@field rotation? number|number[]
 ---@field layers? integer|table
 ---@field teleport? boolean|table Rewind does not interpolate across it.
+---@field scale? number|table
+---@field owner? integer|table
+---@field one_way? number[]
+---@field one_way_margin? number
+---@field parent? integer|table Without a pose, the body stays where it is in the world.
+---@field material? integer|table
+---@field label? string
 ---@field count? integer
 
 ---@class collided.RemoveOp
@@ -250,6 +275,7 @@ schema.OPS = {
 ---@field snap? number
 ---@field dry? boolean Only asks, and leaves the body where it is.
 ---@field fields? string[] The hit fields wanted.
+---@field shape? string|table The mover first takes this shape, if there is room for it.
 ---@field count? integer
 
 ---@class collided.CommitOp

@@ -27,6 +27,8 @@ interface Mesh {
   type: "mesh";
   vertices: Table;
   indices: Table;
+  /** One for each triangle or segment. */
+  materials?: Numbers;
 }
 
 interface Heightfield {
@@ -36,6 +38,8 @@ interface Heightfield {
   heights: Table;
   cell: Numbers;
   holes?: Numbers;
+  /** One for each cell. */
+  materials?: Numbers;
 }
 
 interface Compound {
@@ -47,6 +51,8 @@ interface Part {
   shape: Convex | string;
   position?: Vector;
   rotation?: Rotation;
+  /** Without one, the part has its body's. */
+  material?: number;
 }
 
 export type Convex = Box | Sphere | Capsule | Hull;
@@ -69,6 +75,10 @@ export interface RayOp {
   limit?: number;
   /** The hit fields wanted. */
   fields?: readonly (keyof RayHit)[];
+  /** The start is an offset from this body. */
+  from_body?: number;
+  /** The end is an offset from this body. */
+  to_body?: number;
 }
 
 export interface RayHit {
@@ -82,6 +92,7 @@ export interface RayHit {
   back: boolean;
   exit: number;
   exit_normal: number[];
+  material: number;
 }
 
 export interface SweepOp {
@@ -100,6 +111,10 @@ export interface SweepOp {
   limit?: number;
   /** The hit fields wanted. */
   fields?: readonly (keyof SweepHit)[];
+  /** The start is an offset from this body. */
+  from_body?: number;
+  /** The end is an offset from this body. */
+  to_body?: number;
 }
 
 export interface SweepHit {
@@ -111,6 +126,7 @@ export interface SweepHit {
   normal: number[];
   inside: boolean;
   depth: number;
+  material: number;
 }
 
 export interface OverlapOp {
@@ -126,6 +142,8 @@ export interface OverlapOp {
   limit?: number;
   /** The hit fields wanted. */
   fields?: readonly (keyof OverlapHit)[];
+  /** The start is an offset from this body. */
+  from_body?: number;
 }
 
 export interface OverlapHit {
@@ -134,6 +152,7 @@ export interface OverlapHit {
   part: number;
   normal: number[];
   depth: number;
+  material: number;
 }
 
 export interface NearestOp {
@@ -147,6 +166,8 @@ export interface NearestOp {
   limit?: number;
   /** The hit fields wanted. */
   fields?: readonly (keyof NearestHit)[];
+  /** The start is an offset from this body. */
+  from_body?: number;
 }
 
 export interface NearestHit {
@@ -155,6 +176,7 @@ export interface NearestHit {
   part: number;
   distance: number;
   point: number[];
+  material: number;
 }
 
 export interface DefineOp {
@@ -179,6 +201,12 @@ export interface PutOp {
   one_way_margin?: number;
   /** Rewind does not interpolate across it. */
   teleport?: boolean;
+  /** The position and rotation are in this body's frame. */
+  parent?: number;
+  /** Comes back in each hit on the body. */
+  material?: number;
+  /** For people and tools. */
+  label?: string;
 }
 
 export interface SetOp {
@@ -189,6 +217,14 @@ export interface SetOp {
   layers?: number;
   /** Rewind does not interpolate across it. */
   teleport?: boolean;
+  scale?: number;
+  owner?: number;
+  one_way?: Vector;
+  one_way_margin?: number;
+  /** Without a pose, the body stays where it is in the world. */
+  parent?: number;
+  material?: number;
+  label?: string;
 }
 
 export interface RemoveOp {
@@ -213,6 +249,8 @@ export interface MoveOp {
   dry?: boolean;
   /** The hit fields wanted. */
   fields?: readonly (keyof MoveHit)[];
+  /** The mover first takes this shape, if there is room for it. */
+  shape?: Convex | string;
 }
 
 export interface MoveHit {
@@ -225,6 +263,8 @@ export interface MoveHit {
   normal: number[];
   inside: boolean;
   depth: number;
+  material: number;
+  ends_inside: boolean;
 }
 
 export interface MoveRow {
@@ -233,6 +273,7 @@ export interface MoveRow {
   ground: number;
   ground_normal: number[];
   stuck: boolean;
+  resized: boolean;
 }
 
 export interface CommitOp {
@@ -261,6 +302,8 @@ export type ColumnKey =
   | "ignore"
   | "ignore_owner"
   | "at"
+  | "from_body"
+  | "to_body"
   | "rotation"
   | "position"
   | "within"
@@ -269,6 +312,8 @@ export type ColumnKey =
   | "layers"
   | "owner"
   | "teleport"
+  | "parent"
+  | "material"
   | "by";
 
 /** The typed array of each field's column. */
@@ -293,4 +338,7 @@ export interface FieldColumns {
   ground: Float64Array;
   ground_normal: Float64Array;
   stuck: Uint8Array;
+  material: Uint16Array;
+  ends_inside: Uint8Array;
+  resized: Uint8Array;
 }

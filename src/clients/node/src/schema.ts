@@ -9,6 +9,8 @@ export const COLUMNS = new Map<string, Kind>([
   ["ignore", "id"],
   ["ignore_owner", "id"],
   ["at", "time"],
+  ["from_body", "id"],
+  ["to_body", "id"],
   ["rotation", "rotation"],
   ["position", "vector"],
   ["within", "number"],
@@ -17,6 +19,8 @@ export const COLUMNS = new Map<string, Kind>([
   ["layers", "bits"],
   ["owner", "id"],
   ["teleport", "flag"],
+  ["parent", "id"],
+  ["material", "uint16"],
   ["by", "vector"],
   ["half", "vector"],
   ["radius", "number"],
@@ -28,6 +32,7 @@ export const COLUMNS = new Map<string, Kind>([
 export const BULK = new Map<string, Kind>([
   ["vertices", "float32"],
   ["indices", "index"],
+  ["materials", "uint16"],
   ["heights", "float32"],
 ]);
 
@@ -53,9 +58,13 @@ export const RESULTS = new Map<string, Kind>([
   ["ground", "id"],
   ["ground_normal", "vector"],
   ["stuck", "flag"],
+  ["material", "uint16"],
+  ["ends_inside", "flag"],
+  ["resized", "flag"],
   ["offsets", "index"],
   ["vertices", "float32"],
   ["indices", "index"],
+  ["materials", "uint16"],
   ["heights", "float32"],
 ]);
 
@@ -119,7 +128,7 @@ OPS.set("move", {
   writes: true,
   dry: true,
   count: true,
-  row: ["position", "grounded", "ground", "ground_normal", "stuck"],
+  row: ["position", "grounded", "ground", "ground_normal", "stuck", "resized"],
 });
 OPS.set("commit", {
   writes: true,

@@ -12,6 +12,8 @@ COLUMNS = {
     "ignore": "id",
     "ignore_owner": "id",
     "at": "time",
+    "from_body": "id",
+    "to_body": "id",
     "rotation": "rotation",
     "position": "vector",
     "within": "number",
@@ -20,6 +22,8 @@ COLUMNS = {
     "layers": "bits",
     "owner": "id",
     "teleport": "flag",
+    "parent": "id",
+    "material": "uint16",
     "by": "vector",
     "half": "vector",
     "radius": "number",
@@ -30,6 +34,7 @@ COLUMNS = {
 BULK = {
     "vertices": "float32",
     "indices": "index",
+    "materials": "uint16",
     "heights": "float32",
 }
 # The keys of a result that can be bins.
@@ -54,9 +59,13 @@ RESULTS = {
     "ground": "id",
     "ground_normal": "vector",
     "stuck": "flag",
+    "material": "uint16",
+    "ends_inside": "flag",
+    "resized": "flag",
     "offsets": "index",
     "vertices": "float32",
     "indices": "index",
+    "materials": "uint16",
     "heights": "float32",
 }
 RESPONSES = ["slide", "touch", "cross", "bounce"]
@@ -81,7 +90,7 @@ OPS = {
     "put": OpForm(True, False, True, []),
     "set": OpForm(True, False, True, []),
     "remove": OpForm(True, False, True, []),
-    "move": OpForm(True, True, True, ["position", "grounded", "ground", "ground_normal", "stuck"]),
+    "move": OpForm(True, True, True, ["position", "grounded", "ground", "ground_normal", "stuck", "resized"]),
     "commit": OpForm(True, False, False, []),
     "get": OpForm(False, False, False, []),
     "scan": OpForm(False, False, False, []),
@@ -100,6 +109,8 @@ class RayOptions(TypedDict, total=False):
     at: Floats
     limit: int
     fields: Sequence[str]
+    from_body: Ints
+    to_body: Ints
 
 
 class SweepOptions(TypedDict, total=False):
@@ -113,6 +124,8 @@ class SweepOptions(TypedDict, total=False):
     at: Floats
     limit: int
     fields: Sequence[str]
+    from_body: Ints
+    to_body: Ints
 
 
 class OverlapOptions(TypedDict, total=False):
@@ -125,6 +138,7 @@ class OverlapOptions(TypedDict, total=False):
     at: Floats
     limit: int
     fields: Sequence[str]
+    from_body: Ints
 
 
 class NearestOptions(TypedDict, total=False):
@@ -135,6 +149,7 @@ class NearestOptions(TypedDict, total=False):
     at: Floats
     limit: int
     fields: Sequence[str]
+    from_body: Ints
 
 
 class PutOptions(TypedDict, total=False):
@@ -147,6 +162,9 @@ class PutOptions(TypedDict, total=False):
     one_way: Numbers
     one_way_margin: float
     teleport: Union[bool, Numbers]
+    parent: Ints
+    material: Ints
+    label: str
 
 
 class SetOptions(TypedDict, total=False):
@@ -156,6 +174,13 @@ class SetOptions(TypedDict, total=False):
     rotation: Floats
     layers: Ints
     teleport: Union[bool, Numbers]
+    scale: Floats
+    owner: Ints
+    one_way: Numbers
+    one_way_margin: float
+    parent: Ints
+    material: Ints
+    label: str
 
 
 class RemoveOptions(TypedDict, total=False):
@@ -178,6 +203,7 @@ class MoveOptions(TypedDict, total=False):
     snap: float
     dry: bool
     fields: Sequence[str]
+    shape: Shape
 
 
 class GetOptions(TypedDict, total=False):
@@ -211,6 +237,8 @@ class Hit(TypedDict):
     distance: float
     response: Literal["slide", "touch", "cross", "bounce"]
     where: list[float]
+    material: int
+    ends_inside: bool
 
 
 class Result(TypedDict):
@@ -242,3 +270,6 @@ class Result(TypedDict):
     ground: Any
     ground_normal: Any
     stuck: Any
+    material: Any
+    ends_inside: Any
+    resized: Any
