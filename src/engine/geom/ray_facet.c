@@ -48,6 +48,12 @@ static double time_at_edge(const segment *path, vec a, vec b) {
     return before / (before + vec_reach(exact_normal(first, second, path->to)));
 }
 
+// A ray that clips a ridge by a hair enters and leaves at times that rounding could swap. Near an edge, times come
+// from exact arithmetic and are good to a few units in the last place, so this much delay keeps the way out second.
+static double after_any_entry(double t) {
+    return lesser(t * (1 + 16 * DBL_EPSILON), 1);
+}
+
 static bool ray_segment(const segment *path, const vec *corners, double tolerance, double limit, ray_hit *out) {
     vec a = corners[0], b = corners[1], normal = vec_right(vec_sub(b, a));
     double side_a = signed_area(path->from, path->to, a, 2), side_b = signed_area(path->from, path->to, b, 2);
@@ -58,11 +64,18 @@ static bool ray_segment(const segment *path, const vec *corners, double toleranc
         return false;
     bool on_rim = side_a == 0 || side_b == 0;
     double t = on_rim ? time_at_corner(path, side_a == 0 ? a : b) : before / (before - after);
+    double size = vec_reach(normal) + vec_reach(vec_sub(path->from, a)),
+           length = vec_reach(vec_sub(path->to, path->from));
+    if (!on_rim && lesser(fabs(side_a), fabs(side_b)) < 64 * DBL_EPSILON * size * length) {
+        before = exact_area(b, a, path->from, 2);
+        t = before / (before - exact_area(b, a, path->to, 2));
+        t = before < 0 ? after_any_entry(t) : t;
+    }
     return report(path, t > 0 ? t : 0, normal, before < 0, on_rim, limit, out);
 }
 
 static __attribute__((noinline)) bool ray_triangle_exactly(const segment *path, const vec *corners, double tolerance,
-                                                           double limit, ray_hit *out) {
+                                                           double limit, bool near_edge, ray_hit *out) {
     vec a = corners[0], b = corners[1], c = corners[2];
     double side[3]; // Of the edge that faces each corner.
     for (int i = 0; i < 3; i++)
@@ -81,7 +94,10 @@ static __attribute__((noinline)) bool ray_triangle_exactly(const segment *path, 
         if (edges_met == 1 && side[i] == 0)
             t = time_at_edge(path, corners[(i + 1) % 3], corners[(i + 2) % 3]);
     }
-    return report(path, t > 0 ? t : 0, normal, before<0, edges_met> 0, limit, out);
+    bool back = before < 0;
+    if (back && near_edge && !edges_met)
+        t = after_any_entry(t);
+    return report(path, t > 0 ? t : 0, normal, back, edges_met > 0, limit, out);
 }
 
 static bool ray_triangle(const segment *path, const vec *corners, double tolerance, double limit, ray_hit *out) {
@@ -95,14 +111,15 @@ static bool ray_triangle(const segment *path, const vec *corners, double toleran
 
     // Each triple product has 6 terms of 8 roundings, and the last coordinate is the sum of three.
     double size = vec_reach(vec_max(vec_abs(first), vec_abs(second))), length = vec_reach(motion);
-    double unit = 64 * DBL_EPSILON * size * (size + vec_reach(start)), doubt = unit * length;
-    if (least < -doubt && fabs(fall) > doubt)
+    double unit = 64 * DBL_EPSILON * size * (size + vec_reach(start)), error_bound = unit * length;
+    if (least < -error_bound && fabs(fall) > error_bound)
         return false;
     double before = vec_dot(normal, start), after = before - fall;
-    bool sure = least > doubt && fabs(before) > unit * size && fabs(after) > unit * (size + length);
+    bool near_edge = least <= 1024 * error_bound; // With room for the error in t of the thinnest triangle that passes.
+    bool sure = !near_edge && fabs(before) > unit * size && fabs(after) > unit * (size + length);
     // A sliver's normal, and with it t, would lose too many digits.
     if (!sure || vec_reach(normal) < size * size / 1024)
-        return ray_triangle_exactly(path, corners, tolerance, limit, out);
+        return ray_triangle_exactly(path, corners, tolerance, limit, near_edge, out);
     return crosses(before, after, normal, tolerance) &&
            report(path, before / fall, normal, before < 0, false, limit, out);
 }
