@@ -27,6 +27,11 @@ static inline float4 float4_abs(float4 v) {
     return (float4)((int4)v & INT32_MAX);
 }
 
+// Of the first three elements.
+static inline float float4_sum3(float4 v) {
+    return v[0] + v[1] + v[2];
+}
+
 // From `yes` where a comparison was true, else from `no`.
 static inline float4 float4_select(int4 condition, float4 yes, float4 no) {
     return (float4)((condition & (int4)yes) | (~condition & (int4)no));

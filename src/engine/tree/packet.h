@@ -28,12 +28,24 @@ typedef struct {
     float length;      // The sum of `by`'s magnitudes.
 } facet_probe;
 
+// For coordinates whose magnitudes add up to `size`.
+static inline float facet_probe_error(float size) {
+    // Beyond this, products of three lengths may overflow, so everything is let through.
+    return size < 1e11f ? size * 0x1p-20f : INFINITY;
+}
+
 // `core` is relative to the point that moves.
-static inline facet_probe facet_probe_of(float4 from, float4 by, box32 core, float radius, bool is_ray) {
+static inline facet_probe facet_probe_of(float4 from, float4 by, box32 core, float radius) {
     float4 length = float4_abs(by), half = (core.high - core.low) * 0.5f;
     float4 magnitude = float4_abs(from) + length + float4_abs(core.low) + float4_abs(core.high) + radius;
-    float size = magnitude[0] + magnitude[1] + magnitude[2];
-    // Beyond this, products of three lengths may overflow, so everything is let through.
-    float error_bound = size < 1e11f ? size * 0x1p-20f + (is_ray ? half[0] + half[1] + half[2] : 0) : INFINITY;
-    return (facet_probe){from + (core.low + half), by, half, radius, error_bound, length[0] + length[1] + length[2]};
+    return (facet_probe){from + (core.low + half), by, half, radius, facet_probe_error(float4_sum3(magnitude)),
+                         float4_sum3(length)};
+}
+
+// A ray has no `half` or `radius`, and those are left as they are.
+static inline void facet_probe_set_ray(facet_probe *p, float4 from, float4 by) {
+    p->from = from;
+    p->by = by;
+    p->length = float4_sum3(float4_abs(by));
+    p->error_bound = facet_probe_error(float4_sum3(float4_abs(from) + float4_abs(by)));
 }

@@ -45,7 +45,7 @@ static inline bool probe_goes_backwards(const probe *p, int axis) {
 
 static inline float4 probe_padding(float4 magnitude) {
     // The second term is for float64's own error, which goes by the largest coordinate on any axis.
-    return magnitude * 0x1p-20f + ((magnitude[0] + magnitude[1] + magnitude[2]) * 0x1p-40f + 1e-20f);
+    return magnitude * 0x1p-20f + (float4_sum3(magnitude) * 0x1p-40f + 1e-20f);
 }
 
 static inline bool probe_in_range(float4 magnitude) {
@@ -66,6 +66,18 @@ static inline probe probe_path(float4 from, float4 by, box32 extent) {
     scale = float4_select(backwards, -scale, scale);
     return (probe){scale, -float4_select(backwards, low, high) * scale, -float4_select(backwards, high, low) * scale,
                    probe_sides_of(int4_bits(backwards))};
+}
+
+// The same for a point, which may be off by `slack` on each axis, in fewer instructions.
+static inline probe probe_ray(float4 from, float4 by, float slack) {
+    float4 length = float4_abs(by), magnitude = float4_abs(from) + length;
+    if (!probe_in_range(magnitude + slack))
+        return (probe){.leave = float4_all(1), .sides = probe_sides_of(0)};
+    float4 pad = probe_padding(magnitude) + 2 * slack;
+    int4 sign = (int4)by & INT32_MIN;
+    float4 scale = 1 / float4_max(length, pad * 0.25f), behind = -(float4)((int4)from ^ sign);
+    return (probe){(float4)((int4)scale ^ sign), (behind - pad) * scale, (behind + pad) * scale,
+                   probe_sides_of(int4_bits(sign < 0))};
 }
 
 // A gap of 1 between the point and a box counts as a distance of `unit`. The point is known to within `error_bound`.

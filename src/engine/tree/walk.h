@@ -68,7 +68,9 @@ void walk_start(walk *w, probe_kind kind, int dim, simd_level simd);
 // Sends on a walker that has stopped at something. One that is not sent on has finished.
 static inline void walk_resume(walk *w, walker *k) {
     assert(w->waiting_count < WALK_MAX_WALKERS && k->top > 0);
-    w->waiting[w->waiting_count++] = k;
+    // It has finished if nothing waits on its stack, or only the return to a tree in which nothing does.
+    w->waiting[w->waiting_count] = k;
+    w->waiting_count += k->top > 1u + (k->children[1] == child_of(CHILD_RETURN, 0));
 }
 
 static inline void walker_push(walker *k, uint32_t child) {
@@ -80,15 +82,14 @@ static inline void walker_push(walker *k, uint32_t child) {
 // Stands a walker at an item with nothing waiting, as if it had stopped there.
 static inline void walker_begin_at(walker *k, uint32_t item) {
     k->current = child_of(CHILD_ITEM, item);
-    k->top = 0;
-    walker_push(k, TREE_NO_CHILD);
+    k->children[0] = k->children[1] = TREE_NO_CHILD;
+    k->top = 1;
 }
 
 // Sets off from the root of a tree. The caller has set `probe`, `clip` and `mask`.
 static inline void walker_begin(walk *w, walker *k, const tree_node *nodes) {
     k->nodes = nodes;
-    k->top = 0;
-    walker_push(k, TREE_NO_CHILD);
+    walker_begin_at(k, 0);
     walker_push(k, child_of(CHILD_NODE, 0));
     walk_resume(w, k);
 }

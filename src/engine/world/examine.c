@@ -11,8 +11,6 @@
 #define SHAPE_ERROR 4e-6
 #define SWEEP_ERROR 4e-9
 
-static const box32 POINT = {0};
-
 static vec end_of(const search *s, const query *row) {
     return s->kind == QUERY_OVERLAP || s->kind == QUERY_NEAREST ? row->path.from : row->path.to;
 }
@@ -28,7 +26,7 @@ static probe probe_along(vec from, vec to, box32 extent) {
 void aim_row(const search *s, query_state *k, double margin) {
     const query *row = k->row;
     if (s->kind == QUERY_RAY) {
-        k->probe = probe_along(row->path.from, row->path.to, POINT);
+        k->probe = probe_ray(float4_from(row->path.from.axis), motion_of(row->path.from, row->path.to), 0);
     } else if (s->kind == QUERY_NEAREST) {
         k->probe = probe_distance(float4_from(row->path.from.axis), 0, 1);
     } else {
@@ -139,14 +137,13 @@ static void aim_locally(const search *s, query_state *k) {
     if (s->kind == QUERY_NEAREST) {
         k->walker.probe = probe_distance(from, (float)(error_bound * shrink), (float)f->scale);
     } else if (s->kind == QUERY_RAY) {
-        box32 extent = box32_nearest(bounds_grown((bounds){0}, error_bound * shrink));
-        k->walker.probe = probe_path(from, by, extent);
-        k->walker.facet_probe = facet_probe_of(from, by, extent, 0, true);
+        k->walker.probe = probe_ray(from, by, (float)(error_bound * shrink));
+        facet_probe_set_ray(&k->walker.facet_probe, from, by);
     } else {
         bounds core = local_extent(f, k->core);
         double radius = (k->radius + error_bound + SWEEP_ERROR * length) * shrink;
         k->walker.probe = probe_path(from, by, box32_nearest(bounds_grown(core, radius)));
-        k->walker.facet_probe = facet_probe_of(from, by, box32_nearest(core), (float)radius, false);
+        k->walker.facet_probe = facet_probe_of(from, by, box32_nearest(core), (float)radius);
     }
 }
 
@@ -160,8 +157,7 @@ static void descend(const search *s, query_state *k, const shape *composite) {
     if (s->kind == QUERY_RAY && k->frame_is_exact) {
         k->local = *path;
         k->local_tolerance = s->tolerance;
-        k->walker.facet_probe =
-            facet_probe_of(float4_from(path->from.axis), motion_of(path->from, path->to), POINT, 0, true);
+        facet_probe_set_ray(&k->walker.facet_probe, float4_from(path->from.axis), motion_of(path->from, path->to));
         return;
     }
     k->local = (segment){frame_to_local(f, path->from), frame_to_local(f, end_of(s, k->row))};
@@ -186,14 +182,7 @@ static __attribute__((noinline)) void examine_posed(search *s, query_state *k, c
 
 void examine_body(search *s, query_state *k, const past_body *past) {
     const body *b = k->body = past->state;
-    bool as_given = b->plain && past->fraction == 0;
-    if (as_given && b->form == FORM_BOX && s->kind == QUERY_RAY) {
-        bounds planes = {vec_sub(b->position, b->half), vec_add(b->position, b->half)};
-        ray_rules rules = rules_of(s, k->row);
-        ray_hit r;
-        if (ray_box(&k->row->path, &planes, &rules, k->limit, s->dim, &r))
-            offer_ray(s, k, &r, 0, false);
-    } else if (as_given && b->form == FORM_ON_HEAP && !shape_is_convex(b->shape)) {
+    if (b->plain && past->fraction == 0 && b->form == FORM_ON_HEAP && !shape_is_convex(b->shape)) {
         k->frame.position = b->position;
         k->frame.scale = 1;
         k->frame.turned = false;
@@ -203,32 +192,14 @@ void examine_body(search *s, query_state *k, const past_body *past) {
     }
 }
 
-// Cells are split from their first sample to their last, and both triangles face up.
-static void examine_cell(search *s, query_state *k, uint32_t triangle) {
-    const heightfield_data *field = &k->composite->heightfield;
-    grid_place at = grid_triangle_cell(k->walker.grid, k->walker.tile, triangle);
-    uint32_t cell = at.row * (field->columns - 1) + at.column;
-    if (index_has_hole(k->composite->index, cell))
-        return;
-    bool second = grid_triangle_is_second(triangle);
-    vec corners[3] = {heightfield_sample(field, at.row, at.column),
-                      heightfield_sample(field, at.row + 1, at.column + second),
-                      heightfield_sample(field, at.row + !second, at.column + 1)};
-    test_facet(s, k, corners, cell, second);
-}
-
 void examine_part(search *s, query_state *k) {
-    uint32_t item = walker_item(&k->walker);
-    if (k->composite->type == SHAPE_MESH) {
-        const tree_packet *packet = packet_of_item(k->walker.nodes, item);
-        uint32_t lane = item % TREE_WIDTH;
+    if (k->composite->type != SHAPE_COMPOUND) {
         vec corners[3];
-        for (int i = 0; i < 3; i++)
-            corners[i] = vec_of(packet->corners[i][0][lane], packet->corners[i][1][lane], packet->corners[i][2][lane]);
-        test_facet(s, k, corners, packet->part[lane], false);
-    } else if (k->composite->type == SHAPE_HEIGHTFIELD) {
-        examine_cell(s, k, item);
+        facet_name facet = facet_at(k, corners);
+        if (!facet.is_hole)
+            test_facet(s, k, corners, facet.part, facet.second);
     } else {
+        uint32_t item = walker_item(&k->walker);
         convex target;
         part_place(k->composite->compound.parts + item, &k->frame, s->dim, &target);
         test_piece(s, k, &target, item, false);

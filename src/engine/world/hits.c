@@ -55,12 +55,6 @@ static size_t put_in_order(search *s, const query_state *k, size_t at) {
     return count;
 }
 
-static void narrow(const search *s, query_state *k, double limit) {
-    k->limit = k->piece_limit = limit;
-    if (s->kind != QUERY_OVERLAP)
-        walker_clip(&s->scratch->walk, &k->walker, probe_key(s->probe_kind, limit));
-}
-
 // Drops the hits that are past the row's limit, and looks no further than the last that is kept.
 static void prune(search *s, query_state *k) {
     size_t count = put_in_order(s, k, QUERY_ROWS);
@@ -68,7 +62,7 @@ static void prune(search *s, query_state *k) {
     k->list.count = count;
     s->hit_count -= k->wanted - count;
     if (count == k->wanted)
-        narrow(s, k, k->list.hits[count - 1].t);
+        hits_narrow(s, k, k->list.hits[count - 1].t);
 }
 
 static void add_to_list(search *s, query_state *k, const hit *h) {
@@ -95,16 +89,10 @@ static void add_to_list(search *s, query_state *k, const hit *h) {
     }
 }
 
-static uint16_t material_of(const query_state *k, uint32_t part) {
-    return k->composite ? shape_material(k->composite, part, k->body->material) : k->body->material;
-}
-
 void hits_offer(search *s, query_state *k, hit *h) {
     if (h->t > k->piece_limit)
         return;
-    h->body = k->body->id;
-    h->owner = k->body->owner;
-    h->material = material_of(k, h->part);
+    hit_name_body(h, k);
     if (k->wanted > 1) {
         add_to_list(s, k, h);
         return;
@@ -113,12 +101,8 @@ void hits_offer(search *s, query_state *k, hit *h) {
     hit *best = s->scratch->answers.hits + row;
     if (s->scratch->count[row] && !hit_before(h, best, (int)s->kind))
         return;
-    s->scratch->count[row] = 1;
     *best = *h;
-    if (k->row->options->mode == MODE_ANY)
-        k->finished = true;
-    else
-        narrow(s, k, h->t);
+    hits_note_best(s, k, h->t);
 }
 
 void hits_finish(search *s, size_t row_count, query_answers *out) {

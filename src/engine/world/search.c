@@ -5,6 +5,8 @@
 enum {
     // Cache lines that cover a small hull.
     HULL_LINES = 8,
+    // Looking at so many bodies costs about as much as one row's walk.
+    BODIES_A_WALK = 32,
     // What a scratch keeps when it is trimmed.
     USUAL_ROW_HITS = 64,
     USUAL_HITS = 8192,
@@ -19,6 +21,8 @@ query_scratch *query_scratch_create(void) {
         scratch->states[i].list = (hit_list){0};
         scratch->states[i].walker.number = i;
     }
+    scratch->triangles = (ray_group){0};
+    scratch->boxes = scratch->capsules = (solid_group){0};
     scratch->answers = (hit_list){0};
     scratch->order = NULL;
     scratch->pieces = NULL;
@@ -76,16 +80,38 @@ typedef struct {
     const tier *tier;
     const tree_node *nodes;
     uint32_t level; // The slot of the tree's only body, if that has a tree of its own. Else NO_SLOT.
+    // A row need not walk the tree if it asks for none of these layers, or for a time before this phase.
+    uint32_t layers;
+    uint64_t earliest;
 } pass;
 
+// Players move every tick, so the live tree seldom has anything for a rewound row. Finding that out takes a look at
+// each body, which pays if there are no more than BODIES_A_WALK of them for each such row.
+static uint64_t earliest_phase(const tier *t, body_home home, size_t rewound_rows) {
+    const tree *own = t->trees + home;
+    if (home != HOME_LIVE || own->count > rewound_rows * BODIES_A_WALK)
+        return 0;
+    uint64_t earliest = UINT64_MAX;
+    for (const tree_node *n = own->nodes; n < own->nodes + own->node_count; n++)
+        for (unsigned lane = 0; lane < TREE_WIDTH; lane++)
+            if (child_is_item(n->child[lane]) && t->states[child_number(n->child[lane])].since < earliest)
+                earliest = t->states[child_number(n->child[lane])].since;
+    return earliest;
+}
+
 // Many a world's still tree holds just the level's mesh, and walking to that would tell nothing.
-static pass present_pass(const tier *t, body_home home) {
+static pass present_pass(const tier *t, body_home home, size_t rewound_rows) {
     const tree *own = t->trees + home;
     uint32_t only = NO_SLOT;
     if (own->count == 1 && own->node_count == 1)
         tree_items(own, &only);
     bool composite = only != NO_SLOT && t->bodies[only].id && t->bodies[only].shape && t->bodies[only].shape->index;
-    return (pass){PASS_PRESENT, t, own->nodes, composite ? only : NO_SLOT};
+    return (pass){PASS_PRESENT,
+                  t,
+                  own->nodes,
+                  composite ? only : NO_SLOT,
+                  node_layers(own->nodes),
+                  earliest_phase(t, home, rewound_rows)};
 }
 
 // Puts a walker back in the pass's tree, as it sets off or returns from a body's parts.
@@ -125,10 +151,6 @@ static inline __attribute__((always_inline)) void fetch_item(const pass *p, cons
         __builtin_prefetch(k->moment.commit->changes + item);
 }
 
-static inline query_state *state_of(walker *w) {
-    return (query_state *)((char *)w - offsetof(query_state, walker));
-}
-
 // A hull is two pointers away from its body. Following them for all walkers at once overlaps the waits.
 static inline __attribute__((always_inline)) void fetch_hulls(const pass *p, walker **items, size_t count) {
     const shape *shapes[WALK_MAX_WALKERS];
@@ -145,20 +167,44 @@ static inline __attribute__((always_inline)) void fetch_hulls(const pass *p, wal
             __builtin_prefetch((const char *)shapes[i]->hull.built + 64 * line);
 }
 
-static inline void go_on(search *s, query_state *k) {
-    if (!k->finished)
-        walk_resume(&s->scratch->walk, &k->walker);
+// Filters the bodies that these rows have stopped at, and tests those that count. A compound's parts are items too.
+static void visit_items(search *s, const pass *p, walker_list items) {
+    query_state *states[QUERY_ROWS];
+    past_body bodies[QUERY_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; i < items.count; i++) {
+        query_state *k = states[count] = state_of(items.walkers[i]);
+        if (!k->composite) {
+            bodies[count] = body_met(s, p, k);
+            if (bodies[count].state && passes_filters(k->row, bodies[count].state)) {
+                count++;
+                continue;
+            }
+        } else if (search_may_go_on(s)) {
+            examine_part(s, k);
+        }
+        search_resume(s, k);
+    }
+    s->work += items.count;
+    if (s->kind == QUERY_RAY) {
+        rays_test_bodies(s, states, bodies, count);
+        return;
+    }
+    for (size_t i = 0; i < count && search_may_go_on(s); i++) {
+        examine_body(s, states[i], bodies + i);
+        search_resume(s, states[i]);
+    }
 }
 
-static inline __attribute__((always_inline)) void visit_item(search *s, const pass *p, query_state *k) {
-    if (k->composite) {
-        examine_part(s, k);
-    } else {
-        past_body b = body_met(s, p, k);
-        if (b.state && passes_filters(k->row, b.state))
-            examine_body(s, k, &b);
+static void visit_facets(search *s, walker_list facets) {
+    if (s->kind == QUERY_RAY && s->dim == 3) {
+        rays_test_triangles(s, facets);
+        return;
     }
-    go_on(s, k);
+    for (size_t i = 0; i < facets.count && search_may_go_on(s); i++, s->work++) {
+        examine_part(s, state_of(facets.walkers[i]));
+        search_resume(s, state_of(facets.walkers[i]));
+    }
 }
 
 static void visit_stopped(search *s, const pass *p) {
@@ -173,12 +219,16 @@ static void visit_stopped(search *s, const pass *p) {
         enter_pass(s, p, state_of(returned.walkers[i]));
         walk_resume(w, returned.walkers[i]);
     }
-    for (size_t i = 0; i < facets.count && search_may_go_on(s); i++, s->work++) {
-        examine_part(s, state_of(facets.walkers[i]));
-        go_on(s, state_of(facets.walkers[i]));
-    }
-    for (size_t i = 0; i < items.count && search_may_go_on(s); i++, s->work++)
-        visit_item(s, p, state_of(items.walkers[i]));
+    if (facets.count)
+        visit_facets(s, facets);
+    if (items.count)
+        visit_items(s, p, items);
+}
+
+static inline bool joins_pass(const pass *p, const query_state *k) {
+    if (k->finished || !(k->row->mask & p->layers))
+        return false;
+    return k->row->rewound ? k->moment.phase >= p->earliest : p->kind == PASS_PRESENT;
 }
 
 static void run_pass(search *s, size_t row_count, pass p) {
@@ -186,12 +236,15 @@ static void run_pass(search *s, size_t row_count, pass p) {
     if (s->status != QUERY_DONE)
         return;
     for (query_state *k = s->scratch->states, *end = k + row_count; k < end; k++) {
-        if (k->finished || (p.kind != PASS_PRESENT && !k->row->rewound))
+        if (!joins_pass(&p, k))
             continue;
         enter_pass(s, &p, k);
         if (p.level != NO_SLOT) {
             walker_begin_at(&k->walker, p.level);
-            visit_item(s, &p, k);
+            past_body level = body_met(s, &p, k);
+            if (level.state && passes_filters(k->row, level.state))
+                examine_body(s, k, &level);
+            search_resume(s, k);
         } else if (k->walker.nodes) {
             walker_begin(w, &k->walker, k->walker.nodes);
         }
@@ -202,7 +255,7 @@ static void run_pass(search *s, size_t row_count, pass p) {
 
 static void run(search *s, const query *rows, size_t count, double margin) {
     const world *w = s->world;
-    bool rewound = false;
+    size_t rewound = 0;
     for (size_t i = 0; i < count; i++) {
         query_state *k = s->scratch->states + i;
         const query *row = k->row = rows + i;
@@ -213,7 +266,7 @@ static void run(search *s, const query *rows, size_t count, double margin) {
         aim_row(s, k, margin);
         if (row->rewound) {
             k->moment = history_moment(&w->history, row->at);
-            rewound = true;
+            rewound++;
         }
     }
     walk_start(&s->scratch->walk, s->probe_kind, s->dim, w->settings.simd);
@@ -221,11 +274,14 @@ static void run(search *s, const query *rows, size_t count, double margin) {
     for (body_home home = HOME_STILL; home <= HOME_LIVE; home++)
         for (const tier *t = w->top; t; t = t->below)
             if (t->trees[home].count)
-                run_pass(s, count, present_pass(t, home));
+                run_pass(s, count, present_pass(t, home, rewound));
     if (rewound)
-        run_pass(s, count, (pass){.kind = PASS_COMMIT, .level = NO_SLOT});
+        run_pass(s, count, (pass){.kind = PASS_COMMIT, .level = NO_SLOT, .layers = UINT32_MAX});
     if (rewound && w->history.retired.first)
-        run_pass(s, count, (pass){.kind = PASS_RETIRED, .nodes = w->history.retired.tree.nodes, .level = NO_SLOT});
+        run_pass(
+            s, count,
+            (pass){
+                .kind = PASS_RETIRED, .nodes = w->history.retired.tree.nodes, .level = NO_SLOT, .layers = UINT32_MAX});
 }
 
 static search search_in(const world *w, query_kind kind, const query_budget *budget, query_scratch *scratch) {

@@ -2,9 +2,11 @@
 //
 //     search.c    walks the world's trees, and decides whether a body that it meets counts
 //     examine.c   tests a body, or goes down into its parts, in float64
+//     rays.c      does the same for the plain cases of rays, many at once
 //     hits.c      keeps the hits that count, narrows the search by them, and puts them in order
 #pragma once
 
+#include "engine/geom/ray_group.h"
 #include "engine/tree/walk.h"
 #include "engine/world/query.h"
 #include "engine/world/state.h"
@@ -40,8 +42,18 @@ typedef struct {
     walker walker;
 } query_state;
 
+// Rays that wait to be tested against bodies of one form.
+typedef struct {
+    ray_group rays;
+    query_state *states[RAY_GROUP];
+    const past_body *bodies[RAY_GROUP];
+    size_t count;
+} solid_group;
+
 struct query_scratch {
     query_state states[QUERY_ROWS];
+    ray_group triangles;
+    solid_group boxes, capsules;
     walk walk;
     uint32_t first[QUERY_ROWS], count[QUERY_ROWS];
     hit_list answers;
@@ -79,6 +91,30 @@ static inline bool search_may_go_on(search *s) {
     return s->status == QUERY_DONE;
 }
 
+static inline query_state *state_of(walker *w) {
+    return (query_state *)((char *)w - offsetof(query_state, walker));
+}
+
+// Sends a row on from what its walker has stopped at.
+static inline void search_resume(search *s, query_state *k) {
+    if (!k->finished)
+        walk_resume(&s->scratch->walk, &k->walker);
+}
+
+// The facet that a walker in a mesh or heightfield has stopped at.
+ALWAYS_INLINE facet_name facet_at(const query_state *k, vec corners[3]) {
+    uint32_t item = walker_item(&k->walker);
+    return k->walker.grid ? heightfield_facet(k->composite, k->walker.tile, item, corners)
+                          : mesh_facet(k->walker.nodes, item, corners);
+}
+
+// rays.c. Each of these also sends the rows on.
+
+// For rays that have stopped at facets, in 3D.
+void rays_test_triangles(search *s, walker_list list);
+// As examine_body, for each of these rays.
+void rays_test_bodies(search *s, query_state *const *states, const past_body *bodies, size_t count);
+
 // examine.c
 
 // The probe and extent for a row, with a margin about its shape.
@@ -89,6 +125,33 @@ void examine_body(search *s, query_state *k, const past_body *past);
 void examine_part(search *s, query_state *k);
 
 // hits.c
+
+static inline uint16_t material_of(const query_state *k, uint32_t part) {
+    return k->composite ? shape_material(k->composite, part, k->body->material) : k->body->material;
+}
+
+// Fills in what a hit takes from the body at hand.
+static inline void hit_name_body(hit *h, const query_state *k) {
+    h->body = k->body->id;
+    h->owner = k->body->owner;
+    h->material = material_of(k, h->part);
+}
+
+// From now on the row looks no further than this.
+static inline void hits_narrow(const search *s, query_state *k, double limit) {
+    k->limit = k->piece_limit = limit;
+    if (s->kind != QUERY_OVERLAP)
+        walker_clip(&s->scratch->walk, &k->walker, probe_key(s->probe_kind, limit));
+}
+
+// For a row that wants one hit, after a better one has been put in its place in the answers.
+static inline void hits_note_best(search *s, query_state *k, double t) {
+    s->scratch->count[k->walker.number] = 1;
+    if (k->row->options->mode == MODE_ANY)
+        k->finished = true;
+    else
+        hits_narrow(s, k, t);
+}
 
 // Takes a hit on the body at hand, whose `body` and `owner` it fills in.
 void hits_offer(search *s, query_state *k, hit *h);

@@ -23,6 +23,35 @@ static inline bool index_has_hole(const shape_index *index, uint32_t cell) {
     return index->holes && index->holes[cell / 8] >> cell % 8 & 1;
 }
 
+typedef struct {
+    uint32_t part;
+    bool second;  // The second triangle of a heightfield's cell.
+    bool is_hole; // Nothing is there.
+} facet_name;
+
+// These two take the number of a facet that a walk has met, and write its corners.
+
+ALWAYS_INLINE facet_name mesh_facet(const tree_node *root, uint32_t item, vec corners[3]) {
+    const tree_packet *packet = packet_of_item(root, item);
+    size_t lane = item % TREE_WIDTH;
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++)
+        corners[i] = vec_of(packet->corners[i][0][lane], packet->corners[i][1][lane], packet->corners[i][2][lane]);
+    return (facet_name){.part = packet->part[lane]};
+}
+
+// Cells are split from their first sample to their last, and both triangles face up.
+ALWAYS_INLINE facet_name heightfield_facet(const shape *s, grid_place tile, uint32_t triangle, vec corners[3]) {
+    const heightfield_data *field = &s->heightfield;
+    grid_place at = grid_triangle_cell(s->index->tree.grid, tile, triangle);
+    uint32_t cell = at.row * (field->columns - 1) + at.column;
+    bool second = grid_triangle_is_second(triangle);
+    corners[0] = heightfield_sample(field, at.row, at.column);
+    corners[1] = heightfield_sample(field, at.row + 1, at.column + second);
+    corners[2] = heightfield_sample(field, at.row + !second, at.column + 1);
+    return (facet_name){cell, second, index_has_hole(s->index, cell)};
+}
+
 // A compound's part, within the compound's frame.
 void part_place(const compound_part *part, const frame *outer, int dim, convex *out);
 
