@@ -140,10 +140,11 @@ tier *world_into_tier(world *w) {
 }
 
 // A tier that the host knows may be wanted again, by the next match on that level or the next snapshot. It is given up
-// when a quarter of it is dead weight, or when the world has outgrown it.
+// when a quarter of it is dead weight, when the world has outgrown it, or when it is a mere step to the next one down.
 static bool worth_thawing(const tier *below, const tier *top) {
-    return !attachment_get(&below->attachment) || 4 * top->hidden.count >= below->slots.count ||
-           top->slots.count >= below->slots.count + LARGE_TOP;
+    size_t dead = top->hidden.count + (size_t)(top->released_bytes - below->released_bytes) / sizeof(body);
+    return !attachment_get(&below->attachment) || 4 * dead >= below->weight ||
+           top->slots.count >= below->slots.count + LARGE_TOP || (below->below && below->weight <= TINY_STACK);
 }
 
 void world_thaw(world *w) {

@@ -25,7 +25,9 @@ void tier_visit_changed_names(const tier *t, void (*visit)(void *context, const 
 bool world_freeze(world *w, tier **out);
 // Whether the world's present state is a frozen tier already, which `out` then borrows.
 bool world_is_frozen(const world *w, tier **out);
-// A world in that state, with no ticks. NULL if memory ran out.
+// About how many bytes of shapes the world's writes have let go of, ever. A frozen state may still hold those.
+uint64_t world_released_bytes(const world *w);
+// A world in a frozen state, with no ticks. NULL if memory ran out.
 world *world_over(tier *frozen, const world_settings *settings);
 // Ends a world, and returns what was written to it as one tier, directly over the one that the world is on.
 tier *world_into_tier(world *w);

@@ -12,6 +12,7 @@ tier *tier_create(tier *below, int dim, uint64_t seed) {
                     .slots.seed = seed,
                     .hidden.seed = seed,
                     .trees = {{.dim = dim}, {.dim = dim}},
+                    .released_bytes = below ? below->released_bytes : 0,
                     .writes_to_review = LEAST_WRITES_TO_REVIEW};
     return t;
 }
@@ -124,6 +125,8 @@ bool tier_absorb(tier *target, const tier *upper) {
         else
             tier_vacate(target, slots[i]);
     }
+    if (ok)
+        target->released_bytes = upper->released_bytes;
     memory_free(slots);
     tier_maintain(target);
     return ok;

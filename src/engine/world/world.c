@@ -54,3 +54,7 @@ const world_settings *world_settings_of(const world *w) {
 size_t world_body_count(const world *w) {
     return w->body_count;
 }
+
+uint64_t world_released_bytes(const world *w) {
+    return w->top->released_bytes;
+}

@@ -13,13 +13,17 @@ typedef struct {
 } disk;
 
 static bool write_through(persistence *p, const world_entry *entry, store_write *write, failure *why) {
-    store_run(((disk *)p)->storage.store, write);
-    memory_free(write->record.data);
+    store_save(((disk *)p)->storage.store, write);
+    record_free(&write->record);
     return journal_outcome(entry_name(entry), write, why);
 }
 
+// Whoever drops a world to make room wants the room when the reply comes. A huge one takes longer, and goes on after.
 static bool remove_world(persistence *p, world_entry *entry, failure *why) {
-    return write_through(p, entry, &(store_write){.action = STORE_DROP, .claim = journal_of(entry)->claim}, why);
+    if (!write_through(p, entry, &(store_write){.action = STORE_DROP, .claim = journal_of(entry)->claim}, why))
+        return false;
+    store_wait_until_tidy(((disk *)p)->storage.store, clock_now() + CLOCK_SECOND);
+    return true;
 }
 
 static bool install_world(persistence *p, world_entry *entry, world_entry *replaced, failure *why) {
@@ -30,7 +34,6 @@ static bool install_world(persistence *p, world_entry *entry, world_entry *repla
         !write_through(p, entry, &write, why))
         return false;
     journal_of(entry)->claim = write.claim;
-    journal_of(entry)->snapshot_size = write.record.size;
     return true;
 }
 
@@ -66,6 +69,24 @@ static bool restore_world(void *context, const stored_world *found, failure *why
     return has_room;
 }
 
+// Worlds that come back can take a little more memory than they had. Past the limit, none could even be dropped.
+static void restore_memory_limit(size_t limit) {
+    // With the margin for growth just used up, new bodies are refused and everything else goes on.
+    size_t needed = memory_in_use() / (16 - MARGIN_FOR_GROWTH) * 16;
+    memory_set_limit(limit);
+    if (memory_has_room(0, MARGIN_FOR_WORK))
+        return;
+    memory_set_limit(needed);
+    log_warning("the stored worlds take %zu MiB, and --max-memory is %zu MiB: no world can grow until some are dropped",
+                memory_in_use() >> 20, limit >> 20);
+}
+
+// No request is running yet, so no lock is needed.
+static bool start_snapshot(void *d, world_entry *entry) {
+    compact_if_due(d, entry);
+    return true;
+}
+
 bool disk_open(service *s, const char *directory, failure *why) {
     int64_t start = clock_now();
     disk *d = memory_alloc(sizeof *d);
@@ -77,12 +98,17 @@ bool disk_open(service *s, const char *directory, failure *why) {
                                    .changed = compact_if_due,
                                    .close = close_disk};
     world_settings settings = worlds_settings(s, 0, 0, 0);
+    record_blobs_enabled = true;
+    memory_set_limit(0);
     store_backend *backend = sqlite_open(directory, &settings, restore_world, s, why);
+    restore_memory_limit(s->settings.limits.memory_bytes);
     if (!backend || !storage_start(&d->storage, backend, &s->counters, why)) {
         memory_free(d);
         return false;
     }
+    store_keep_tidy(d->storage.store, sqlite_tidy);
     s->persistence = &d->persistence;
+    registry_visit(s->worlds, text_of(""), start_snapshot, d);
     log_info("loaded %zu durable worlds from %s in %.3f s", registry_count(s->worlds), quote(text_of(directory)).string,
              (double)(clock_now() - start) / CLOCK_SECOND);
     return true;

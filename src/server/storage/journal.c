@@ -5,15 +5,21 @@
 
 // A record costs more than its bytes to keep and to read, and a removal leaves a dead body in the snapshot.
 enum { LEAST_BACKLOG = 256 << 10, RECORD_COST = 64, REMOVAL_COST = 128 };
+// About what a body takes in a snapshot.
+enum { BODY_COST = 48 };
 
 static void count_commit(void *tally, const store_write *group, int64_t nanoseconds) {
     counters_add(tally, COUNTER(disk_commits), 1);
     counters_add(tally, COUNTER(disk_commit_ns), (uint64_t)nanoseconds);
-    if (group->outcome != STORE_DONE && group->outcome != STORE_SUPERSEDED)
+    if (group->outcome == STORE_FAILED || group->outcome == STORE_UNREACHABLE || group->outcome == STORE_UNKNOWN)
         counters_add(tally, COUNTER(disk_failures), 1);
-    for (const store_write *w = group; w; w = w->next)
+    for (const store_write *w = group; w; w = w->next) {
+        size_t size = w->record.size;
+        for (size_t i = 0; w->action == STORE_PUT_BLOBS && i < w->blob_count; i++)
+            size += w->blobs[i].size;
         if (w->outcome == STORE_DONE)
-            counters_add(tally, COUNTER(disk_bytes), w->record.size);
+            counters_add(tally, COUNTER(disk_bytes), size);
+    }
 }
 
 bool storage_start(storage *s, store_backend *backend, counters *tally, failure *why) {
@@ -39,6 +45,7 @@ bool journal_attach(world_entry *entry, failure *why) {
     journal *j = memory_zeroed(1, sizeof *j);
     if (!j)
         return fail_no_memory(why);
+    j->released = world_released_bytes(entry->world);
     entry->keeping = j;
     entry->keeping_destroy = memory_free;
     return true;
@@ -61,7 +68,7 @@ world_entry *journal_restore(text name, world *w, const replay *from, int64_t cl
     }
     journal *j = journal_of(entry);
     j->claim = claim;
-    j->snapshot_size = from->snapshot_size;
+    j->outdated = from->outdated;
     j->backlog = from->changes_size;
     return entry;
 }
@@ -79,7 +86,11 @@ static world_head head_of(const world_entry *entry, uint64_t revision) {
 
 bool journal_snapshot(const world_entry *entry, stored_record *out, failure *why) {
     world_head head = head_of(entry, entry->info.revision);
-    return record_snapshot(entry->world, &head, out) || fail_no_memory(why);
+    tier *frozen;
+    *out = (stored_record){0};
+    bool made = world_freeze(entry->world, &frozen) && record_snapshot(frozen, &head, out);
+    tier_release(frozen);
+    return made || fail_no_memory(why);
 }
 
 bool journal_changes(const world_entry *entry, store_write *out, failure *why) {
@@ -88,56 +99,77 @@ bool journal_changes(const world_entry *entry, store_write *out, failure *why) {
     *out = (store_write){.action = STORE_APPEND, .claim = j->claim};
     if (!record_changes(entry->world, &head, &out->record))
         return fail_no_memory(why);
-    j->backlog += out->record.size + RECORD_COST + out->record.removals * REMOVAL_COST;
+    j->backlog += out->record.size + out->record.chunks.size + RECORD_COST + out->record.removals * REMOVAL_COST;
     return true;
 }
 
-typedef struct {
-    task task;
-    store *store;
-    world_entry *entry;
-    world *copy;
+// A state of a world that is to become its snapshot.
+typedef struct pending_snapshot {
+    tier *frozen;
     world_head head;
-} compaction;
+} pending_snapshot;
+
+static void discard(pending_snapshot *snapshot) {
+    tier_release(snapshot->frozen);
+    memory_free(snapshot);
+}
 
 // If this fails, the records stand as they were, and the next backlog brings another try.
 static void compact(task *self) {
-    compaction *c = (compaction *)self;
-    journal *j = journal_of(c->entry);
-    store_write write = {.action = STORE_COMPACT, .claim = j->claim};
-    bool encoded = record_snapshot(c->copy, &c->head, &write.record);
-    world_destroy(c->copy);
-    if (encoded && store_run(c->store, &write) == STORE_DONE)
-        j->snapshot_size = write.record.size;
-    else if (write.outcome != STORE_SUPERSEDED)
-        log_warning("cannot compact world %s: %s", quote(entry_name(c->entry)).string,
-                    encoded ? write.problem : "out of memory");
-    memory_free(write.record.data);
-    j->compacting = false;
-    entry_release(c->entry);
-    memory_free(c);
+    journal *j = (journal *)self;
+    world_entry *entry = j->entry;
+    store *s = j->store;
+    pending_snapshot *snapshot = atomic_exchange(&j->pending, NULL);
+    store_write write = {.action = STORE_COMPACT, .claim = j->claim, .outcome = STORE_NO_MEMORY};
+    if (record_snapshot(snapshot->frozen, &snapshot->head, &write.record))
+        store_save(s, &write);
+    if (write.outcome != STORE_DONE && write.outcome != STORE_SUPERSEDED)
+        log_warning("cannot compact world %s: %s", quote(entry_name(entry)).string,
+                    write.outcome == STORE_NO_MEMORY ? "out of memory" : write.problem);
+    record_free(&write.record);
+    discard(snapshot);
+    j->compactions--;
+    entry_release(entry);
+}
+
+static bool is_due(const journal *j, const world *w) {
+    // A copy shares this state in memory. Unless the snapshot has it too, they would not share it after a restart.
+    tier *frozen;
+    if (j->outdated || (world_is_frozen(w, &frozen) && frozen && !content_hash((content){.tier = frozen})))
+        return j->outdated || record_blobs_enabled;
+    size_t backlog = j->backlog + (world_released_bytes(w) - j->released);
+    return backlog >= LEAST_BACKLOG && backlog >= world_body_count(w) * BODY_COST && !j->compactions;
 }
 
 void journal_compact_if_due(storage *s, world_entry *entry) {
     journal *j = journal_of(entry);
-    if (j->backlog < LEAST_BACKLOG || j->backlog < j->snapshot_size || j->compacting)
-        return;
-    world_head head = head_of(entry, entry->info.revision);
-    compaction *c = memory_alloc(sizeof *c);
-    world *copy = c ? world_copy(entry->world, &head.settings) : NULL;
-    if (!copy) {
-        memory_free(c);
+    pending_snapshot *snapshot = is_due(j, entry->world) ? memory_alloc(sizeof *snapshot) : NULL;
+    if (!snapshot || !world_freeze(entry->world, &snapshot->frozen)) {
+        memory_free(snapshot);
         return;
     }
-    *c = (compaction){{.run = compact}, s->store, entry_retain(entry), copy, head};
+    snapshot->head = head_of(entry, entry->info.revision);
     j->backlog = 0;
-    j->compacting = true;
-    pool_post(s->compactor, &c->task);
+    j->released = world_released_bytes(entry->world);
+    j->outdated = false;
+    // A snapshot that has not been begun gives way to this one.
+    pending_snapshot *overtaken = atomic_exchange(&j->pending, snapshot);
+    if (overtaken) {
+        discard(overtaken);
+        return;
+    }
+    j->task.run = compact;
+    j->store = s->store;
+    j->entry = entry_retain(entry);
+    j->compactions++;
+    pool_post(s->compactor, &j->task);
 }
 
 bool journal_outcome(text name, const store_write *write, failure *why) {
     if (write->outcome == STORE_DONE)
         return true;
+    if (write->outcome == STORE_NO_MEMORY)
+        return fail_no_memory(why);
     log_error("cannot store world %s: %s", quote(name).string, write->problem);
     fail(why, write->outcome == STORE_FAILED ? ERROR_STORAGE : ERROR_UNAVAILABLE, "cannot store world %s: %s",
          quote(name).string, write->problem);

@@ -16,12 +16,22 @@ void storage_stop(storage *s);
 
 // An entry's `keeping`.
 typedef struct {
+    // For the compactor, which has the task, and a reference to the entry, while a snapshot is pending.
+    task task;
+    store *store;
+    world_entry *entry;
+    _Atomic(struct pending_snapshot *) pending;
+    atomic_int compactions; // Pending or under way.
+
     _Atomic int64_t claim;
-    atomic_size_t snapshot_size;
-    atomic_bool compacting;
-    size_t backlog; // What the changes since the snapshot cost a restart, in bytes. Under the write lock.
+
+    // Under the write lock.
+    size_t backlog;    // What the changes since the snapshot cost a restart, in bytes.
+    uint64_t released; // world_released_bytes at the snapshot.
+    bool outdated;     // The snapshot has an older format.
 
     // For a cluster.
+    atomic_size_t snapshot_size;
     atomic_bool in_doubt;       // The database may have moved on from this entry.
     uint64_t term;              // The node's, when it took the world on.
     _Atomic uint64_t published; // The revision that the directory shows, if the world is not durable.
@@ -35,12 +45,13 @@ bool journal_attach(world_entry *entry, failure *why);
 // An entry with a journal, for a world that was read back. It takes over the world, also when it fails.
 world_entry *journal_restore(text name, world *w, const replay *from, int64_t claim, failure *why);
 
-// Both want the world's lock. The caller frees the record's data.
+// Both want the world's write lock. The caller ends the record with record_free.
 bool journal_snapshot(const world_entry *entry, stored_record *out, failure *why);
 // The write that stores the open transaction.
 bool journal_changes(const world_entry *entry, store_write *out, failure *why);
 
-// Under the write lock, after world_keep. Once the changes outweigh the snapshot, starts writing a new one.
+// Under the write lock, after world_keep. Starts writing a new snapshot if the changes outweigh the old one,
+// or if the world has just been copied.
 void journal_compact_if_due(storage *s, world_entry *entry);
 
 // Turns the outcome of a write into the client's error, and logs it. True for STORE_DONE.

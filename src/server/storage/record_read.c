@@ -1,281 +1,149 @@
-#include "engine/base/memory.h"
-#include "server/storage/record.h"
-#include "server/storage/record_format.h"
-
-#include <string.h>
 #include <zlib.h>
 
-// After a failure every read gives zeros, so a run of reads needs one check, at its end.
-typedef struct {
-    replay *replay;
-    const uint8_t *at, *end;
-    int dim;
-    const shape **shapes; // By number, each with a reference.
-    size_t shape_count, shape_capacity;
-} reader;
+#include "server/storage/decoder.h"
+#include "server/storage/encoder.h"
 
-static void fail(replay *r, record_status status, const char *problem) {
-    if (r->status != RECORD_OK)
+// Far above any stack of tiers that a server makes. It bounds the recursion from a record into the blobs that it names.
+enum { MAX_DEPTH = 200 };
+// NOLINTBEGIN(misc-no-recursion)
+
+// Checks a record, and reads up to its head.
+static record_reader open_record(replay *into, const uint8_t *bytes, size_t size) {
+    uint32_t checksum = 0;
+    if (size > sizeof checksum)
+        memcpy(&checksum, bytes + size - sizeof checksum, sizeof checksum);
+    if (size <= sizeof checksum || checksum != crc32_z(0, bytes, size - sizeof checksum))
+        replay_fail(into, RECORD_DAMAGED, "a record fails its checksum");
+    else if (bytes[0] > RECORD_VERSION)
+        replay_fail(into, RECORD_NEWER, "a newer version of collided wrote it");
+    record_reader r = {.replay = into, .at = bytes, .end = into->status ? bytes : bytes + size - sizeof checksum};
+    r.version = TAKE(&r, uint8_t);
+    r.kind = TAKE(&r, uint8_t);
+    r.dim = TAKE(&r, uint8_t);
+    reader_expect(&r, r.dim == 2 || r.dim == 3);
+    return r;
+}
+
+static void close_record(record_reader *r) {
+    const shape **shapes = (const shape **)r->shapes.data;
+    for (size_t i = 0; i < r->shapes.size / sizeof *shapes; i++)
+        shape_release(shapes[i]);
+    buffer_free(&r->shapes);
+    buffer_free(&r->chunks);
+    buffer_free(&r->removals);
+    buffer_free(&r->adoptions);
+}
+
+static bool fetch(record_reader *r, const blob_hash *hash, buffer *out) {
+    blob_source *source = r->replay->blobs;
+    size_t start = out->size;
+    bool got = source && source->get(source, hash, out);
+    if (!reader_allocated(r, !out->failed))
+        return false;
+    if (!got) {
+        replay_fail(r->replay, RECORD_DAMAGED, "a blob is missing");
+        return false;
+    }
+    blob_hash found = blob_hash_of(out->data + start, out->size - start);
+    if (!blob_hash_equal(&found, hash))
+        replay_fail(r->replay, RECORD_DAMAGED, "a blob fails its checksum");
+    return reader_good(r);
+}
+
+// Steps over the needs, to the items, wherever they are.
+static void find_items(record_reader *r) {
+    if (r->version == 1)
         return;
-    r->status = status;
-    r->problem = problem;
-}
-
-static bool good(const reader *r) {
-    return r->replay->status == RECORD_OK;
-}
-
-static bool expect(reader *r, bool condition) {
-    if (!condition)
-        fail(r->replay, RECORD_DAMAGED, "a record is malformed");
-    return condition && good(r);
-}
-
-static bool allocated(replay *r, bool condition) {
-    if (!condition)
-        fail(r, RECORD_NO_MEMORY, "there is not enough memory for it");
-    return condition;
-}
-
-static bool holds(reader *r, size_t count, size_t size) {
-    return expect(r, count <= (size_t)(r->end - r->at) / size);
-}
-
-static const void *take(reader *r, size_t count, size_t size) {
-    if (!holds(r, count, size))
-        return NULL;
-    r->at += count * size;
-    return r->at - count * size;
-}
-
-static uint64_t take_integer(reader *r, size_t size) {
-    uint64_t value = 0;
-    const void *bytes = take(r, 1, size);
-    if (bytes)
-        memcpy(&value, bytes, size);
-    return value;
-}
-
-#define TAKE(r, type) ((type)take_integer(r, sizeof(type)))
-
-static double take_number(reader *r) {
-    uint64_t bits = TAKE(r, uint64_t);
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return expect(r, isfinite(value)) ? value : 0;
-}
-
-static vec take_vec(reader *r) {
-    vec v = {0};
-    for (int i = 0; i < r->dim; i++)
-        v.axis[i] = take_number(r);
-    return v;
-}
-
-static rotation take_rotation(reader *r) {
-    rotation q;
-    q.x = take_number(r);
-    q.y = take_number(r);
-    q.z = take_number(r);
-    q.w = take_number(r);
-    return q;
-}
-
-static const float *take_floats(reader *r, size_t count) {
-    const uint8_t *bytes = take(r, count, sizeof(float));
-    for (size_t i = 0; bytes && i < count; i++) {
-        float value;
-        memcpy(&value, bytes + i * sizeof value, sizeof value);
-        expect(r, isfinite(value));
-    }
-    return (const void *)bytes;
-}
-
-static const uint32_t *take_indices(reader *r, size_t count, uint64_t bound) {
-    const uint8_t *bytes = take(r, count, sizeof(uint32_t));
-    for (size_t i = 0; bytes && i < count; i++) {
-        uint32_t value;
-        memcpy(&value, bytes + i * sizeof value, sizeof value);
-        expect(r, value < bound);
-    }
-    return (const void *)bytes;
-}
-
-// Shapes
-
-static const shape *take_reference(reader *r, shape *storage) {
-    uint8_t form = TAKE(r, uint8_t);
-    *storage = (shape){.type = SHAPE_SPHERE};
-    if (form == REFERENCE_NUMBER) {
-        uint32_t number = TAKE(r, uint32_t);
-        return expect(r, number < r->shape_count) ? r->shapes[number] : storage;
-    }
-    if (!expect(r, form <= SHAPE_CAPSULE))
-        return storage;
-    storage->type = (shape_type)form;
-    if (form == SHAPE_BOX)
-        storage->half = take_vec(r);
-    else
-        storage->radius = take_number(r);
-    if (form == SHAPE_CAPSULE) {
-        storage->a = take_vec(r);
-        storage->b = take_vec(r);
-    }
-    return storage;
-}
-
-// Takes over the reference.
-static void number_shape(reader *r, const shape *s) {
-    if (allocated(r->replay, s && memory_reserve(&r->shapes, &r->shape_capacity, r->shape_count + 1, sizeof s)))
-        r->shapes[r->shape_count++] = s;
-    else
-        shape_release(s);
-}
-
-static void build_shape(reader *r, const shape *description) {
-    if (good(r))
-        number_shape(r, shape_create(description, r->dim));
-}
-
-static void read_hull(reader *r) {
-    uint32_t count = TAKE(r, uint32_t);
-    if (!expect(r, count > 0) || !holds(r, count, 2 * sizeof(double)))
+    uint32_t count = TAKE(r, uint32_t), chunks = TAKE(r, uint32_t);
+    const blob_hash *needs = take_array(r, count, sizeof *needs);
+    if (!chunks || !reader_expect(r, chunks <= count && r->at == r->end) ||
+        !reader_allocated(r, buffer_reserve(&r->chunks, (size_t)chunks * CHUNK_BYTES + 1)))
         return;
-    vec *points = memory_zeroed(count, sizeof *points);
-    if (!allocated(r->replay, points))
-        return;
-    for (uint32_t i = 0; i < count; i++)
-        points[i] = take_vec(r);
-    build_shape(r, &(shape){.type = SHAPE_HULL, .hull = {.points = points, .count = count}});
-    memory_free(points);
+    for (uint32_t i = count - chunks; i < count && fetch(r, needs + i, &r->chunks);)
+        i++;
+    r->at = (const uint8_t *)r->chunks.data;
+    r->end = r->at + r->chunks.size;
 }
 
-static void read_mesh(reader *r) {
-    mesh_data m;
-    m.vertex_count = TAKE(r, uint32_t);
-    m.facet_count = TAKE(r, uint32_t);
-    m.vertices = take_floats(r, (size_t)r->dim * m.vertex_count);
-    m.indices = take_indices(r, (size_t)r->dim * m.facet_count, m.vertex_count);
-    build_shape(r, &(shape){.type = SHAPE_MESH, .mesh = m});
-}
-
-static void read_heightfield(reader *r) {
-    heightfield_data h;
-    h.rows = TAKE(r, uint32_t);
-    h.columns = TAKE(r, uint32_t);
-    h.cell_x = take_number(r);
-    h.cell_z = take_number(r);
-    if (!expect(r, r->dim == 3 && h.rows > 1 && h.columns > 1 && h.cell_x > 0 && h.cell_z > 0))
-        return;
-    h.heights = take_floats(r, (size_t)h.rows * h.columns);
-    h.hole_count = TAKE(r, uint32_t);
-    h.holes = take_indices(r, h.hole_count, (uint64_t)(h.rows - 1) * (h.columns - 1));
-    build_shape(r, &(shape){.type = SHAPE_HEIGHTFIELD, .heightfield = h});
-}
-
-static void read_compound(reader *r) {
-    uint32_t count = TAKE(r, uint32_t);
-    if (!holds(r, count, sizeof(rotation)))
-        return;
-    compound_part *parts = memory_zeroed(count, sizeof *parts);
-    shape *values = memory_zeroed(count, sizeof *values);
-    if (allocated(r->replay, parts && values)) {
-        for (uint32_t i = 0; i < count; i++) {
-            parts[i].shape = take_reference(r, &values[i]);
-            parts[i].position = take_vec(r);
-            parts[i].rotation = take_rotation(r);
-            expect(r, shape_is_convex(parts[i].shape));
-        }
-        build_shape(r, &(shape){.type = SHAPE_COMPOUND, .compound = {parts, count}});
-    }
-    memory_free(parts);
-    memory_free(values);
-}
-
-static void read_name(reader *r, uint8_t tag) {
-    world *w = r->replay->world;
-    uint32_t size = TAKE(r, uint32_t);
-    const char *name = take(r, size, 1);
-    shape storage;
-    const shape *s = tag == ITEM_DEFINE ? take_reference(r, &storage) : NULL;
-    if (!good(r))
-        return;
-    if (tag == ITEM_DEFINE) {
-        allocated(r->replay, world_define(w, name, size, s));
-    } else if (tag == ITEM_UNDEFINE) {
-        allocated(r->replay, world_undefine(w, name, size));
-    } else {
-        s = world_shape(w, name, size);
-        if (expect(r, s))
-            number_shape(r, shape_retain(s));
+static void read_items(record_reader *r) {
+    while (reader_good(r) && r->at < r->end) {
+        uint8_t tag = TAKE(r, uint8_t);
+        reader_expect(r, decode_world_item(r, tag) || decode_shape_item(r, tag));
     }
 }
 
-// Bodies
-
-static unsigned take_placement(reader *r, body_spec *b) {
-    *b = (body_spec){.id = TAKE(r, uint64_t), .pose.scale = 1};
-    unsigned flags = TAKE(r, uint8_t);
-    b->pose.position = take_vec(r);
-    b->pose.rotation = flags & BODY_ROTATION ? take_rotation(r) : ROTATION_NONE;
-    b->layers = flags & BODY_LAYERS ? TAKE(r, uint32_t) : 1;
-    return flags;
+// Each record is one transaction, as it was when it was written. So the world takes the memory that it took then.
+static void write_items(record_reader *r) {
+    read_items(r);
+    decode_waiting_writes(r);
+    if (reader_good(r) && reader_allocated(r, world_settle(r->world)))
+        world_keep(r->world);
 }
 
-static void read_put(reader *r) {
-    body_spec b;
-    unsigned flags = take_placement(r, &b);
-    if (flags & BODY_OWNER)
-        b.owner = TAKE(r, uint64_t);
-    if (flags & BODY_SCALE)
-        b.pose.scale = take_number(r);
-    if (flags & BODY_ONE_WAY) {
-        b.one_way = take_vec(r);
-        b.one_way_margin = take_number(r);
+// Reads a snapshot or a tier into a new world, which the caller owns, also after a failure.
+static void read_world(record_reader *r, const world_settings *settings) {
+    tier *base = NULL;
+    if (reader_good(r) && r->at < r->end && *r->at == ITEM_TIER) {
+        r->at++;
+        base = take_content(r, KIND_TIER).tier;
     }
-    shape storage;
-    b.shape = take_reference(r, &storage);
-    if (expect(r, b.id && b.pose.scale > 0))
-        allocated(r->replay, world_put(r->replay->world, &b, false));
+    r->world = reader_good(r) ? world_over(base, settings) : NULL;
+    if (reader_allocated(r, r->world))
+        write_items(r);
+    tier_release(base); // Not before, or the world would thaw it.
 }
 
-static void read_set(reader *r) {
-    body_spec b;
-    take_placement(r, &b);
-    body_changes row = {
-        .count = 1, .id = &b.id, .position = &b.pose.position, .rotation = &b.pose.rotation, .layers = &b.layers};
-    uint64_t missing;
-    size_t missing_count = 0;
-    if (expect(r, b.id) && allocated(r->replay, world_set(r->replay->world, &row, &missing, &missing_count)))
-        expect(r, missing_count == 0);
+static content read_content(record_reader *r) {
+    find_items(r);
+    if (r->kind == KIND_SHAPE) {
+        read_items(r);
+        const shape **shapes = (const shape **)r->shapes.data;
+        size_t count = r->shapes.size / sizeof *shapes;
+        return (content){.shape = reader_expect(r, count > 0) ? shape_retain(shapes[count - 1]) : NULL};
+    }
+    world_settings settings = r->replay->head.settings;
+    settings.history = 0;
+    read_world(r, &settings);
+    if (reader_good(r))
+        return (content){.tier = world_into_tier(r->world)};
+    world_destroy(r->world);
+    return (content){0};
 }
 
-static void read_remove(reader *r) {
-    uint64_t id = TAKE(r, uint64_t);
-    bool found;
-    if (expect(r, id))
-        allocated(r->replay, world_remove(r->replay->world, id, &found));
+static content load_content(record_reader *from, const blob_hash *hash, uint8_t kind) {
+    content object = {0};
+    buffer bytes = {0};
+    if (reader_expect(from, from->depth < MAX_DEPTH) && fetch(from, hash, &bytes)) {
+        record_reader r = open_record(from->replay, (const uint8_t *)bytes.data, bytes.size);
+        r.depth = from->depth + 1;
+        if (reader_expect(&r, r.kind == kind && r.dim == from->dim))
+            object = read_content(&r);
+        close_record(&r);
+    }
+    buffer_free(&bytes);
+    blob_source *source = from->replay->blobs;
+    if (object.tier && reader_allocated(from, (object = content_share(object, hash)).tier) && source->built)
+        source->built(source, hash, object.tier);
+    return object;
 }
 
-// Records
-
-static void read_item(reader *r) {
-    static void (*const readers[])(reader *) = {
-        [ITEM_HULL] = read_hull,         [ITEM_MESH] = read_mesh, [ITEM_HEIGHTFIELD] = read_heightfield,
-        [ITEM_COMPOUND] = read_compound, [ITEM_PUT] = read_put,   [ITEM_SET] = read_set,
-        [ITEM_REMOVE] = read_remove};
-    uint8_t tag = TAKE(r, uint8_t);
-    if (tag == ITEM_NAMED || tag == ITEM_DEFINE || tag == ITEM_UNDEFINE)
-        read_name(r, tag);
-    else if (expect(r, tag >= ITEM_HULL && tag <= ITEM_REMOVE))
-        readers[tag](r);
+content take_content(record_reader *r, uint8_t kind) {
+    const blob_hash *hash = take_array(r, 1, sizeof *hash);
+    content object = hash ? content_find(hash) : (content){0};
+    if (hash && !object.shape && !object.tier)
+        object = load_content(r, hash, kind);
+    if (reader_expect(r, kind == KIND_SHAPE ? object.shape != NULL : object.tier != NULL))
+        return object;
+    content_release(object);
+    return (content){0};
 }
 
-static void read_head(reader *r) {
+// NOLINTEND(misc-no-recursion)
+
+static void read_head(record_reader *r) {
     replay *into = r->replay;
     world_head head = into->head;
-    uint8_t kind = TAKE(r, uint8_t);
-    head.settings.dim = r->dim = TAKE(r, uint8_t);
+    head.settings.dim = r->dim;
     uint8_t flags = TAKE(r, uint8_t);
     head.durable = flags & HEAD_DURABLE;
     head.has_tick = flags & HEAD_TICK;
@@ -286,59 +154,55 @@ static void read_head(reader *r) {
     head.settings.tolerance = take_number(r);
     head.settings.history = TAKE(r, uint32_t);
     head.ttl = take_number(r);
-    if (!expect(r, r->dim == 2 || r->dim == 3))
-        return;
-
-    bool follows = kind == KIND_CHANGES && head.epoch == into->head.epoch && r->dim == into->head.settings.dim &&
+    bool follows = r->kind == KIND_CHANGES && head.epoch == into->head.epoch && r->dim == into->head.settings.dim &&
                    head.revision == into->head.revision + 1;
-    if (into->world ? !follows : kind != KIND_SNAPSHOT) {
-        fail(into, RECORD_DAMAGED, "a record is missing");
-        return;
-    }
-    into->head = head;
-    if (!into->world) {
-        into->world = world_create(&head.settings);
-        allocated(into, into->world);
-    }
+    if (into->world ? !follows : r->kind != KIND_SNAPSHOT)
+        replay_fail(into, RECORD_DAMAGED, "a record is missing");
+    if (reader_good(r))
+        into->head = head;
 }
 
-void replay_add(replay *r, const void *data, size_t size) {
-    const uint8_t *bytes = data;
-    uint32_t checksum = 0;
-    if (size > sizeof checksum)
-        memcpy(&checksum, bytes + size - sizeof checksum, sizeof checksum);
-    if (size <= sizeof checksum || checksum != crc32_z(0, bytes, size - sizeof checksum))
-        fail(r, RECORD_DAMAGED, "a record fails its checksum");
-    else if (bytes[0] > RECORD_VERSION)
-        fail(r, RECORD_NEWER, "a newer version of collided wrote it");
-    if (r->status != RECORD_OK)
-        return;
+// Version 1 stored each copy of a level whole. Those that are equal share one tier again.
+static void share_snapshot(record_reader *r) {
+    content made = {.tier = world_into_tier(r->world)}, shared = {0};
+    blob_hash hash;
+    if (find_hash(made, r->dim, &hash))
+        shared = content_share(content_retain(made), &hash);
+    content_release(made);
+    r->world = shared.tier ? world_over(shared.tier, &r->replay->head.settings) : NULL;
+    reader_allocated(r, r->world);
+    content_release(shared);
+}
 
-    *(r->world ? &r->changes_size : &r->snapshot_size) += size;
-    reader from = {.replay = r, .at = bytes + 1, .end = bytes + size - sizeof checksum};
-    read_head(&from);
-    while (good(&from) && from.at < from.end)
-        read_item(&from);
-    if (good(&from))
-        expect(&from, world_body_count(r->world) == r->head.bodies);
-    for (size_t i = 0; i < from.shape_count; i++)
-        shape_release(from.shapes[i]);
-    memory_free(from.shapes);
+void replay_add(replay *into, const void *data, size_t size) {
+    record_reader r = open_record(into, data, size);
+    read_head(&r);
+    find_items(&r);
+    if (into->world) {
+        r.world = into->world;
+        into->changes_size += size + r.chunks.size;
+        write_items(&r);
+    } else {
+        read_world(&r, &into->head.settings);
+        into->outdated = r.version < RECORD_VERSION;
+        if (into->outdated && reader_good(&r))
+            share_snapshot(&r);
+        into->world = r.world;
+    }
+    if (reader_good(&r))
+        reader_expect(&r, world_body_count(into->world) == into->head.bodies);
+    close_record(&r);
 }
 
 world *replay_finish(replay *r, uint64_t revision) {
     world *w = r->world;
     r->world = NULL;
     if (!w || r->head.revision != revision)
-        fail(r, RECORD_DAMAGED, "a record is missing");
-    if (!w)
-        return NULL;
-    if (r->status != RECORD_OK || !allocated(r, world_settle(w))) {
-        world_undo(w);
+        replay_fail(r, RECORD_DAMAGED, "a record is missing");
+    if (r->status != RECORD_OK) {
         world_destroy(w);
         return NULL;
     }
-    world_keep(w);
     if (r->head.has_tick)
         world_restore_tick(w, r->head.tick);
     return w;

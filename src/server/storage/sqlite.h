@@ -17,3 +17,5 @@ typedef bool stored_world_visitor(void *context, const stored_world *found, fail
 // `settings`. It refuses a directory in use, a damaged file and a newer format, and then has written nothing.
 store_backend *sqlite_open(const char *directory, const world_settings *settings, stored_world_visitor *visit,
                            void *context, failure *why);
+
+store_tidier sqlite_tidy;

@@ -13,22 +13,13 @@
 #include <unistd.h>
 
 #define FILE_NAME "worlds.db"
-#define FORMAT_VERSION "1"
-
-// AUTOINCREMENT, because an id is a claim and must not come back. `revision` tells if a world's last records are lost.
-static const char schema[] = "PRAGMA auto_vacuum = INCREMENTAL;"
-                             "PRAGMA journal_mode = OFF;"
-                             "PRAGMA application_id = " SQLITE_APPLICATION ";"
-                             "PRAGMA user_version = " FORMAT_VERSION ";"
-                             "CREATE TABLE worlds (id INTEGER PRIMARY KEY AUTOINCREMENT, name BLOB NOT NULL UNIQUE,"
-                             "                     revision INTEGER NOT NULL);"
-                             "CREATE TABLE records (world INTEGER NOT NULL, revision INTEGER NOT NULL,"
-                             "                      data BLOB NOT NULL, PRIMARY KEY (world, revision));";
 
 static const char settings_for_writing[] = "PRAGMA journal_mode = WAL;"
                                            "PRAGMA synchronous = FULL;"
                                            "PRAGMA secure_delete = OFF;"
-                                           "PRAGMA journal_size_limit = 4194304;";
+                                           "PRAGMA journal_size_limit = 4194304;"
+                                           // The uploads of the last run have ended.
+                                           "UPDATE marked_blobs SET upload = 0 WHERE upload > 0;";
 
 typedef struct {
     sqlite_database *database;
@@ -71,7 +62,7 @@ static bool make_directory(const char *path) {
     snprintf(part, sizeof part, "%s/", path);
     for (char *slash = strchr(part + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (access(part, F_OK) != 0 && mkdir(part, 0750) != 0 && errno != EEXIST)
+        if (access(part, F_OK) != 0 && mkdir(part, 0700) != 0 && errno != EEXIST)
             return false;
         *slash = '/';
     }
@@ -96,9 +87,14 @@ static bool create_file(const opening *o) {
     char draft[sizeof o->path + 8];
     snprintf(draft, sizeof draft, "%s.new", o->path);
     unlink(draft);
+    // SQLite gives its log the mode of this file.
+    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0 || close(file) != 0)
+        return fail_system(o, "create", o->path);
     sqlite3 *connection;
     bool made = sqlite3_open(draft, &connection) == SQLITE_OK &&
-                sqlite3_exec(connection, schema, NULL, NULL, NULL) == SQLITE_OK;
+                sqlite3_exec(connection, sqlite_schema, NULL, NULL, NULL) == SQLITE_OK &&
+                sqlite3_exec(connection, sqlite_upgrade, NULL, NULL, NULL) == SQLITE_OK;
     if (!made)
         fail_sqlite(o, connection);
     sqlite3_close(connection);
@@ -150,21 +146,50 @@ static bool check_database(const opening *o) {
         return fail(o->why, ERROR_STORAGE, "%s is another program's database", o->path);
     if (!ask(o, "PRAGMA user_version", answer, sizeof answer))
         return false;
-    if (strcmp(answer, FORMAT_VERSION) != 0)
+    long version = strtol(answer, NULL, 10);
+    if (version < 1 || version > SQLITE_FORMAT_VERSION)
         return fail(o->why, ERROR_STORAGE,
-                    "%s has format version %s, and this server reads version " FORMAT_VERSION ": use a newer collided",
-                    o->path, answer);
+                    "%s has format version %s, and this server reads up to version %d: use a newer collided", o->path,
+                    answer, SQLITE_FORMAT_VERSION);
     if (!ask(o, "PRAGMA integrity_check(1)", answer, sizeof answer))
         return false;
     if (strcmp(answer, "ok") != 0)
         return fail_damaged(o, quote(text_of(answer)).string);
-    if (!ask(o, "SELECT count(*) FROM records WHERE world NOT IN (SELECT id FROM worlds)", answer, sizeof answer))
+    // The upgrade is committed only when every world has loaded, so a file that is refused stays as it was.
+    if (!sqlite_execute(o->database, "BEGIN") || (version == 1 && !sqlite_execute(o->database, sqlite_upgrade)) ||
+        !sqlite_prepare(o->database))
+        return fail_sqlite(o, o->database->connection);
+    if (!ask(o,
+             "SELECT count(*) FROM records"
+             " WHERE world NOT IN (SELECT id FROM worlds) AND world NOT IN (SELECT world FROM obsolete)",
+             answer, sizeof answer))
         return false;
     return strcmp(answer, "0") == 0 || fail_damaged(o, "some records belong to no world");
 }
 
-static bool load_world(const opening *o, sqlite3_stmt *row, sqlite3_stmt *records) {
-    replay r = {.head.settings = *o->settings};
+typedef struct {
+    blob_source source;
+    sqlite_database *database;
+    buffer shared; // Tiers, each with a reference.
+} blob_reader;
+
+static bool get_blob(blob_source *source, const blob_hash *hash, buffer *out) {
+    sqlite_row row = {.bytes = out};
+    return sqlite_run(((blob_reader *)source)->database, GET_BLOB, (sqlite_parameters){.hash = hash}, &row) &&
+           row.found;
+}
+
+// Or else the first world on a shared tier would thaw it, and the next would build it again.
+static void keep_if_shared(blob_source *source, const blob_hash *hash, tier *frozen) {
+    blob_reader *reader = (blob_reader *)source;
+    sqlite_row users = {0};
+    if (sqlite_run(reader->database, COUNT_BLOB_USERS, (sqlite_parameters){.hash = hash}, &users) && users.first > 1 &&
+        buffer_reserve(&reader->shared, sizeof frozen))
+        buffer_append(&reader->shared, &(tier *){tier_retain(frozen)}, sizeof frozen);
+}
+
+static bool load_world(const opening *o, sqlite3_stmt *row, sqlite3_stmt *records, blob_source *blobs) {
+    replay r = {.blobs = blobs, .head.settings = *o->settings};
     stored_world found = {
         .claim = sqlite3_column_int64(row, 0), .name.data = sqlite3_column_blob(row, 1), .replay = &r};
     found.name.size = (size_t)sqlite3_column_bytes(row, 1);
@@ -189,13 +214,19 @@ static bool load_world(const opening *o, sqlite3_stmt *row, sqlite3_stmt *record
 static bool load_worlds(const opening *o) {
     sqlite3 *connection = o->database->connection;
     sqlite3_stmt *worlds = NULL, *records = NULL;
+    const char *current_records = "SELECT data FROM records WHERE world = ?1"
+                                  " AND revision >= coalesce((SELECT below FROM obsolete WHERE world = ?1), 0)"
+                                  " ORDER BY revision";
     bool good =
         (sqlite3_prepare_v2(connection, "SELECT id, name, revision FROM worlds", -1, &worlds, NULL) == SQLITE_OK &&
-         sqlite3_prepare_v2(connection, "SELECT data FROM records WHERE world = ? ORDER BY revision", -1, &records,
-                            NULL) == SQLITE_OK) ||
+         sqlite3_prepare_v2(connection, current_records, -1, &records, NULL) == SQLITE_OK) ||
         fail_sqlite(o, connection);
+    blob_reader blobs = {.source = {get_blob, keep_if_shared}, .database = o->database};
     while (good && sqlite3_step(worlds) == SQLITE_ROW)
-        good = load_world(o, worlds, records);
+        good = load_world(o, worlds, records, &blobs.source);
+    for (size_t i = 0; i < blobs.shared.size / sizeof(tier *); i++)
+        tier_release(((tier **)blobs.shared.data)[i]);
+    buffer_free(&blobs.shared);
     if (good && sqlite3_reset(worlds) != SQLITE_OK)
         good = fail_sqlite(o, connection);
     sqlite3_finalize(worlds);
@@ -214,8 +245,10 @@ static bool open_database(const opening *o) {
     if (!check_database(o) || !load_worlds(o))
         return false;
     sqlite3_db_config(d->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
-    return (sqlite3_exec(d->connection, settings_for_writing, NULL, NULL, NULL) == SQLITE_OK && sqlite_prepare(d)) ||
-           fail_sqlite(o, d->connection);
+    // Version 1 let others read its files. A file that belongs to another user keeps its mode.
+    fchmodat(d->directory, FILE_NAME, 0600, 0);
+    fchmodat(d->directory, FILE_NAME "-wal", 0600, 0);
+    return (sqlite_execute(d, "COMMIT") && sqlite_execute(d, settings_for_writing)) || fail_sqlite(o, d->connection);
 }
 
 static void close_database(store_backend *backend) {
@@ -233,9 +266,8 @@ static void close_database(store_backend *backend) {
     memory_free(d);
 }
 
-static void tidy_and_close(store_backend *backend) {
+static void release_and_close(store_backend *backend) {
     sqlite_release_reserve((sqlite_database *)backend);
-    sqlite_shrink((sqlite_database *)backend, false);
     close_database(backend);
 }
 
@@ -253,7 +285,7 @@ store_backend *sqlite_open(const char *directory, const world_settings *settings
         fail_no_memory(why);
         return NULL;
     }
-    *d = (sqlite_database){.backend = {sqlite_commit, tidy_and_close}, .directory = -1};
+    *d = (sqlite_database){.backend = {sqlite_commit, release_and_close}, .directory = -1};
     if (lock_directory(&o, directory) && check_files(&o)) {
         d->had_log = faccessat(d->directory, FILE_NAME "-wal", F_OK, 0) == 0;
         if (open_database(&o)) {

@@ -42,12 +42,12 @@ class Refusals(DataDirectoryTest):
 
     def test_newer_file(self) -> None:
         self.fill()
-        self.sql("PRAGMA user_version = 2")
-        self.assert_refused("version 2")
+        self.sql("PRAGMA user_version = 3")
+        self.assert_refused("version 3")
 
     def test_newer_record(self) -> None:
         self.fill()
-        newer = b"\2" + self.sql("SELECT data FROM records WHERE revision = 3")[0][0][1:-4]
+        newer = b"\3" + self.sql("SELECT data FROM records WHERE revision = 3")[0][0][1:-4]
         self.sql("UPDATE records SET data = ? WHERE revision = 3", newer + struct.pack("<I", zlib.crc32(newer)))
         self.assert_refused('"arena"', "newer version")
 

@@ -110,9 +110,9 @@ class Size(DataDirectoryTest):
     def test_it_shrinks_with_the_world(self) -> None:
         with self.serve() as server:
             client = server.connect()
-            for world in ("emptied", "dropped"):
+            for x, world in enumerate(("emptied", "dropped")):
                 client.call("create", world=world, dim=2, durable=True)
-                client.batch(world, balls(1, 30_000))
+                client.batch(world, balls(1, 30_000, x))
         self.assertGreater(self.size(), 2_000_000)
         with self.serve() as server:
             client = server.connect()

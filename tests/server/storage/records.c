@@ -33,6 +33,7 @@ static void put_every_shape(world *w, uint64_t first) {
 }
 
 static world *source;
+static tier *frozen;
 static stored_record records[2];
 
 static world_head head_at(uint64_t revision) {
@@ -46,7 +47,7 @@ static void make_records(void) {
     cr_assert(world_settle(source));
     world_keep(source);
     world_head head = head_at(4);
-    cr_assert(record_snapshot(source, &head, &records[0]));
+    cr_assert(world_freeze(source, &frozen) && record_snapshot(frozen, &head, &records[0]));
 
     put_every_shape(source, 4);
     bool found;
@@ -61,6 +62,7 @@ static void make_records(void) {
 static void free_records(void) {
     world_undo(source);
     world_destroy(source);
+    tier_release(frozen);
     memory_free(records[0].data);
     memory_free(records[1].data);
     cr_assert_eq(memory_in_use(), 0);
@@ -93,7 +95,7 @@ Test(records, any_allocation_may_fail) {
         memory_fail_at(nth);
         world_head head = head_at(5);
         stored_record snapshot = {0}, changes = {0};
-        bool written = record_snapshot(source, &head, &snapshot) && record_changes(source, &head, &changes);
+        bool written = record_snapshot(frozen, &head, &snapshot) && record_changes(source, &head, &changes);
         record_status status = written ? read_back(&records[0], &changes) : RECORD_NO_MEMORY;
         failed = memory_fail_at(0) == 0;
         cr_assert(status == RECORD_OK || (failed && status == RECORD_NO_MEMORY));

@@ -1,3 +1,5 @@
+#include "engine/world/shape_content.h"
+
 #include <string.h>
 
 #include "engine/world/shape_index.h"
@@ -55,4 +57,20 @@ bool shape_equal(const shape *a, const shape *b, int dim) {
     for (uint32_t i = 0; same && i < a->compound.count; i++)
         same = same_part(a->compound.parts + i, b->compound.parts + i);
     return same;
+}
+
+size_t shape_data_size(const shape *s, int dim) {
+    const size_t part_size = 64;
+    switch (s->type) {
+    case SHAPE_HULL:
+        return s->hull.count * (size_t)dim * sizeof(double);
+    case SHAPE_MESH:
+        return ((size_t)s->mesh.vertex_count + s->mesh.facet_count) * (size_t)dim * sizeof(float);
+    case SHAPE_HEIGHTFIELD:
+        return (size_t)s->heightfield.rows * s->heightfield.columns * sizeof(float);
+    case SHAPE_COMPOUND:
+        return s->compound.count * part_size;
+    default:
+        return 0;
+    }
 }
