@@ -11,7 +11,7 @@ static bool blocks(mover *m, obstacle *o, const segment *path, double limit, con
     if (!sweep_obstacle(m, o, path, limit, out))
         return false;
     if (o->one_way)
-        return one_way_blocks(m, o, path, out);
+        return one_way_blocks(m, o, vec_lerp(path->from, path->to, out->t), out);
     // Rounding can leave the mover slightly too deep. That must not keep it from leaving.
     return !out->inside || vec_dot(out->normal, vec_sub(path->to, path->from)) < 0;
 }

@@ -189,8 +189,8 @@ bool cast(mover *m, vec from, vec to, cast_result *out);
 
 // Whether a one-way piece can be landed on. The underside of a closed mesh cannot.
 bool is_one_way_top(mover *m, obstacle *o);
-// Whether a hit on a one-way piece blocks the mover.
-bool one_way_blocks(mover *m, obstacle *o, const segment *path, const contact *c);
+// Whether a hit on a one-way piece blocks the mover, which is at `position` then.
+bool one_way_blocks(mover *m, obstacle *o, vec position, const contact *c);
 // Lifts the mover onto the one-way bodies that it has sunk into by no more than their margin. False if it stays.
 bool lift_onto_one_way(mover *m);
 

@@ -1,8 +1,9 @@
 // Bodies that block from one side only.
 #include "engine/move/mover.h"
 
-// The least cosine between a contact's normal and a one-way direction at which it blocks: half a degree off edge-on.
-#define ONE_WAY_FACING 0.01
+// The least cosine between a contact's normal and a one-way direction at which it blocks: 3 degrees off edge-on. Within
+// about 1 degree, a solid's edge gets the normal of its side, and a mesh's does not.
+#define ONE_WAY_FACING 0.05
 
 // How many times the piece's mesh is left, less how many times it is entered, on a line from a point to beyond it.
 static int count_exits(mover *m, const piece *p, vec point, vec direction, double length) {
@@ -76,12 +77,12 @@ static bool is_passing(mover *m, vec position, vec point) {
     return false;
 }
 
-bool one_way_blocks(mover *m, obstacle *o, const segment *path, const contact *c) {
+bool one_way_blocks(mover *m, obstacle *o, vec position, const contact *c) {
     double facing = vec_dot(c->normal, o->piece->one_way);
     if (c->inside || facing < ONE_WAY_FACING || !is_one_way_top(m, o))
         return false;
     // A round mover half way through one tile of a platform meets the next one's corner from above.
-    return facing > 1 - ROUNDING || !is_passing(m, vec_lerp(path->from, path->to, c->t), c->point);
+    return facing > 1 - ROUNDING || !is_passing(m, position, c->point);
 }
 
 bool lift_onto_one_way(mover *m) {
@@ -94,7 +95,8 @@ bool lift_onto_one_way(mover *m) {
         if (!o->one_way || heads_along(m->motion, side) || !overlaps_obstacle(m, o, m->position, m->slop, &c))
             continue;
         double distance = way_out(m, o, m->position, side, o->piece->one_way_margin + m->tolerance, &c);
-        if (distance > highest.contact.depth && distance < INFINITY && is_one_way_top(m, o)) {
+        if (distance > highest.contact.depth && distance < INFINITY &&
+            one_way_blocks(m, o, vec_step(m->position, side, distance), &c)) {
             c.inside = true;
             c.depth = distance;
             highest = contact_with(o, &c);

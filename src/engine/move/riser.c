@@ -13,8 +13,11 @@
 #define CLEAR_OF_EDGE 4
 // A riser is followed for at most so many times its height, seen from above. That is a slope of 14 degrees.
 #define LONGEST_RUN 4
-// Halving the search this often narrows a run of a mover's width down to the ball.
-#define MAX_HALVINGS 9
+// Three samples bracket the top, and nine halvings narrow a run of a mover's width down to the ball.
+#define MAX_SAMPLES 12
+// The foot is looked for at this share of the mover's half width, or further out of the distance so far. For a person
+// that is 10 cm, which is less than any tread.
+#define FOOT_SPACING 0.25
 
 // The plane through the contact. A place in it is a distance outward, away from the surface, and a height.
 typedef struct {
@@ -90,65 +93,99 @@ static double off_tangent(const profile *p, const sample *s) {
     return (s->height + s->distance * p->steepness) / sqrt(1 + p->steepness * p->steepness);
 }
 
-// The height at which a sample's ground meets the riser, if that is between the two. Otherwise the sample's own.
-static double meeting_height(const profile *p, const sample *ground) {
+// The distance at which a sample's ground meets the contact's tangent, if that is between the two. Otherwise NAN.
+static double corner_distance(const profile *p, const sample *ground) {
     double distance = (ground->height + ground->distance * ground->slope) / (ground->slope - p->steepness);
     double slack = p->ball.radius;
     bool between = distance >= lesser(ground->distance, 0) - slack && distance <= greater(ground->distance, 0) + slack;
-    return between ? -distance * p->steepness : ground->height;
+    return between ? distance : NAN;
+}
+
+// The height at which a sample's ground meets the riser.
+static double corner_height(const profile *p, const sample *ground) {
+    double distance = corner_distance(p, ground);
+    return isnan(distance) ? ground->height : -distance * p->steepness;
+}
+
+static bool is_on_tangent(const profile *p, const sample *s) {
+    return s->found && fabs(off_tangent(p, s)) <= p->ball.radius / 4 &&
+           fabs(s->slope - p->steepness) <= p->steepness / 64;
+}
+
+// Ground that passes under the contact is the floor behind the face, and not its top.
+static bool is_top(const profile *p, const sample *s) {
+    return s->walkable && greater(s->height + s->distance * s->slope, s->height) >= -p->ball.radius / 4;
+}
+
+// Lets the ball down from the height `above`, up to `room` inward of the contact, in search of the nearest top.
+static bool search_top(const profile *p, double above, double room, sample *top) {
+    double radius = p->ball.radius, edge = CLEAR_OF_EDGE * radius;
+    // The top starts between a place that is still on the face and one that is past it.
+    double on_face = 0, past = INFINITY, inward = lesser(edge, room);
+    bool found = false, crest = false;
+    for (int i = 0; i < MAX_SAMPLES; i++) {
+        sample s = let_down(p, -inward, above, -edge);
+        if (is_top(p, &s)) {
+            *top = s;
+            found = true;
+            // It may be the stair after this one. It is not, if the face runs right up to it.
+            double corner = -corner_distance(p, &s);
+            past = corner < inward ? corner : inward;
+            if (past - on_face < 2 * edge)
+                break;
+            inward = corner < inward ? past - edge : (on_face + past) / 2;
+            continue;
+        }
+        // A steep face off the tangent may be the next riser, unless a crest is known to lie beyond it.
+        bool rising = s.found && !s.walkable && s.slope > 0;
+        if (rising && (i == 0 || crest || is_on_tangent(p, &s))) {
+            on_face = inward;
+        } else {
+            past = inward;
+            crest = !rising;
+        }
+        // A crest may be sharp, but a tread has some width.
+        if (on_face >= room || past - on_face < (crest && !found ? radius / 2 : 2 * edge))
+            break;
+        inward = past == INFINITY ? room : (on_face + past) / 2;
+    }
+    return found;
 }
 
 // Looks for walkable ground up to `limit` above the contact, and up to `run` inward of it.
 static bool find_top(const profile *p, double limit, double run, sample *top) {
-    const mover *m = p->mover;
-    double radius = p->ball.radius, edge = CLEAR_OF_EDGE * radius, above = limit + 2 * radius;
-    // Above the mover's own head there may be a ceiling.
-    if (height_of(m, vec_sub(p->origin, p->position)) + above > m->crown)
-        above *= feel(p, place_at(p, edge, 0), place_at(p, edge, above), top);
-    // Most steep faces go on higher than that, and are met again at once. Looking no further saves a gathering.
+    double edge = CLEAR_OF_EDGE * p->ball.radius, above = limit + 2 * p->ball.radius;
+    // Most steep faces go on higher than that, and are met again at once.
     double to_face = lesser(above / p->steepness + edge, run);
-    double free = (edge + to_face) * feel(p, place_at(p, edge, above), place_at(p, -to_face, above), top) - edge;
-    if (top->found && !top->walkable && fabs(off_tangent(p, top)) <= radius / 4 &&
-        fabs(top->slope - p->steepness) <= p->steepness / 64)
+    sample ahead;
+    double room = (edge + to_face) * feel(p, place_at(p, edge, above), place_at(p, -to_face, above), &ahead) - edge;
+    if (is_on_tangent(p, &ahead))
         return false;
-    bool open = !top->found;
-
-    // The top lies between a place that is still on the way up and one that is past it.
-    double on_face = 0, past = INFINITY, inward = lesser(edge, free);
-    for (int i = 0; i < 3 + MAX_HALVINGS; i++) {
-        *top = let_down(p, -inward, above, -edge);
-        if (top->walkable)
-            return true;
-        bool rising = top->found && top->slope > 0;
-        if (rising && open && inward >= free) {
-            // The face bends over, and is still steep.
-            free += (run - free) * feel(p, place_at(p, -free, above), place_at(p, -run, above), &(sample){0});
-            open = false;
-        }
-        // Well behind the tangent, a steep face is the next riser, unless there is room left to look further.
-        if (rising && (off_tangent(p, top) > -radius || (past == INFINITY && inward < free)))
-            on_face = inward;
-        else
-            past = inward;
-        if (on_face >= free || past - on_face < radius / 2)
-            return false;
-        inward = past == INFINITY ? free : (on_face + past) / 2;
-    }
-    return false;
+    if (search_top(p, above, room, top))
+        return true;
+    if (ahead.found || room >= run)
+        return false;
+    // The face may bend over, and go on at a gentler slope that is still too steep.
+    room += (run - room) * feel(p, place_at(p, -room, above), place_at(p, -run, above), &ahead);
+    *top = let_down(p, -room, above, -edge);
+    return is_top(p, top);
 }
 
 // Whether there is walkable ground no lower than `lowest`, up to `run` outward of the contact. Looking in several
 // places finds a narrow tread, and also the ground beyond a gap or a gutter.
 static bool has_foot(const profile *p, double lowest, double run) {
     double edge = CLEAR_OF_EDGE * p->ball.radius;
-    const double distances[] = {0, run / 4, run / 2, run};
-    for (size_t i = 0; i < sizeof distances / sizeof *distances; i++) {
+    // A mover that is tiny beside its step does not look more often for that.
+    double distance = 0, nearest = greater(p->mover->half_width, run / 16);
+    for (;;) {
         // Ground that falls away from the riser is lower here than at its foot.
-        sample foot = let_down(p, edge + distances[i], edge, lowest - edge - distances[i]);
-        if (foot.walkable && greater(meeting_height(p, &foot), foot.height) >= lowest)
+        sample foot = let_down(p, edge + distance, edge, lowest - edge - distance);
+        if (foot.walkable && greater(corner_height(p, &foot), foot.height) >= lowest)
             return true;
+        if (distance >= run)
+            return false;
+        distance = lesser(run, distance + FOOT_SPACING * greater(distance, nearest));
     }
-    return false;
 }
 
 bool find_riser(mover *m, vec position, const contact *c, double limit, surface *out) {
@@ -167,9 +204,11 @@ bool find_riser(mover *m, vec position, const contact *c, double limit, surface 
     // The gentlest slope that is too steep to walk takes this far to rise by the limit.
     double run = limit * lesser(m->least_rise / sqrt(1 - m->least_rise * m->least_rise), LONGEST_RUN);
     sample top;
-    if (!find_top(&p, limit, run + CLEAR_OF_EDGE * radius, &top))
+    // More than the mover's own height above the contact there may be a ceiling, so it first looks below that.
+    double low = lesser(limit, m->crown - m->sole - CLEAR_OF_EDGE * radius), reach = run + CLEAR_OF_EDGE * radius;
+    if (!(low > 0 && find_top(&p, low, reach, &top)) && !(low < limit && find_top(&p, limit, reach, &top)))
         return false;
-    double edge_height = greater(meeting_height(&p, &top), 0);
+    double edge_height = greater(corner_height(&p, &top), 0);
     if (!has_foot(&p, edge_height - limit - m->tolerance, greater(run, m->half_width)))
         return false;
     *out = (surface){SURFACE_RISER, top.normal, height_of(m, c->point) + edge_height};
