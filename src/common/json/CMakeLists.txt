@@ -1,2 +1,2 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
-collided_library(json PkgConfig::JANSSON PkgConfig::COLLIDED_MSGPACK m)
+pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET GLOBAL yajl)
+collided_library(json PkgConfig::YAJL PkgConfig::COLLIDED_MSGPACK m)

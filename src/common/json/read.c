@@ -1,13 +1,99 @@
+// The text is parsed as a stream, since a tree of it would take up to 80 times its size. MessagePack gives a
+// container's size before its values, so there are two passes: one counts, and one packs.
 #include "common/json/json.h"
 
-#include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <yajl/yajl_parse.h>
 
 // Below what msgpack-c can unpack.
 enum { DEPTH_MAX = 30 };
+// In place of a map's size: it is {"$bin": ...}.
+#define BIN UINT32_MAX
 
-static const char no_memory[] = "out of memory";
+static const char no_memory[] = "out of memory", too_deep[] = "nested too deeply";
+static const char not_base64[] = "$bin: expected a base64 string";
+
+typedef struct {
+    uint32_t *sizes; // Of each container, in the order in which they open.
+    size_t count, capacity;
+    const char *problem;
+
+    // While counting: the containers that are open.
+    struct {
+        size_t index;
+        bool has_bin_key;
+    } open[DEPTH_MAX];
+    size_t depth;
+
+    // While packing.
+    msgpack_packer *out;
+    bool in_bin;
+} reader;
+
+// yajl's callbacks return whether to go on.
+static int go_on(reader *r, const char *problem) {
+    r->problem = problem;
+    return !problem;
+}
+
+// Counting
+
+static int count_value(void *context) {
+    reader *r = context;
+    if (r->depth)
+        r->sizes[r->open[r->depth - 1].index]++;
+    return true;
+}
+
+static int count_flag(void *context, int value) {
+    (void)value;
+    return count_value(context);
+}
+
+static int count_number(void *context, const char *digits, size_t size) {
+    (void)digits, (void)size;
+    return count_value(context);
+}
+
+static int count_string(void *context, const unsigned char *text, size_t size) {
+    (void)text, (void)size;
+    return count_value(context);
+}
+
+static int count_key(void *context, const unsigned char *key, size_t size) {
+    reader *r = context;
+    r->open[r->depth - 1].has_bin_key = size == 4 && memcmp(key, "$bin", 4) == 0;
+    return true;
+}
+
+static int count_open(void *context) {
+    reader *r = context;
+    if (r->depth == DEPTH_MAX)
+        return go_on(r, too_deep);
+    if (r->count == r->capacity) {
+        uint32_t *grown = reallocarray(r->sizes, r->capacity = 2 * r->count + 16, sizeof *grown);
+        if (!grown)
+            return go_on(r, no_memory);
+        r->sizes = grown;
+    }
+    count_value(r);
+    r->open[r->depth].index = r->count;
+    r->open[r->depth++].has_bin_key = false;
+    r->sizes[r->count++] = 0;
+    return true;
+}
+
+static int count_close(void *context) {
+    reader *r = context;
+    uint32_t *size = &r->sizes[r->open[--r->depth].index];
+    if (*size == 1 && r->open[r->depth].has_bin_key)
+        *size = BIN;
+    return true;
+}
+
+// Packing
 
 static int base64_digit(char c) {
     if (c >= 'A' && c <= 'Z')
@@ -19,15 +105,11 @@ static int base64_digit(char c) {
     return c == '+' || c == '-' ? 62 : c == '/' || c == '_' ? 63 : -1;
 }
 
-// These return NULL, or what went wrong.
-
-static const char *pack_base64(const json_t *value, msgpack_packer *out) {
-    static const char not_base64[] = "$bin: expected a base64 string";
-    const char *text = json_string_value(value);
-    size_t length = json_string_length(value);
+// Returns NULL, or what went wrong.
+static const char *pack_base64(const char *text, size_t length, msgpack_packer *out) {
     for (int padding = 0; padding < 2 && length > 0 && text[length - 1] == '='; padding++)
         length--;
-    if (!text || length % 4 == 1)
+    if (length % 4 == 1)
         return not_base64;
     if (msgpack_pack_bin(out, length * 3 / 4) != 0)
         return no_memory;
@@ -53,68 +135,105 @@ static const char *pack_base64(const json_t *value, msgpack_packer *out) {
     return NULL;
 }
 
-static const char *pack_value(json_t *value, msgpack_packer *out, int depth);
+// `status` is msgpack-c's, for a value that is not a string.
+static int packed(reader *r, int status) {
+    return go_on(r, r->in_bin ? not_base64 : status ? no_memory : NULL);
+}
 
-static const char *pack_object(json_t *object, msgpack_packer *out, int depth) {
-    json_t *bin = json_object_size(object) == 1 ? json_object_get(object, "$bin") : NULL, *item;
-    if (bin)
-        return pack_base64(bin, out);
-    const char *key, *problem = msgpack_pack_map(out, json_object_size(object)) ? no_memory : NULL;
-    json_object_foreach(object, key, item) {
-        if (!problem)
-            problem = msgpack_pack_str_with_body(out, key, strlen(key)) ? no_memory : pack_value(item, out, depth + 1);
+static int pack_null(void *context) {
+    reader *r = context;
+    return packed(r, msgpack_pack_nil(r->out));
+}
+
+static int pack_flag(void *context, int value) {
+    reader *r = context;
+    return packed(r, value ? msgpack_pack_true(r->out) : msgpack_pack_false(r->out));
+}
+
+static int pack_integer(void *context, long long value) {
+    reader *r = context;
+    return packed(r, msgpack_pack_long_long(r->out, value));
+}
+
+static int pack_real(void *context, double value) {
+    reader *r = context;
+    return packed(r, msgpack_pack_double(r->out, value));
+}
+
+static int pack_key(void *context, const unsigned char *text, size_t size) {
+    reader *r = context;
+    return r->in_bin || packed(r, msgpack_pack_str_with_body(r->out, text, size));
+}
+
+static int pack_string(void *context, const unsigned char *text, size_t size) {
+    reader *r = context;
+    if (!r->in_bin)
+        return pack_key(r, text, size);
+    r->in_bin = false;
+    return go_on(r, pack_base64((const char *)text, size, r->out));
+}
+
+static int pack_map(void *context) {
+    reader *r = context;
+    uint32_t size = r->sizes[r->count++];
+    int fine = packed(r, size == BIN ? 0 : msgpack_pack_map(r->out, size));
+    r->in_bin = size == BIN;
+    return fine;
+}
+
+static int pack_array(void *context) {
+    reader *r = context;
+    return packed(r, msgpack_pack_array(r->out, r->sizes[r->count++]));
+}
+
+static void describe_mistake(yajl_handle parser, const char *text, size_t at, char error[JSON_ERROR_MAX]) {
+    size_t line = 1, line_start = 0;
+    for (size_t i = 0; i + 1 < at; i++) {
+        line += text[i] == '\n';
+        line_start = text[i] == '\n' ? i + 1 : line_start;
     }
-    return problem;
+    char *cause = (char *)yajl_get_error(parser, false, NULL, 0);
+    snprintf(error, JSON_ERROR_MAX, "line %zu, column %zu: %.*s", line, at - line_start, (int)strcspn(cause, "\n"),
+             cause);
+    yajl_free_error(parser, (unsigned char *)cause);
 }
 
-static const char *pack_array(json_t *array, msgpack_packer *out, int depth) {
-    const char *problem = msgpack_pack_array(out, json_array_size(array)) ? no_memory : NULL;
-    for (size_t i = 0; !problem && i < json_array_size(array); i++)
-        problem = pack_value(json_array_get(array, i), out, depth + 1);
-    return problem;
-}
-
-static int pack_scalar(const json_t *value, msgpack_packer *out) {
-    switch (json_typeof(value)) {
-    case JSON_STRING:
-        return msgpack_pack_str_with_body(out, json_string_value(value), json_string_length(value));
-    case JSON_INTEGER:
-        return msgpack_pack_int64(out, json_integer_value(value));
-    case JSON_REAL:
-        return msgpack_pack_double(out, json_real_value(value));
-    case JSON_TRUE:
-        return msgpack_pack_true(out);
-    case JSON_FALSE:
-        return msgpack_pack_false(out);
-    default:
-        return msgpack_pack_nil(out);
-    }
-}
-
-static const char *pack_value(json_t *value, msgpack_packer *out, int depth) {
-    if (!json_is_object(value) && !json_is_array(value))
-        return pack_scalar(value, out) ? no_memory : NULL;
-    if (depth >= DEPTH_MAX)
-        return "nested too deeply";
-    return json_is_object(value) ? pack_object(value, out, depth) : pack_array(value, out, depth);
+static bool parse(const char *text, size_t size, const yajl_callbacks *callbacks, reader *r,
+                  char error[JSON_ERROR_MAX]) {
+    yajl_handle parser = yajl_alloc(callbacks, NULL, r);
+    bool fine = yajl_parse(parser, (const unsigned char *)text, size) == yajl_status_ok;
+    size_t at = fine ? size : yajl_get_bytes_consumed(parser);
+    fine = fine && yajl_complete_parse(parser) == yajl_status_ok;
+    if (r->problem)
+        snprintf(error, JSON_ERROR_MAX, "%s", r->problem);
+    else if (!fine)
+        describe_mistake(parser, text, at, error);
+    yajl_free(parser);
+    return fine;
 }
 
 bool json_to_msgpack(const char *text, size_t size, msgpack_packer *out, char error[JSON_ERROR_MAX]) {
+    static const yajl_callbacks counting = {count_value,  count_flag,   NULL,       NULL,
+                                            count_number, count_string, count_open, count_key,
+                                            count_close,  count_open,   count_close};
+    static const yajl_callbacks packing = {pack_null, pack_flag, pack_integer, pack_real,  NULL, pack_string,
+                                           pack_map,  pack_key,  NULL,         pack_array, NULL};
     if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {
         snprintf(error, JSON_ERROR_MAX, "expected UTF-8, got UTF-16");
         return false;
     }
-    size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    json_error_t failure;
-    json_t *root = json_loadb(size ? text + mark : "", size - mark,
-                              JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &failure);
-    if (!root) {
-        snprintf(error, JSON_ERROR_MAX, "line %d, column %d: %s", failure.line, failure.column, failure.text);
-        return false;
+    if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
+        text += 3;
+        size -= 3;
     }
-    const char *problem = pack_value(root, out, 0);
-    json_decref(root);
-    if (problem)
-        snprintf(error, JSON_ERROR_MAX, "%s", problem);
-    return !problem;
+    reader r = {.out = out};
+    bool counted = parse(text, size, &counting, &r, error);
+    r.count = 0;
+    bool done = counted && parse(text, size, &packing, &r, error);
+    free(r.sizes);
+    return done;
+}
+
+bool json_is_too_deep(const char error[JSON_ERROR_MAX]) {
+    return strcmp(error, too_deep) == 0;
 }

@@ -28,17 +28,43 @@ size_t batch_build_time(const batch *b) {
     return nanoseconds;
 }
 
+static work_kind building_kind(const op *o) {
+    return op_work(o) == WORK_WRITE ? WORK_BUILD : op_work(o);
+}
+
+static bool building_expired(void *context) {
+    batch *b = context;
+    return batch_ask_host(b, building_kind(b->op)) == HOST_TIMEOUT || !batch_within_memory(b);
+}
+
+bool batch_build_shape(batch *b) {
+    const op *o = b->op;
+    stop_signal stop = {building_expired, b};
+    bool built = shape_source_build(o->shape, b->dim, &stop);
+    bool late = !built && batch_ask_host(b, building_kind(o)) == HOST_TIMEOUT;
+    batch_end_lap(b, building_kind(o));
+    if (built && batch_within_memory(b))
+        return true;
+    if (!late) {
+        batch_no_memory(b);
+    } else if (building_kind(o) == WORK_BUILD) {
+        batch_refuse(b, o, ERROR_TIMEOUT, ".shape: building the batch's shapes took over %g s",
+                     b->limits->build_seconds);
+    } else {
+        // The time for queries and moves is used up, so this op will say so before it uses its shape.
+        o->shape->description = (shape){.type = SHAPE_SPHERE};
+        return true;
+    }
+    return false;
+}
+
 bool batch_build_shapes(batch *b) {
     b->memory_at_start = memory_in_use();
     for (b->op = b->ops.to_build ? b->ops.first : NULL; b->op; b->op = b->op->next) {
-        shape_source *source = b->op->shape;
+        const shape_source *source = b->op->shape;
         // One that names other shapes is built when its op runs.
-        if (!source || !shape_source_needs_building(source) || source->borrows)
-            continue;
-        if (!shape_source_build(source, b->dim) || !batch_within_memory(b)) {
-            batch_no_memory(b);
+        if (source && shape_source_needs_building(source) && !source->borrows && !batch_build_shape(b))
             return false;
-        }
     }
     return true;
 }

@@ -10,10 +10,18 @@
 // The most threads that share one query.
 #define MOST_THREADS 256
 
+// What a batch is spending its time on.
+typedef enum {
+    WORK_WRITE, // Not limited: it takes time in proportion to the message.
+    WORK_BUILD, // Building the shape of a write.
+    WORK_MOVE,  // A write that asks the world. It shares the time of the queries.
+    WORK_QUERY  // A query or read, with building its shape. Nothing is lost if it stops.
+} work_kind;
+
 typedef enum {
     HOST_GO_ON,
     HOST_PAUSE,  // The caller wants its thread back.
-    HOST_TIMEOUT // The batch's time for queries, reads and moves is used up.
+    HOST_TIMEOUT // The batch's time for that kind of work is used up.
 } host_verdict;
 
 typedef struct batch_host {
@@ -21,12 +29,13 @@ typedef struct batch_host {
     workspace *(*workspace)(struct batch_host *host);
 
     // A host without a time limit leaves these three NULL.
-    // "Should I stop?" Asked every few tens of microseconds during a timed op, from any thread that works on it.
-    host_verdict (*poll)(struct batch_host *host);
+    // "Should I stop?" Asked every few tens of microseconds during work that is limited, from any thread that works on
+    // it.
+    host_verdict (*poll)(struct batch_host *host, work_kind work);
     // Whether to pause before work of about so many nanoseconds, which cannot pause once it has begun.
     bool (*pause_before)(struct batch_host *host, size_t nanoseconds);
-    // A stretch of work has ended. If it was `timed`, it counts against the limit.
-    void (*lap)(struct batch_host *host, bool timed);
+    // A stretch of work has ended. It counts against the limit for its kind.
+    void (*lap)(struct batch_host *host, work_kind work);
     // Whether `poll` or `pause_before` may ask for a pause just now.
     bool may_pause;
 

@@ -15,21 +15,13 @@ run_status batch_settle(batch *b) {
     return world_settle(b->world) ? RUN_ON : batch_no_memory(b);
 }
 
-static host_verdict ask_host(batch_host *host) {
-    return host->poll ? host->poll(host) : HOST_GO_ON;
-}
-
 bool batch_expired(void *context) {
-    return ask_host(((batch *)context)->host) != HOST_GO_ON;
+    batch *b = context;
+    return batch_ask_host(b, op_work(b->op)) != HOST_GO_ON;
 }
 
 bool batch_should_pause(batch *b) {
-    return b->host->may_pause && ask_host(b->host) != HOST_TIMEOUT;
-}
-
-static void end_lap(batch *b, bool timed) {
-    if (b->host->lap)
-        b->host->lap(b->host, timed);
+    return b->host->may_pause && batch_ask_host(b, op_work(b->op)) != HOST_TIMEOUT;
 }
 
 bool batch_within_memory(const batch *b) {
@@ -120,9 +112,7 @@ const shape *batch_shape(batch *b, const op *o, bool convex_only) {
         if (part->name.data && !(part->built = shape_retain(find_named(b, o, part->name, i, true))))
             return NULL;
     }
-    if (!shape_source_build(source, b->dim))
-        batch_no_memory(b);
-    return source->built;
+    return batch_build_shape(b) ? source->built : NULL;
 }
 
 static run_status run_query(batch *b) {
@@ -143,6 +133,10 @@ static const struct {
     [OP_SCAN] = {run_scan, 0, true},          [OP_SHAPES] = {run_shapes, 0, true},
 };
 
+work_kind op_work(const op *o) {
+    return !kinds[o->kind].timed ? WORK_WRITE : op_forms[o->kind].writes ? WORK_MOVE : WORK_QUERY;
+}
+
 run_status run_op(batch *b) {
     const op *o = b->op;
     size_t cost = kinds[o->kind].row_cost * o->rows + (o->shape && o->shape->borrows ? shape_source_cost(o->shape) : 0);
@@ -154,10 +148,10 @@ run_status run_op(batch *b) {
         run_status settled = batch_settle(b);
         if (settled != RUN_ON)
             return settled;
-        end_lap(b, false);
+        batch_end_lap(b, WORK_WRITE);
     }
     run_status status = kinds[o->kind].run(b);
-    end_lap(b, kinds[o->kind].timed);
+    batch_end_lap(b, op_work(o));
     if (status == RUN_ON && (b->reply->failed || !batch_within_memory(b)))
         return batch_no_memory(b);
     if (status == RUN_ON && b->reply->size + TRAILER_BYTES > b->limits->reply_bytes)

@@ -27,6 +27,17 @@ static inline workspace *batch_workspace(batch *b) {
     return b->host->workspace(b->host);
 }
 
+work_kind op_work(const op *o);
+
+static inline host_verdict batch_ask_host(batch *b, work_kind work) {
+    return b->host->poll ? b->host->poll(b->host, work) : HOST_GO_ON;
+}
+
+static inline void batch_end_lap(batch *b, work_kind work) {
+    if (b->host->lap)
+        b->host->lap(b->host, work);
+}
+
 // Whether to pause before work of about so many nanoseconds.
 static inline bool batch_too_long(batch *b, size_t nanoseconds) {
     return b->host->may_pause && b->host->pause_before(b->host, nanoseconds);
@@ -42,6 +53,8 @@ bool batch_should_pause(batch *b);
 bool batch_within_memory(const batch *b);
 // The most that the reply may hold after this op's result. It leaves room for later ops to report an error.
 size_t batch_most_size(const batch *b, const op *o);
+// Builds the shape of `b->op`, within the time for it. False if the batch is refused.
+bool batch_build_shape(batch *b);
 // What the op's `shape` stands for now. NULL after a failure.
 const shape *batch_shape(batch *b, const op *o, bool convex_only);
 

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+#include "engine/base/stop_signal.h"
 #include "engine/geom/pose.h"
 
 // The convex hull of some points. Immutable.
@@ -10,6 +11,8 @@ typedef struct hull hull;
 
 // Takes one point or more; repeated, inner, collinear and coplanar ones are fine. NULL if memory ran out.
 hull *hull_create(const vec *points, size_t count, int dim);
+// The same, and NULL too if it is interrupted.
+hull *hull_create_until(const vec *points, size_t count, int dim, const stop_signal *stop);
 void hull_destroy(hull *h);
 
 typedef enum { CONVEX_BOX, CONVEX_SPHERE, CONVEX_CAPSULE, CONVEX_HULL, CONVEX_FACET } convex_kind;

@@ -120,7 +120,7 @@ static size_t farthest(const vec *points, size_t count, vec origin, const vec *s
     return best;
 }
 
-static hull *hull_of(vec *points, size_t count, int dim) {
+static hull *hull_of(vec *points, size_t count, int dim, const stop_signal *stop) {
     double length, width, thickness;
     size_t seed[4];
     vec spanned[2];
@@ -138,17 +138,21 @@ static hull *hull_of(vec *points, size_t count, int dim) {
     seed[3] = farthest(points, count, origin, spanned, 2, &thickness);
     if (dim == 2 || thickness <= THINNEST * length)
         return polygon(points, count, normal, dim);
-    return quickhull(points, count, seed);
+    return quickhull(points, count, seed, stop);
 }
 
 hull *hull_create(const vec *points, size_t count, int dim) {
+    return hull_create_until(points, count, dim, NULL);
+}
+
+hull *hull_create_until(const vec *points, size_t count, int dim, const stop_signal *stop) {
     vec *own = count < UINT32_MAX / 8 ? memory_zeroed(count, sizeof *own) : NULL;
     if (!own)
         return NULL;
     for (size_t i = 0; i < count; i++)
         for (int k = 0; k < dim; k++)
             own[i].axis[k] = fabs(points[i].axis[k]) < SMALLEST ? 0 : points[i].axis[k];
-    hull *h = hull_of(own, count, dim);
+    hull *h = hull_of(own, count, dim, stop);
     memory_free(own);
     return h;
 }

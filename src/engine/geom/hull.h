@@ -26,7 +26,7 @@ struct hull {
 // One block that holds copies of both arrays. NULL if memory ran out.
 hull *hull_assemble(const vec *points, size_t point_count, const plane *planes, size_t plane_count);
 // The hull of points in 3D, four of which, named by `seed`, are not in one plane. NULL if memory ran out.
-hull *quickhull(const vec *points, size_t count, const size_t seed[4]);
+hull *quickhull(const vec *points, size_t count, const size_t seed[4], const stop_signal *stop);
 
 static inline vec hull_point(const hull *h, size_t i) {
     return lanes_vec(&h->points[i / 2], i % 2);

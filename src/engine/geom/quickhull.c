@@ -28,6 +28,8 @@ typedef struct {
     uint32_t *queue; // Faces that may have points waiting.
     size_t queue_count, queue_capacity;
     rng order;
+    const stop_signal *stop;
+    size_t work; // Points tried against faces, at most, since it last asked whether to stop.
 } builder;
 
 static double height(const builder *b, const face *f, uint32_t point) {
@@ -48,6 +50,14 @@ static uint32_t add_face(builder *b, uint32_t first, uint32_t second, uint32_t t
     b->faces[index] = (face){{first, second, third}, {NONE, NONE, NONE}, NONE, NONE, false};
     b->fresh[b->fresh_count++] = b->queue[b->queue_count++] = index;
     return index;
+}
+
+static bool may_go_on(builder *b, size_t work) {
+    enum { WORK_BETWEEN_ASKING = 4096 };
+    if ((b->work += work) < WORK_BETWEEN_ASKING)
+        return true;
+    b->work = 0;
+    return !interrupted(b->stop);
 }
 
 // A point that is in front of no fresh face is inside for good.
@@ -144,6 +154,8 @@ static bool grow(builder *b) {
             face *f = &b->faces[at];
             for (uint32_t point = f->outside, next; point != NONE; point = next) {
                 next = b->next_outside[point];
+                if (!may_go_on(b, b->fresh_count))
+                    return false;
                 if (point != apex)
                     assign(b, point);
             }
@@ -201,8 +213,9 @@ static hull *finish(builder *b, size_t count) {
     return h;
 }
 
-hull *quickhull(const vec *points, size_t count, const size_t seed[4]) {
-    builder b = {.points = points,
+hull *quickhull(const vec *points, size_t count, const size_t seed[4], const stop_signal *stop) {
+    builder b = {.stop = stop,
+                 .points = points,
                  .next_outside = memory_zeroed(count, sizeof *b.next_outside),
                  .fan = memory_zeroed(count, sizeof *b.fan),
                  .free_faces = NONE};

@@ -19,7 +19,7 @@ collided_engine *collided_engine_new(void) {
         return NULL;
     e->host = (batch_host){.workspace = lend_workspace, .threads = 1};
     e->limits = PROTOCOL_LIMITS_DEFAULT;
-    e->limits.query_seconds = e->limits.message_seconds = 0;
+    e->limits.query_seconds = e->limits.build_seconds = e->limits.message_seconds = 0;
     e->limits.connections = 0;
     // There is no source of randomness here. No answer depends on it, and epochs only have to differ.
     e->random.state = (uintptr_t)e;

@@ -5,7 +5,7 @@
 
 typedef struct {
     size_t message_bytes, reply_bytes, hello_bytes, values, depth, rows;
-    double query_seconds, coordinate;
+    double query_seconds, build_seconds, coordinate;
     size_t history, worlds, connections;
     double message_seconds;
     size_t memory_bytes; // 0 for no limit.
@@ -19,6 +19,7 @@ typedef struct {
                        .depth = 16,                                                                                    \
                        .rows = 1 << 20,                                                                                \
                        .query_seconds = 1,                                                                             \
+                       .build_seconds = 30,                                                                            \
                        .coordinate = 1e9,                                                                              \
                        .history = 4096,                                                                                \
                        .worlds = 100000,                                                                               \

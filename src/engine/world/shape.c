@@ -25,14 +25,14 @@ static void *keep(char **space, const void *array, size_t size) {
     return kept;
 }
 
-static shape *create_hull(const shape *description, int dim) {
+static shape *create_hull(const shape *description, int dim, const stop_signal *stop) {
     size_t size = description->hull.count * sizeof(vec);
     shape *s = allocate(description, size);
     if (!s)
         return NULL;
     char *space = (char *)(s + 1);
     s->hull.points = keep(&space, description->hull.points, size);
-    s->hull.built = hull_create(s->hull.points, s->hull.count, dim);
+    s->hull.built = hull_create_until(s->hull.points, s->hull.count, dim, stop);
     if (s->hull.built)
         return s;
     memory_free(s);
@@ -85,8 +85,12 @@ static shape *copy_compound(const shape *description) {
 }
 
 const shape *shape_create(const shape *description, int dim) {
+    return shape_create_until(description, dim, NULL);
+}
+
+const shape *shape_create_until(const shape *description, int dim, const stop_signal *stop) {
     if (description->type == SHAPE_HULL)
-        return create_hull(description, dim);
+        return create_hull(description, dim, stop);
     if (shape_is_convex(description))
         return allocate(description, 0);
     shape *s = description->type == SHAPE_MESH          ? copy_mesh(description, dim)

@@ -6,7 +6,7 @@
 #include "engine/base/memory.h"
 
 struct timed_socket {
-    bool used;
+    bool used, shut;
     int descriptor;
     int64_t deadline;
 };
@@ -21,6 +21,11 @@ struct deadlines {
     timed_socket sockets[];
 };
 
+static void shut(timed_socket *timed) {
+    shutdown(timed->descriptor, SHUT_RDWR);
+    timed->shut = true;
+}
+
 static void *enforce(void *context) {
     deadlines *all = context;
     pthread_mutex_lock(&all->mutex);
@@ -29,7 +34,7 @@ static void *enforce(void *context) {
         all->next = CLOCK_NEVER;
         for (timed_socket *timed = all->sockets; timed < all->sockets + all->room; timed++) {
             if (timed->used && timed->deadline <= now)
-                shutdown(timed->descriptor, SHUT_RDWR);
+                shut(timed);
             else if (timed->used && timed->deadline < all->next)
                 all->next = timed->deadline;
         }
@@ -70,12 +75,21 @@ void deadlines_destroy(deadlines *all) {
 }
 
 timed_socket *deadlines_add(deadlines *all, int descriptor) {
-    timed_socket *found = NULL;
+    timed_socket *found = NULL, *nearest = NULL;
+    size_t staying = 0;
     pthread_mutex_lock(&all->mutex);
-    for (size_t i = 0; !found && i < all->room; i++)
-        found = all->sockets[i].used ? NULL : &all->sockets[i];
+    for (timed_socket *timed = all->sockets; timed < all->sockets + all->room; timed++) {
+        found = found || timed->used ? found : timed;
+        if (!timed->used || timed->shut)
+            continue;
+        staying++;
+        if (timed->deadline < (nearest ? nearest->deadline : CLOCK_NEVER))
+            nearest = timed;
+    }
+    if (nearest && staying + 1 >= all->room)
+        shut(nearest);
     if (found)
-        *found = (timed_socket){true, descriptor, CLOCK_NEVER};
+        *found = (timed_socket){.used = true, .descriptor = descriptor, .deadline = CLOCK_NEVER};
     else
         shutdown(descriptor, SHUT_RDWR);
     pthread_mutex_unlock(&all->mutex);

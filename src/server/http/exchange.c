@@ -5,8 +5,7 @@
 #include <stdio.h>
 
 #include "common/json/json.h"
-#include "engine/wire/frame.h"
-#include "engine/wire/pack.h"
+#include "engine/wire/rpc.h"
 #include "engine/wire/unpack.h"
 
 static const unsigned statuses[ERROR_CODES] = {
@@ -71,11 +70,7 @@ void answer_reply(exchange *x, const buffer *reply) {
 
 bool answer_failure(exchange *x, const failure *why) {
     buffer reply = {0};
-    pack_array(&reply, 4);
-    pack_whole(&reply, 1);
-    pack_whole(&reply, 0);
-    pack_failure(&reply, why);
-    pack_nil(&reply);
+    rpc_pack_error(&reply, false, 0, why);
     answer_reply(x, &reply);
     buffer_free(&reply);
     return false;

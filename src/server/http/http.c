@@ -15,6 +15,9 @@
 
 enum { MOST_ANSWERING = 32, IDLE_SECONDS = 30, FAREWELL_MILLISECONDS = 2000 };
 
+// For a client to take an answer: the longest at 1 Mbit/s.
+#define ANSWER_PATIENCE (600 * CLOCK_SECOND)
+
 struct http_server {
     service *service;
     guard_settings guard;
@@ -23,6 +26,7 @@ struct http_server {
     deadlines *arrivals;
     struct MHD_Daemon *daemon;
     atomic_int owed; // Requests that were parked, and whose answer has not gone out.
+    int most_owed;   // Parked connections cannot be displaced, so they get only half of the places.
     pthread_mutex_t mutex;
     bool open; // Under the mutex. libmicrohttpd must not be stopped with a request parked.
 };
@@ -32,6 +36,7 @@ typedef struct {
     struct MHD_Connection *connection;
     const route *route;
     bool answered, parked;
+    size_t unread; // Its share of the service's unread replies.
     exchange exchange;
     char path[];
 } http_request;
@@ -40,11 +45,14 @@ static const char *header(const http_request *r, const char *name) {
     return MHD_lookup_connection_value(r->connection, MHD_HEADER_KIND, name);
 }
 
-// Starts the time for what the client must send next, or stops it.
-static void expect_bytes(http_server *server, struct MHD_Connection *connection, bool expected) {
-    int64_t deadline = clock_now() + clock_span(server->service->settings.limits.message_seconds);
+static void set_deadline(http_server *server, struct MHD_Connection *connection, int64_t deadline) {
     timed_socket *timed = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    deadlines_set(server->arrivals, timed, expected ? deadline : CLOCK_NEVER);
+    deadlines_set(server->arrivals, timed, deadline);
+}
+
+// Starts the time for what the client must send next.
+static void expect_bytes(http_server *server, struct MHD_Connection *connection) {
+    set_deadline(server, connection, clock_now() + clock_span(server->service->settings.limits.message_seconds));
 }
 
 static void track(void *context, struct MHD_Connection *connection, void **timed,
@@ -56,7 +64,7 @@ static void track(void *context, struct MHD_Connection *connection, void **timed
     }
     int descriptor = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     *timed = deadlines_add(server->arrivals, descriptor);
-    expect_bytes(server, connection, true);
+    expect_bytes(server, connection);
 }
 
 static struct MHD_Response *response_of(exchange *x) {
@@ -126,7 +134,7 @@ static enum MHD_Result begin(http_server *server, struct MHD_Connection *connect
     memcpy(r->path, path, strlen(path) + 1);
     r->connection = connection;
     r->route = route_find(path);
-    expect_bytes(server, connection, true);
+    expect_bytes(server, connection);
     r->exchange = (exchange){server->service, server->watches, .status = MHD_HTTP_OK, .type = TYPE_TEXT};
     r->answered = !admit(server, r, verb);
     const char *length = header(r, "Content-Length");
@@ -149,10 +157,14 @@ static void answer_parked(task *t) {
     http_request *r = (http_request *)t;
     r->route->answer(&r->exchange);
     buffer_free(&r->exchange.body);
+    unread_update(&r->exchange.service->unread, &r->unread, r->exchange.answer.size);
     MHD_resume_connection(r->connection);
 }
 
 static bool park(http_server *server, http_request *r) {
+    if (server->owed >= server->most_owed)
+        return answer_error(&r->exchange, 0, ERROR_UNAVAILABLE, "%d HTTP requests are under way already",
+                            server->most_owed);
     pthread_mutex_lock(&server->mutex);
     bool serving = server->open;
     if (serving) {
@@ -178,7 +190,7 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
         *size = 0;
         return MHD_YES;
     }
-    expect_bytes(server, connection, false);
+    set_deadline(server, connection, CLOCK_NEVER);
     if (!r->answered) {
         r->answered = true;
         if (r->route->open)
@@ -186,19 +198,21 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
         else if (park(server, r))
             return MHD_YES;
     }
+    set_deadline(server, connection, clock_now() + ANSWER_PATIENCE);
     return send_answer(r);
 }
 
 static void finish(void *context, struct MHD_Connection *connection, void **state,
                    enum MHD_RequestTerminationCode reason) {
     (void)reason;
-    expect_bytes(context, connection, true);
+    expect_bytes(context, connection);
     http_request *r = *state;
     if (!r)
         return;
     ((http_server *)context)->owed -= r->parked;
     buffer_free(&r->exchange.body);
     buffer_free(&r->exchange.answer);
+    unread_update(&r->exchange.service->unread, &r->unread, 0);
     memory_free(r);
     *state = NULL;
 }
@@ -223,6 +237,7 @@ http_server *http_start(service *s, int listener, const char *address, bool loop
     if (server) {
         pthread_mutex_init(&server->mutex, NULL);
         server->service = s;
+        server->most_owed = (int)(connections + 1) / 2;
         server->guard.loopback = loopback;
         snprintf(server->guard.host, sizeof server->guard.host, "%.*s", (int)strcspn(address, ":"), address);
         server->answering = pool_create("http", MOST_ANSWERING);

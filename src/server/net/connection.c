@@ -2,6 +2,7 @@
 
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -14,6 +15,8 @@
 
 enum { LEAST_READ = 8 << 10 };
 enum { LINGER_MS = 2000, KEEPALIVE_PROBES = 3 };
+// Longer than a game server pauses, or TCP takes to mend a few losses in a row.
+enum { CROWDED_STALL_SECONDS = 2 };
 
 static uint64_t message_deadline(const connection *c) {
     return uv_now(&c->loop->uv) + 1 + (uint64_t)(c->loop->service->settings.limits.message_seconds * 1000);
@@ -30,6 +33,7 @@ static void give_back_exchange(connection *c) {
 static void free_if_unused(connection *c) {
     if (c->state != CONNECTION_CLOSED || c->away || c->yielding)
         return;
+    replies_count_unread(c);
     give_back_exchange(c);
     if (!c->refused)
         connection_count(c, COUNTER(connections_closed), 1);
@@ -47,6 +51,7 @@ void connection_close(connection *c) {
     if (c->state >= CONNECTION_CLOSING)
         return;
     c->state = CONNECTION_CLOSING;
+    c->session.gone = true;
     uv_close((uv_handle_t *)&c->socket, on_closed);
 }
 
@@ -112,6 +117,8 @@ static void refuse_and_hang_up(connection *c, const failure *why) {
 static void request_done(connection *c) {
     exchange *e = c->exchange;
     c->away = false;
+    if ((c->deferred = e->request.deferred))
+        return;
     e->consumed += e->request.message.size;
     if (e->request.hang_up)
         hang_up(c, &e->request.failure);
@@ -157,7 +164,7 @@ static bool take_message(connection *c) {
 }
 
 static bool is_held_back(const connection *c) {
-    return c->away || c->yielding || replies_pile_up(c);
+    return c->away || c->yielding || c->deferred || replies_pile_up(c);
 }
 
 static bool has_input(const connection *c) {
@@ -240,7 +247,8 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room) {
     } else if (size < 0) {
         c->ended = true;
         c->reading = false;
-        c->deaf |= size != UV_EOF;
+        if (size != UV_EOF)
+            c->session.gone = true;
     } else {
         c->loop->read_at = clock_now();
         c->exchange->input.size += (size_t)size;
@@ -265,6 +273,7 @@ void connection_advance(connection *c) {
     replies_flush(c);
     take_messages(c);
     replies_flush(c);
+    replies_count_unread(c);
     if (c->state == CONNECTION_OPEN && c->ended && !is_held_back(c))
         c->state = CONNECTION_FINISHING;
     if (c->state == CONNECTION_FINISHING && !c->writing && !c->away)
@@ -351,7 +360,44 @@ void connection_drain(connection *c) {
     connection_advance(c);
 }
 
+// A connection that is not reading gets no event for a reset.
+static void notice_reset(connection *c) {
+    struct pollfd socket = {.fd = c->descriptor};
+    if (poll(&socket, 1, 0) == 1 && socket.revents & (POLLERR | POLLHUP))
+        c->session.gone = true;
+}
+
+// Others wait while too much is unread, so a client that has stalled then gets much less patience.
+static void close_if_stalled(connection *c, uint64_t now) {
+    const service *s = c->loop->service;
+    size_t taken = c->exchange->sent - uv_stream_get_write_queue_size(&c->stream) - queued_in_kernel(c, SIOCOUTQ);
+    if (taken != c->taken || !c->taken_at) {
+        c->taken = taken;
+        c->taken_at = now;
+    }
+    double seconds = s->settings.limits.message_seconds;
+    if (c->unread > SMALL_REPLY_BYTES && !service_has_room_for_replies(s) && seconds > CROWDED_STALL_SECONDS)
+        seconds = CROWDED_STALL_SECONDS;
+    if ((double)(now - c->taken_at) < 1000 * seconds)
+        return;
+    failure why;
+    fail(&why, ERROR_TIMEOUT, "it took none of its replies for %g s", seconds);
+    hang_up(c, &why);
+    connection_close(c);
+}
+
 void connection_check_time(connection *c, uint64_t now) {
+    if (c->state < CONNECTION_CLOSING && replies_pile_up(c))
+        close_if_stalled(c, now);
+    else
+        c->taken_at = 0;
+    if (c->state == CONNECTION_OPEN && is_held_back(c))
+        notice_reset(c);
+    if (c->deferred && (c->session.gone || service_has_room_for_replies(c->loop->service))) {
+        c->deferred = false;
+        connection_advance(c);
+        c->turn_end = 0;
+    }
     bool late = c->deadline && now >= c->deadline;
     if (c->state == CONNECTION_LINGERING && (late || !must_linger(c)))
         connection_close(c);

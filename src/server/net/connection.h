@@ -1,7 +1,8 @@
 // One client: reads messages, runs them one at a time, and writes the replies in order.
 //
 // It stops reading while a request is away on another thread, while replies pile up unread, and for a turn of the
-// loop after it has had its share of time. So what a client can make the server hold is bounded.
+// loop after it has had its share of time. So what a client can make the server hold is bounded. What all of them hold
+// together is bounded by service/unread.h.
 #pragma once
 
 #include "server/net/loop.h"
@@ -32,12 +33,15 @@ struct connection {
     exchange *exchange;
 
     bool reading, writing;
-    bool away;     // Its request is.
-    bool yielding; // It is in the inbox, waiting for its next turn.
-    bool ended;    // No more input will be read.
-    bool deaf;     // Replies can no longer reach the client.
-    bool skipping; // The message found no memory, and is being passed over.
-    size_t owed;   // While the server stops: the bytes that had arrived and are still to be read.
+    bool away;         // Its request is.
+    bool yielding;     // It is in the inbox, waiting for its next turn.
+    bool ended;        // No more input will be read.
+    bool deferred;     // Its next message waits for the service to have room for a large reply.
+    bool skipping;     // The message found no memory, and is being passed over.
+    size_t owed;       // While the server stops: the bytes that had arrived and are still to be read.
+    size_t unread;     // Its share of the service's unread replies.
+    size_t taken;      // A count that changes when the client takes bytes of the reply that is being sent,
+    uint64_t taken_at; // and when it last did.
     int64_t turn_end;
     uint64_t deadline, hello_by; // 0 for none.
 };

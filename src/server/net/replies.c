@@ -2,10 +2,12 @@
 
 // Replies are gathered up to this size before they are sent. With as much waiting behind a send, no message is taken.
 enum { GATHERED_BYTES = 64 << 10 };
+// A buffer that is larger is not kept for the next reply, since nothing would count it as unread.
+enum { KEPT_BYTES = 8 << 20 };
 
-// The client is gone, but what it sent before it went still takes effect.
+// The client is gone, but the writes that it sent before it went still take effect.
 static void stop_replying(connection *c) {
-    c->deaf = true;
+    c->session.gone = true;
     buffer_clear(&c->exchange->output);
 }
 
@@ -19,7 +21,9 @@ static void on_written(uv_write_t *write, int status) {
         stop_replying(c);
     else if (e->sent < e->sending.size && c->state < CONNECTION_CLOSING)
         send_piece(c);
-    if (!c->writing)
+    if (!c->writing && e->sending.capacity > KEPT_BYTES)
+        service_discard(c->loop->service, &e->sending);
+    else if (!c->writing)
         buffer_clear(&e->sending);
     connection_advance(c);
 }
@@ -57,9 +61,9 @@ void replies_add(connection *c) {
     if (reply->size >= GATHERED_BYTES)
         replies_flush(c);
     bool lost = reply->failed;
-    if (!c->deaf && !e->output.size)
+    if (!c->session.gone && !e->output.size)
         buffer_swap(&e->output, reply);
-    else if (!c->deaf)
+    else if (!c->session.gone)
         buffer_append(&e->output, reply->data, reply->size);
     buffer_clear(reply);
     // A reply that cannot be sent must not be skipped: the client would take the next one for it.
@@ -67,6 +71,13 @@ void replies_add(connection *c) {
         connection_close(c);
     else if (e->output.size >= GATHERED_BYTES)
         replies_flush(c);
+}
+
+void replies_count_unread(connection *c) {
+    size_t bytes = c->exchange && c->writing ? c->exchange->sending.size + c->exchange->output.size : 0;
+    unread_update(&c->loop->service->unread, &c->unread, bytes);
+    if (c->exchange && !c->away)
+        request_uncount_reply(&c->exchange->request);
 }
 
 bool replies_pile_up(const connection *c) {

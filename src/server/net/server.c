@@ -7,6 +7,7 @@
 #include "common/system/thread.h"
 #include "engine/base/memory.h"
 #include "server/net/connection.h"
+#include "server/service/trim.h"
 
 enum { TIMER_MS = 100 };
 // So many connections over the limit are told why; more are closed without a word.
@@ -28,6 +29,7 @@ typedef struct {
     uv_signal_t signals[SIGNALS];
     uv_async_t prepared; // before_stop has returned.
     pthread_t preparer;
+    trimmer trimmer;
     bool stopping, preparing;
 } server;
 
@@ -73,6 +75,7 @@ static void on_timer(uv_timer_t *timer) {
     server *self = timer->data;
     if (!self->stopping)
         service_expire(self->service);
+    trimmer_look(&self->trimmer, self->service->workers);
     if (!uv_is_active((uv_handle_t *)&self->arrivals))
         uv_poll_start(&self->arrivals, UV_READABLE, on_arrival);
 }

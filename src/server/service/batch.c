@@ -65,7 +65,7 @@ static bool await_save(request *r, pending_save *save) {
     lock_release(&entry->lock);
     bool saved = save->finish(save, &r->failure);
     lock_take(&entry->lock, LOCK_TO_WRITE);
-    r->schedule.time_left = INT64_MAX;
+    r->schedule.time_left = r->schedule.build_time_left = INT64_MAX;
     if (!saved || batch_write_again(&r->batch))
         return saved;
     r->service->placement->reload(r->service->placement, entry);
@@ -94,6 +94,12 @@ static step_outcome run(request *r) {
     run_status status = batch_run(&r->batch);
     if (status == RUN_PAUSED)
         return request_then(r, run, LANE_WORKERS);
+    if (r->schedule.lacks_room) {
+        batch_undo(&r->batch);
+        unlock(r);
+        r->deferred = true;
+        return end_unlocked(r);
+    }
     if (status == RUN_ON && keep(r))
         count_ops(r);
     else
@@ -120,6 +126,7 @@ static step_outcome take_lock(request *r) {
 }
 
 static step_outcome build_shapes(request *r) {
+    schedule_resume(&r->schedule, false);
     if (!batch_build_shapes(&r->batch))
         return end_unlocked(r);
     return writes_durably(r) ? request_lock(r, &r->entry->turn, LOCK_TO_WRITE, take_lock) : take_lock(r);
@@ -134,7 +141,8 @@ step_outcome batch_start(request *r) {
     r->entry = registry_find(s->worlds, asked.world);
     if (!r->entry)
         return request_missing_world(r, asked.world, batch_start);
-    schedule_init(&r->schedule, s->workers, s->settings.threads, s->settings.limits.query_seconds);
+    request_uncount_reply(r);
+    schedule_init(&r->schedule, s, r->session, &r->reply);
     b->host = &r->schedule.host;
     b->limits = &s->settings.limits;
     b->reply = &r->reply;

@@ -7,10 +7,17 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/system/condition.h"
 #include "common/system/thread.h"
 #include "engine/base/memory.h"
 
-enum { IDLE_SECONDS = 30, NICER_BY = 5 };
+enum { IDLE_SECONDS = 30 };
+// Above the process's own nice value. Five steps are a third of the processor's time, and twelve a fifteenth.
+enum { NICER_BY = 5, DEMOTED_NICER_BY = 12 };
+// Past so many long tasks at once, further ones keep their places. It bounds the threads.
+enum { MOST_DEMOTED = 256 };
+// Half a tick at 60 Hz: a task that takes longer is late for its game already.
+#define LONG_TASK (8 * CLOCK_MILLISECOND)
 
 // A pool_share that still has ways to give out.
 typedef struct share {
@@ -23,6 +30,9 @@ typedef struct share {
 typedef struct {
     pool *pool;
     pthread_t thread;
+    pid_t id;
+    int64_t busy_since; // 0 between tasks.
+    bool demoted;       // It leaves after this task, since a thread may not raise its priority again.
     enum { SEAT_EMPTY, SEAT_TAKEN, SEAT_LEFT } state; // A thread that has left is still to be joined.
 } seat;
 
@@ -33,9 +43,15 @@ struct pool {
     task *first, *last;
     share *shares;
     int backlog; // Tasks and ways that no thread has taken yet.
-    int most_threads, threads;
+    int most_threads, threads, demoted, seat_count;
     atomic_int busy; // Changed under the mutex.
     bool closing;
+
+    // Of a fair pool.
+    bool has_monitor, monitor_asleep;
+    pthread_t monitor;
+    pthread_cond_t monitor_wanted;
+
     seat seats[];
 };
 
@@ -47,7 +63,7 @@ static void unlist_share(pool *p, share *s) {
 }
 
 // Whole tasks go first: a shared one moves on without help.
-static void run_next(pool *p) {
+static void run_next(pool *p, seat *self) {
     task *t = p->first;
     share *s = t ? NULL : p->shares;
     int way = s ? ++s->joined : 0;
@@ -57,6 +73,9 @@ static void run_next(pool *p) {
         unlist_share(p, s);
     p->backlog--;
     p->busy++;
+    self->busy_since = clock_now();
+    if (p->monitor_asleep)
+        pthread_cond_signal(&p->monitor_wanted);
     pthread_mutex_unlock(&p->mutex);
     if (t)
         t->run(t);
@@ -64,21 +83,35 @@ static void run_next(pool *p) {
         s->work(s->context, way);
     pthread_mutex_lock(&p->mutex);
     p->busy--;
+    self->busy_since = 0;
     if (s)
         s->finished++;
     pthread_cond_broadcast(&p->progress);
+}
+
+// On Linux each thread has a priority of its own.
+static void lower_priority(pid_t thread, int by) {
+    setpriority(PRIO_PROCESS, (id_t)thread, getpriority(PRIO_PROCESS, (id_t)getpid()) + by);
+}
+
+static bool is_needed(const pool *p, const seat *self, bool idle) {
+    bool is_last = p->threads - p->demoted == !self->demoted;
+    if (self->demoted && !is_last)
+        return false;
+    return p->backlog || !(p->closing || (idle && !is_last));
 }
 
 static void *serve_tasks(void *argument) {
     seat *self = argument;
     pool *p = self->pool;
     pthread_setname_np(pthread_self(), p->name);
-    // Where a loop and long work share a core, the loop comes first. On Linux each thread has a priority of its own.
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, (id_t)getpid()) + NICER_BY);
+    // Where a loop and long work share a core, the loop comes first.
+    lower_priority(gettid(), NICER_BY);
     pthread_mutex_lock(&p->mutex);
-    for (bool idle = false; p->backlog || !(p->closing || (idle && p->threads > 1));) {
+    self->id = gettid();
+    for (bool idle = false; is_needed(p, self, idle);) {
         if (p->backlog) {
-            run_next(p);
+            run_next(p, self);
             idle = false;
             continue;
         }
@@ -88,6 +121,7 @@ static void *serve_tasks(void *argument) {
         idle = pthread_cond_timedwait(&p->wanted, &p->mutex, &until) == ETIMEDOUT;
     }
     p->threads--;
+    p->demoted -= self->demoted;
     self->state = SEAT_LEFT;
     pthread_cond_broadcast(&p->progress);
     pthread_mutex_unlock(&p->mutex);
@@ -109,30 +143,76 @@ static bool add_thread(pool *p) {
     return true;
 }
 
+static void add_threads(pool *p, int wanted_idle) {
+    while (p->threads - p->busy < wanted_idle && p->threads - p->demoted < p->most_threads && add_thread(p))
+        continue;
+}
+
 static void announce(pool *p, int pieces) {
     p->backlog += pieces;
-    while (p->threads - p->busy < p->backlog && p->threads < p->most_threads && add_thread(p))
-        continue;
+    add_threads(p, p->backlog);
     while (pieces--)
         pthread_cond_signal(&p->wanted);
 }
 
-pool *pool_create(const char *name, int most_threads) {
-    pool *p = memory_zeroed(1, sizeof *p + (size_t)most_threads * sizeof *p->seats);
+static void demote_long_tasks(pool *p) {
+    int64_t long_ago = clock_now() - LONG_TASK;
+    int before = p->demoted;
+    for (seat *s = p->seats; s < p->seats + p->seat_count && p->demoted < MOST_DEMOTED; s++) {
+        if (s->busy_since && s->busy_since <= long_ago && !s->demoted) {
+            lower_priority(s->id, DEMOTED_NICER_BY);
+            s->demoted = true;
+            p->demoted++;
+        }
+    }
+    // A demoted thread can only leave if another stays.
+    if (p->demoted > before)
+        add_threads(p, p->backlog ? p->backlog : p->threads == p->demoted);
+}
+
+// It sleeps once it has found the pool idle so often in a row, so that a stream of short tasks need not wake it.
+static void *monitor_tasks(void *argument) {
+    enum { IDLE_LOOKS = 64 };
+    pool *p = argument;
+    pthread_setname_np(pthread_self(), "monitor");
+    pthread_mutex_lock(&p->mutex);
+    for (int idle_looks = IDLE_LOOKS; !p->closing; idle_looks = p->busy || p->monitor_asleep ? 0 : idle_looks + 1) {
+        demote_long_tasks(p);
+        p->monitor_asleep = !p->busy && idle_looks >= IDLE_LOOKS;
+        condition_wait_until(&p->monitor_wanted, &p->mutex,
+                             p->monitor_asleep ? CLOCK_NEVER : clock_now() + LONG_TASK / 2);
+    }
+    pthread_mutex_unlock(&p->mutex);
+    return NULL;
+}
+
+static pool *create(const char *name, int most_threads, bool fair) {
+    int seats = most_threads + (fair ? MOST_DEMOTED : 0);
+    pool *p = memory_zeroed(1, sizeof *p + (size_t)seats * sizeof *p->seats);
     if (!p)
         return NULL;
     p->name = name;
     p->most_threads = most_threads;
+    p->seat_count = seats;
     pthread_mutex_init(&p->mutex, NULL);
     pthread_cond_init(&p->wanted, NULL);
     pthread_cond_init(&p->progress, NULL);
+    condition_init(&p->monitor_wanted);
     pthread_mutex_lock(&p->mutex);
-    bool started = add_thread(p);
+    bool started = add_thread(p) && (!fair || (p->has_monitor = thread_start(&p->monitor, monitor_tasks, p)));
     pthread_mutex_unlock(&p->mutex);
     if (started)
         return p;
     pool_destroy(p);
     return NULL;
+}
+
+pool *pool_create(const char *name, int most_threads) {
+    return create(name, most_threads, false);
+}
+
+pool *pool_create_fair(const char *name, int most_threads) {
+    return create(name, most_threads, true);
 }
 
 bool pool_is_busy(const pool *p) {
@@ -152,14 +232,18 @@ void pool_destroy(pool *p) {
     pthread_mutex_lock(&p->mutex);
     p->closing = true;
     pthread_cond_broadcast(&p->wanted);
+    pthread_cond_signal(&p->monitor_wanted);
     while (p->threads)
         pthread_cond_wait(&p->progress, &p->mutex);
     pthread_mutex_unlock(&p->mutex);
-    for (int i = 0; i < p->most_threads; i++)
+    if (p->has_monitor)
+        pthread_join(p->monitor, NULL);
+    for (int i = 0; i < p->seat_count; i++)
         if (p->seats[i].state == SEAT_LEFT)
             pthread_join(p->seats[i].thread, NULL);
     pthread_cond_destroy(&p->wanted);
     pthread_cond_destroy(&p->progress);
+    pthread_cond_destroy(&p->monitor_wanted);
     pthread_mutex_destroy(&p->mutex);
     memory_free(p);
 }

@@ -35,6 +35,13 @@ static step_outcome open_message(request *r) {
 static void finish(request *r) {
     service *s = r->service;
     failure *why = &r->failure;
+    if (r->deferred) {
+        service_discard(s, &r->reply);
+        request_uncount_reply(r);
+        arena_reset(&r->memory, KEPT_MEMORY);
+        r->step = NULL;
+        return;
+    }
     if (r->reply.failed && !why->code)
         fail_no_memory(why);
     if (s->record_hook)
@@ -103,7 +110,7 @@ bool request_start(request *r, text message, size_t values) {
     r->task.run = run_in_pool;
     r->failure.code = ERROR_NONE;
     r->decoder = (decoder){&r->memory, &r->failure, 0, r->service->settings.limits.coordinate};
-    r->hang_up = false;
+    r->hang_up = r->deferred = false;
     r->call = (rpc_call){0};
     r->method = METHOD_OTHER;
     request_then(r, open_message, message.size > SHORT_BYTES || values > SHORT_VALUES ? LANE_WORKERS : LANE_CALLER);
@@ -114,7 +121,12 @@ bool request_continue(request *r) {
     return run_steps(r);
 }
 
+void request_uncount_reply(request *r) {
+    unread_update(&r->service->unread, &r->schedule.reply_counted, 0);
+}
+
 void request_free(request *r) {
+    request_uncount_reply(r);
     service_discard(r->service, &r->reply);
     arena_free(&r->memory);
     batch_free(&r->batch);

@@ -27,7 +27,8 @@ typedef struct request {
     void (*wake)(struct request *r);
     // Once it is done. Empty after a notification that succeeded, and `failed` if not even an error would fit.
     buffer reply;
-    bool hang_up; // The message was not MessagePack-RPC.
+    bool hang_up;  // The message was not MessagePack-RPC.
+    bool deferred; // It has had no effect and has no reply: start it again once the service has room for replies.
 
     // The rest is the service's own.
     text message;
@@ -54,6 +55,8 @@ typedef struct request {
 bool request_start(request *r, text message, size_t values);
 // Returns the same.
 bool request_continue(request *r);
+// Its reply has been taken, and no longer counts as unread on its account.
+void request_uncount_reply(request *r);
 // Gives back its memory. It can be used again.
 void request_free(request *r);
 

@@ -1,6 +1,7 @@
 #include "server/service/service.h"
 
 #include <semaphore.h>
+#include <unistd.h>
 
 #include "common/system/clock.h"
 #include "engine/base/memory.h"
@@ -8,7 +9,7 @@
 #include "server/service/thread_workspace.h"
 #include "server/service/worlds.h"
 
-enum { MOST_WAITERS = 256, SLOW_TO_FREE = 4 << 20 };
+enum { MOST_WAITERS = 256, SLOW_TO_FREE = 4 << 20, ROOM_LOOK_MICROSECONDS = 20000 };
 
 static void expire(task *t) {
     service *s = (service *)((char *)t - offsetof(service, expiry));
@@ -25,8 +26,8 @@ service *service_create(const service_settings *settings) {
     s->expiry.run = expire;
     pthread_mutex_init(&s->tokens.mutex, NULL);
     s->worlds = registry_create();
-    // More workers than cores, so that a few long jobs do not hold up a middling one.
-    s->workers = pool_create("worker", 2 * settings->threads + 2);
+    // More workers than cores, so that a middling job seldom waits for others to end or to be demoted.
+    s->workers = pool_create_fair("worker", 2 * settings->threads + 2);
     s->waiters = pool_create("waiter", MOST_WAITERS);
     if (s->worlds && s->workers && s->waiters)
         return s;
@@ -70,9 +71,13 @@ bool service_call(service *s, session *client, const char *message, size_t size,
     blocking_call call = {.request = {.service = s, .session = client, .wake = wake_caller}};
     sem_init(&call.woken, 0, 0);
     buffer_swap(reply, &call.request.reply);
-    bool done = request_start(&call.request, (text){message, size}, values);
-    while (!done)
-        done = sem_wait(&call.woken) == 0 && request_continue(&call.request);
+    do {
+        while (call.request.deferred && !service_has_room_for_replies(s))
+            usleep(ROOM_LOOK_MICROSECONDS);
+        bool done = request_start(&call.request, (text){message, size}, values);
+        while (!done)
+            done = sem_wait(&call.woken) == 0 && request_continue(&call.request);
+    } while (call.request.deferred);
     buffer_swap(reply, &call.request.reply);
     request_free(&call.request);
     sem_destroy(&call.woken);

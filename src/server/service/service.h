@@ -13,6 +13,7 @@
 #include "server/service/placement.h"
 #include "server/service/pool.h"
 #include "server/service/registry.h"
+#include "server/service/unread.h"
 
 typedef struct {
     protocol_limits limits;
@@ -29,6 +30,7 @@ typedef struct {
     struct record_hook *record_hook; // While the traffic is being recorded.
     access_tokens tokens;
     counters counters;
+    unread_replies unread;
     int64_t started;     // By clock_now.
     atomic_bool ready;   // It is serving, and not about to stop.
     atomic_bool cut_off; // It is a node of a cluster, and its lease has run out.
@@ -41,7 +43,8 @@ typedef struct {
 // One client.
 typedef struct {
     access_level access;
-    bool onlooker; // Its batches do not keep a world with a ttl alive.
+    bool onlooker;    // Its batches do not keep a world with a ttl alive.
+    atomic_bool gone; // Replies can no longer reach it, so only its writes are worth running.
 } session;
 
 // NULL if memory or threads ran out.
@@ -59,6 +62,10 @@ session service_session(service *s);
 // Runs one whole message, under the same limits as over TCP, and blocks until it is done. The reply takes the place
 // of what `reply` held; a notification that succeeds leaves it empty. False if there was no memory even to say so.
 bool service_call(service *s, session *client, const char *message, size_t size, buffer *reply);
+
+static inline bool service_has_room_for_replies(const service *s) {
+    return !unread_is_full(&s->unread, &s->settings.limits);
+}
 
 // Starts dropping the worlds whose ttl has run out. Call it a few times a second, from one thread.
 void service_expire(service *s);

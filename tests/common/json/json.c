@@ -67,8 +67,9 @@ Test(json, bad_text_is_refused_with_its_cause) {
     static const char *const mistakes[][2] = {
         {"", "line 1"},
         {"{\"a\": 1,\n}", "line 2"},
-        {"{\"a\": 1, \"a\": 2}", "duplicate"},
-        {"{} {}", "end of file expected"},
+        {"[1e999]", "overflow"},
+        {"{\"$bin\": {\"$bin\": \"\"}}", "base64"},
+        {"{} {}", "trailing garbage"},
         {"\xff\xfe{", "UTF-16"},
         {"{\"$bin\": \"A\"}", "base64"},
         {"{\"$bin\": \"AA*A\"}", "base64"},

@@ -1,0 +1,1 @@
+collided_test(system collided_system)

@@ -1,0 +1,123 @@
+"""What one client does must not hurt the others."""
+
+import contextlib
+import http.client
+import json
+import socket
+import struct
+import time
+import unittest
+
+import msgpack
+from common import MEGABYTE, memory, seconds_used
+from contents import balls
+from harness import Client, serve, wait_until
+
+RAY = {"op": "ray", "from": [-4, 1], "to": [4, 1]}
+HUGE = RAY | {"count": 600000}  # Its reply has over 50 MB.
+
+
+def reset(client):
+    client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    client.close()
+
+
+class Neighbours(unittest.TestCase):
+    def start(self, *flags):
+        stack = contextlib.ExitStack()
+        self.addCleanup(stack.close)
+        flags = "--threads", "2", "--http", "127.0.0.1:0", "--drain-timeout", "0.1", *flags
+        self.server = stack.enter_context(serve(*flags))
+        self.good = self.server.connect()
+        self.good.call("create", world="w", dim=2)
+        self.good.batch("w", balls(1, 1000))
+
+    def connections(self):
+        return self.good.call("status")["connections"]
+
+    def ask(self, path, body=None):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.http, timeout=20)) as connection:
+            connection.request("POST" if body else "GET", path, body, {"Content-Type": "application/json"})
+            response = connection.getresponse()
+            return response.status, response.read()
+
+    def test_unread_replies_are_bounded_in_total_and_a_reader_gets_its_turn(self):
+        self.start("--query-timeout", "60")
+        for _ in range(4):
+            self.server.connect().start("batch", world="w", ops=[HUGE])
+        wait_until(lambda: self.good.call("status")["memory_bytes"] > 130 * MEGABYTE, "replies pile up")
+        late = [self.server.connect() for _ in range(11)]
+        for client in late:
+            client.start("batch", world="w", ops=[HUGE])
+        self.assertEqual(self.good.batch("w", RAY | {"fields": ["body"]}), [{"hits": [{"body": 1}]}])
+        for client in late:
+            reset(client)
+        # A write that has to wait for room for its reply is applied once.
+        reply = self.good.call("batch", world="w", ops=[{"op": "commit", "tick": 1}, HUGE])
+        self.assertEqual((reply["revision"], len(reply["results"][1]["body"])), (2, 8 * HUGE["count"]))
+        self.assertIn("took none of its replies", self.server.log())
+        self.assertLess(memory(self.server, "VmHWM"), 350 * MEGABYTE)
+
+    def test_a_client_that_takes_none_of_a_large_reply_is_closed_and_a_slow_one_is_not(self):
+        self.start("--message-timeout", "1", "--query-timeout", "60")
+        deaf, slow = self.server.connect(), self.server.connect()
+        for client in deaf, slow:
+            client.start("batch", world="w", ops=[RAY | {"count": 300000}])
+        while self.connections() == 3:
+            slow.unpacker.feed(slow.socket.recv(1 << 18))
+            time.sleep(0.05)
+        self.assertEqual(len(slow.finish(1)["results"][0]["t"]), 8 * 300000)
+        self.assertEqual(self.connections(), 2)
+
+    def test_long_batches_leave_room_for_a_short_one(self):
+        self.start("--query-timeout", "3600")
+        self.good.call("create", world="crowd", dim=2)
+        self.good.batch("crowd", balls(1, 100000) | {"position": [0, 0]})
+        endless = {"op": "nearest", "count": 10**6, "position": [0, 0], "within": 9, "fields": []}
+        heavy = [self.server.connect() for _ in range(12)]
+        for client in heavy:
+            client.start("batch", world="crowd", ops=[endless])
+        self.assertEqual(len(self.good.batch("w", RAY | {"count": 20000})[0]["t"]), 8 * 20000)
+        # Each would run for an hour. They stop because their clients have gone, and the write that followed applies.
+        heavy[0].send(msgpack.packb([2, "batch", [{"world": "crowd", "ops": [endless]}]]) * 20)
+        client = self.server.connect()
+        first = msgpack.packb([0, 1, "batch", [{"world": "crowd", "ops": [endless]}]])
+        client.send(first * 20 + msgpack.packb([0, 1, "batch", [{"world": "w", "ops": [balls(5000, 1), endless]}]]))
+        before = seconds_used(self.server)
+        wait_until(lambda: seconds_used(self.server) > before + 0.2, "the server has read it")
+        for client in *heavy, client:
+            reset(client)
+        wait_until(lambda: self.connections() == 1, "their queries have stopped")
+        self.assertEqual(self.good.call("info", world="w")["bodies"], 1001)
+
+    def test_idle_http_connections_do_not_keep_a_health_check_out(self):
+        self.start("--message-timeout", "600")
+        for i in range(700):
+            self.server.clients.append(idle := Client(self.server.http))
+            if i % 2:
+                idle.send(b"GET /healthz HTTP/1.1\r\n")
+        for _ in range(3):
+            self.assertEqual(self.ask("/healthz"), (200, b"ok\n"))
+
+    def test_a_json_body_takes_memory_in_proportion_to_its_size(self):
+        self.start()
+        status, answer = self.ask("/v1/batch", '{"world": "w", "ops": [' + "{}," * 2000000 + "{}]}")
+        self.assertEqual((status, json.loads(answer)["op"]), (400, 0))
+        self.assertLess(memory(self.server, "VmHWM"), 100 * MEGABYTE)
+
+    def test_memory_is_given_back_after_worlds_are_dropped(self):
+        self.start()
+        before = memory(self.server)
+        for i in range(150):
+            for name, bodies in (f"big{i}", 3000), (f"small{i}", 1):
+                self.good.call("create", world=name, dim=2)
+                self.good.batch(name, balls(1, bodies))
+        peak = memory(self.server)
+        self.assertGreater(peak - before, 60 * MEGABYTE)
+        for i in range(150):
+            self.good.call("drop", world=f"big{i}")
+        wait_until(lambda: memory(self.server) - before < (peak - before) / 3, "most of the memory is given back")
+
+
+if __name__ == "__main__":
+    unittest.main()
