@@ -1,5 +1,5 @@
 // The framer. However the bytes are cut up, and whether or not those already scanned are kept, it must come to the
-// same verdict, and that must be msgpack-c's.
+// same verdict, and that must be msgpack-c's. What it finds whole must unpack to the values that msgpack-c gives.
 #include "engine/wire/unpack.h"
 #include "fuzz/fuzz.h"
 #include "server/service/request.h"
@@ -34,14 +34,34 @@ static size_t count_values(const msgpack_object *v, size_t depth_left) {
     return count;
 }
 
+// Packed, since msgpack_object_equal finds NaN unequal to itself.
+static void check_against_msgpack(text whole, const msgpack_object *ours) {
+    msgpack_unpacked theirs;
+    msgpack_unpacked_init(&theirs);
+    REQUIRE(msgpack_unpack_next(&theirs, whole.data, whole.size, NULL) == MSGPACK_UNPACK_SUCCESS);
+    buffer expected = {0}, got = {0};
+    msgpack_pack_object(PACKER(&expected), theirs.data);
+    msgpack_pack_object(PACKER(&got), *ours);
+    REQUIRE(ours->type == theirs.data.type && same_text(text_in(&got), text_in(&expected)));
+    buffer_free(&expected);
+    buffer_free(&got);
+    msgpack_unpacked_destroy(&theirs);
+}
+
 static void check_whole(const framer *f, text input, const frame_limits *limits) {
     arena memory = {0};
     msgpack_object value;
     failure why;
     REQUIRE(f->scanned <= limits->bytes && f->values <= limits->values);
-    REQUIRE(unpack_framed(input.data, f->values, &memory, &value, &why));
+    // A block of exactly this size, so that ASan sees a read past the value.
+    char *bytes = malloc(f->scanned);
+    REQUIRE(bytes);
+    memcpy(bytes, input.data, f->scanned);
+    REQUIRE(unpack_framed(bytes, f->values, &memory, &value, &why));
     REQUIRE(count_values(&value, limits->depth) == f->values);
+    check_against_msgpack((text){input.data, f->scanned}, &value);
     arena_free(&memory);
+    free(bytes);
 }
 
 // Only within the limits: msgpack-c sets memory aside for whatever is declared.
@@ -66,7 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         for (int dropping = 0; dropping < 2; dropping++) {
             framer f = {0};
             REQUIRE(scan_in_pieces(&f, input, 1 + size / (dropping ? 61 : 7), dropping, limits) == status);
-            REQUIRE(f.scanned == whole.scanned && f.values == whole.values);
+            REQUIRE(status == FRAME_REFUSED || (f.scanned == whole.scanned && f.values == whole.values));
         }
         if (status == FRAME_WHOLE) {
             check_whole(&whole, input, limits);

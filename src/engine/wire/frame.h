@@ -19,9 +19,9 @@ typedef struct {
     uint64_t scanned; // Where the next header starts, which may not have arrived yet.
     uint64_t dropped; // Bytes from the start that the caller no longer holds.
     uint64_t values;  // Declared so far.
-    uint64_t seen;    // Those whose header was read.
+    // Values still to come: in the innermost open container, in all the others together, and in each of those.
+    uint64_t left, left_outside, outer[FRAME_MOST_DEPTH];
     size_t depth;
-    uint64_t left[FRAME_MOST_DEPTH]; // Values still to come in each open container.
 } framer;
 
 typedef enum { FRAME_PARTIAL, FRAME_WHOLE, FRAME_REFUSED } frame_status;
@@ -31,5 +31,5 @@ typedef enum { FRAME_PARTIAL, FRAME_WHOLE, FRAME_REFUSED } frame_status;
 frame_status frame_scan(framer *f, const char *bytes, size_t size, const frame_limits *limits, failure *why);
 
 static inline void frame_restart(framer *f) {
-    f->scanned = f->dropped = f->values = f->seen = f->depth = 0;
+    f->scanned = f->dropped = f->values = f->left_outside = f->depth = 0;
 }
