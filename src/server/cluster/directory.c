@@ -1,7 +1,6 @@
-#include "server/cluster/node.h"
+#include "server/cluster/directory.h"
 
 #include "common/system/log.h"
-#include "engine/base/memory.h"
 
 #include <stdio.h>
 
@@ -48,8 +47,19 @@ store_outcome directory_ask(node *n, sql_statement statement, int64_t *answer, f
     return outcome;
 }
 
-#define INFO_COLUMNS "name, epoch, durable, dim, tolerance, history, ttl, revision, bodies, tick"
-enum { AFTER_INFO = 10 };
+void sql_world_values(const world_info *info, sql_value out[INFO_COLUMNS]) {
+    const sql_value values[INFO_COLUMNS] = {sql_name(info_name(info)),
+                                            sql_integer(info->epoch),
+                                            sql_flag(info->durable),
+                                            sql_integer(info->dim),
+                                            sql_number(info->tolerance),
+                                            sql_integer(info->history),
+                                            sql_number(info->ttl),
+                                            sql_integer((int64_t)info->revision),
+                                            sql_integer((int64_t)info->bodies),
+                                            sql_integer_if(info->has_tick, info->tick)};
+    memcpy(out, values, sizeof values);
+}
 
 static world_info read_info(const PGresult *result, int row) {
     world_info info = {.epoch = (uint32_t)sql_get_integer(result, row, 1),
@@ -69,28 +79,42 @@ static world_info read_info(const PGresult *result, int row) {
 }
 
 bool directory_find(node *n, const char *key, text name, directory_row *out, failure *why) {
-    sql_statement s = {.text = "SELECT " INFO_COLUMNS ", owner, claim, held, expires > now(), address"
-                               " FROM collided_worlds LEFT JOIN collided_nodes n ON n.id = owner WHERE name = $1",
+    enum { OWNER = INFO_COLUMNS, CLAIM, HELD, ALIVE, ADDRESS, SNAPSHOT, SERVER_START };
+    sql_statement s = {.text =
+                           "SELECT " SQL_INFO_COLUMNS ", owner, claim, held, renewed > now() - interval '5 s', address,"
+                           " (SELECT min(revision) FROM collided_records WHERE world = w.id AND revision >= 0), t"
+                           " FROM pg_postmaster_start_time() t LEFT JOIN collided_worlds w ON name = $1"
+                           " LEFT JOIN collided_nodes n ON n.id = owner",
                        {sql_name(name)}};
     if (directory_run(n, &s, 1, why) != STORE_DONE)
         return false;
-    bool found = PQntuples(s.result) > 0;
-    if (found) {
-        *out = (directory_row){.info = read_info(s.result, 0),
-                               .owner = sql_get_integer(s.result, 0, AFTER_INFO),
-                               .claim = sql_get_integer(s.result, 0, AFTER_INFO + 1),
-                               .held = sql_get_integer(s.result, 0, AFTER_INFO + 2),
-                               .owner_alive = sql_get_integer(s.result, 0, AFTER_INFO + 3)};
-        snprintf(out->address, sizeof out->address, "%s", PQgetvalue(s.result, 0, AFTER_INFO + 4));
-    } else {
-        fail_no_world(why, key, name);
-    }
+    const PGresult *row = s.result;
+    bool found = !PQgetisnull(row, 0, CLAIM);
+    *out = (directory_row){.info = read_info(row, 0),
+                           .owner = sql_get_integer(row, 0, OWNER),
+                           .claim = sql_get_integer(row, 0, CLAIM),
+                           .held = sql_get_integer(row, 0, HELD),
+                           .owner_alive = sql_get_integer(row, 0, ALIVE),
+                           .snapshot_revision = PQgetisnull(row, 0, SNAPSHOT) ? -1 : sql_get_integer(row, 0, SNAPSHOT),
+                           .server_start = sql_get_integer(row, 0, SERVER_START)};
+    snprintf(out->address, sizeof out->address, "%s", PQgetvalue(row, 0, ADDRESS));
     sql_clear(&s, 1);
-    return found;
+    return found || fail_no_world(why, key, name);
+}
+
+bool fail_elsewhere(const node *n, const directory_row *row, failure *why) {
+    quoted name = quote(info_name(&row->info));
+    // An owner with this node's address is the process that this one succeeded.
+    if (!row->owner_alive || strcmp(row->address, n->address) == 0)
+        return fail(why, ERROR_UNAVAILABLE, "world: %s is waiting for a node to take it over", name.string);
+    fail(why, ERROR_MOVED, "world: %s is on the node at %s", name.string, quote(text_of(row->address)).string);
+    memcpy(why->address, row->address, sizeof why->address);
+    return false;
 }
 
 bool directory_list(node *n, text after, world_info *out, size_t *count, failure *why) {
-    sql_statement s = {.text = "SELECT " INFO_COLUMNS " FROM collided_worlds WHERE name > $1 ORDER BY name LIMIT $2",
+    sql_statement s = {.text =
+                           "SELECT " SQL_INFO_COLUMNS " FROM collided_worlds WHERE name > $1 ORDER BY name LIMIT $2",
                        {sql_name(after), sql_integer((int64_t)*count)}};
     if (directory_run(n, &s, 1, why) != STORE_DONE)
         return false;
@@ -101,77 +125,61 @@ bool directory_list(node *n, text after, world_info *out, size_t *count, failure
     return true;
 }
 
-static world_entry *finish_entry(text name, replay *r, uint64_t revision, int64_t claim, failure *why) {
-    world *w = replay_finish(r, revision);
-    if (w)
-        return journal_restore(name, w, r, claim, why);
-    fail(why, r->status == RECORD_NO_MEMORY ? ERROR_NO_MEMORY : ERROR_STORAGE, "cannot load world %s: %s",
-         quote(name).string, r->problem);
-    log_error("%s", why->message);
-    return NULL;
-}
-
-world_entry *directory_load(node *n, text name, int64_t claim, failure *why) {
-    sql_statement s = {.text = "SELECT data, w.revision FROM collided_worlds w JOIN collided_records r ON world = id"
-                               " WHERE claim = $1 ORDER BY r.revision",
-                       {sql_integer(claim)}};
+bool directory_choose_node(node *n, int64_t *id, size_t *worlds, failure *why) {
+    sql_statement s = {.text = SQL_CHOOSE_NODE};
     if (directory_run(n, &s, 1, why) != STORE_DONE)
-        return NULL;
-    int count = PQntuples(s.result);
-    uint64_t revision = count ? (uint64_t)sql_get_integer(s.result, 0, 1) : 0;
-    replay r = {.head.settings = worlds_settings(n->service, 0, 0, 0)};
-    for (int i = 0; i < count; i++) {
-        text data = sql_get_bytes(s.result, i, 0);
-        replay_add(&r, data.data, data.size);
-        if (r.status == RECORD_OK && !memory_has_room(0, MARGIN_FOR_WORK)) {
-            r.status = RECORD_NO_MEMORY;
-            r.problem = "the node is out of memory";
-        }
-    }
+        return false;
+    bool found = PQntuples(s.result) > 0;
+    *id = found ? sql_get_integer(s.result, 0, 0) : 0;
+    *worlds = found ? (size_t)sql_get_integer(s.result, 0, 1) : 0;
     sql_clear(&s, 1);
-    if (count)
-        return finish_entry(name, &r, revision, claim, why);
-    fail_no_world(why, "world", name);
-    return NULL;
-}
-
-world_entry *entry_from_snapshot(node *n, text name, text snapshot, failure *why) {
-    replay r = {.head.settings = worlds_settings(n->service, 0, 0, 0)};
-    replay_add(&r, snapshot.data, snapshot.size);
-    return finish_entry(name, &r, r.head.revision, 0, why);
+    return found || fail(why, ERROR_UNAVAILABLE, "no node is taking new worlds");
 }
 
 // A node that froze halfway through a transaction would keep its rows locked for as long as it stays frozen.
-static const char end_dead_sessions[] =
+static const char end_sessions[] =
     "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN collided_nodes ON application_name = 'collided ' || id"
-    " WHERE expires < now() AND id <> $1 AND xact_start IS NOT NULL AND usename = current_user";
+    " WHERE id = $1 AND renewals = $2 AND xact_start IS NOT NULL AND usename = current_user";
 
+static const char remove_node[] =
+    "DELETE FROM collided_nodes WHERE id = $1 AND renewals = coalesce($2, renewals) RETURNING address";
+
+// To the nodes that seem alive, of which the one that asks, $1, is sure.
 static const char deal_out[] =
     "WITH living AS (SELECT array_agg(id ORDER BY random()) AS ids FROM collided_nodes"
-    "                WHERE expires > now() AND NOT leaving),"
+    "                WHERE (renewed > now() - interval '3 s' OR id = $1) AND NOT leaving),"
     "     orphans AS (SELECT id, row_number() OVER () AS place FROM collided_worlds WHERE owner IS NULL)"
-    " UPDATE collided_worlds w SET owner = ids[1 + place::integer % cardinality(ids)], held = false,"
-    "                              claim = nextval('collided_claims')"
+    " UPDATE collided_worlds w SET owner = ids[1 + place::integer % cardinality(ids)], held = false, claim = DEFAULT"
     " FROM living, orphans WHERE w.id = orphans.id AND w.owner IS NULL AND ids IS NOT NULL";
 
 bool directory_sweep(node *n, node_removal removal, failure *why) {
-    sql_value self = sql_integer(n->id);
-    if (removal == REMOVE_EXPIRED)
-        directory_ask(n, (sql_statement){.text = end_dead_sessions, {self}}, NULL, &(failure){0});
-    sql_statement steps[] = {
-        {.text = "SELECT pg_advisory_xact_lock(hashtext('collided_sweep'))"},
-        {.text = "DELETE FROM collided_nodes WHERE CASE WHEN id = $1 THEN $2 ELSE $3 AND expires < now() END"
-                 " RETURNING address",
-         {self, sql_flag(removal == REMOVE_SELF), sql_flag(removal == REMOVE_EXPIRED)}},
-        {.text = "DELETE FROM collided_worlds WHERE owner IS NULL AND held AND NOT durable"},
-        {.text = deal_out}};
-    if (directory_run(n, steps, 4, why) != STORE_DONE)
+    watched_lease expired[WATCHED_NODES];
+    size_t expired_count = removal == REMOVE_EXPIRED ? lease_expired_nodes(n, expired) : 0, count = 0;
+    sql_statement steps[WATCHED_NODES + 3];
+    steps[count++] = (sql_statement){.text = "SELECT pg_advisory_xact_lock(hashtext('collided_sweep'))"};
+    for (size_t i = 0; i < expired_count; i++) {
+        sql_statement s = {.text = end_sessions, {sql_integer(expired[i].id), sql_integer(expired[i].renewals)}};
+        directory_ask(n, s, NULL, &(failure){0});
+        s.text = remove_node;
+        steps[count++] = s;
+    }
+    if (removal == REMOVE_SELF)
+        steps[count++] = (sql_statement){.text = remove_node, {sql_integer(n->id), sql_integer_if(false, 0)}};
+    steps[count++] =
+        (sql_statement){.text = "DELETE FROM collided_worlds WHERE owner IS NULL AND held AND NOT durable"};
+    steps[count++] = (sql_statement){.text = deal_out, {sql_integer(n->id)}};
+    if (directory_run(n, steps, count, why) != STORE_DONE)
         return false;
-    if (removal == REMOVE_EXPIRED && PQntuples(steps[1].result))
-        log_warning("removed %d nodes whose leases ran out, the first at %s: %s worlds are dealt out, and %s that "
-                    "were not durable are gone",
-                    PQntuples(steps[1].result), quote(sql_get_bytes(steps[1].result, 0, 0)).string,
-                    PQcmdTuples(steps[3].result), PQcmdTuples(steps[2].result));
-    sql_clear(steps, 4);
+    bool removed = false;
+    for (size_t i = 1; i <= expired_count; i++) {
+        if (!PQntuples(steps[i].result))
+            continue;
+        log_warning("removed the node at %s, whose lease ran out", quote(sql_get_bytes(steps[i].result, 0, 0)).string);
+        removed = true;
+    }
+    if (removed)
+        log_warning("%s worlds are dealt out, and %s that were not durable are gone",
+                    PQcmdTuples(steps[count - 1].result), PQcmdTuples(steps[count - 2].result));
+    sql_clear(steps, count);
     return true;
 }

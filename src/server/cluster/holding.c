@@ -1,6 +1,10 @@
-#include "server/cluster/node.h"
+#include "server/cluster/holding.h"
 
 #include "common/system/log.h"
+#include "server/cluster/cache.h"
+#include "server/cluster/records.h"
+
+#include <inttypes.h>
 
 enum { ATTEMPTS = 5, ADOPTION_PAGE = 256 };
 
@@ -13,19 +17,27 @@ void holding_evict(node *n, text name) {
     entry_release(entry);
 }
 
-void holding_doubt(node *n, world_entry *entry) {
-    journal_of(entry)->in_doubt = true;
-    n->unsettled = true;
+void holding_mark_out_of_step(node *n, world_entry *entry) {
+    entry->tenure.out_of_step = true;
+    n->out_of_step = true;
+    job_request(n, JOB_RESYNC);
 }
 
-bool fail_elsewhere(const node *n, const directory_row *row, failure *why) {
-    quoted name = quote((text){row->info.name, row->info.name_size});
-    // An owner with this node's address is the process that this one succeeded.
-    if (!row->owner_alive || strcmp(row->address, n->address) == 0)
-        return fail(why, ERROR_UNAVAILABLE, "world: %s is waiting for a node to take it over", name.string);
-    fail(why, ERROR_MOVED, "world: %s is on the node at %s", name.string, quote(text_of(row->address)).string);
-    memcpy(why->address, row->address, sizeof why->address);
-    return false;
+world_entry *holding_find(node *n, text name) {
+    world_entry *entry = registry_find(n->service->worlds, name);
+    if (entry && lease_covers(n, entry) && !entry->tenure.out_of_step)
+        return entry;
+    entry_release(entry);
+    return NULL;
+}
+
+world_entry *holding_use(node *n, text name, failure *why) {
+    world_entry *entry = holding_find(n, name);
+    if (!entry && holding_sync(n, name, why) && !(entry = registry_find(n->service->worlds, name)))
+        fail_no_world(why, "world", name);
+    if (entry)
+        entry->last_used = clock_now();
+    return entry;
 }
 
 // AGAIN: the directory changed meanwhile.
@@ -33,7 +45,7 @@ typedef enum { SYNC_HELD, SYNC_FAILED, SYNC_AGAIN } sync_outcome;
 
 // A new claim voids whatever write is still on its way under the old one, so the revision that comes back is final.
 static sync_outcome renew_claim(node *n, directory_row *row, failure *why) {
-    sql_statement s = {.text = "UPDATE collided_worlds SET claim = nextval('collided_claims')"
+    sql_statement s = {.text = "UPDATE collided_worlds SET claim = DEFAULT"
                                " WHERE claim = $1 AND owner = $2 RETURNING claim, revision",
                        {sql_integer(row->claim), sql_integer(n->id)}};
     if (directory_run(n, &s, 1, why) != STORE_DONE)
@@ -49,59 +61,102 @@ static sync_outcome renew_claim(node *n, directory_row *row, failure *why) {
 
 // A world that is not durable takes no writes before its snapshot is gone, or a crash would bring it back stale under
 // the same epoch. False if the claim is void.
-static bool mark_held(node *n, world_entry *entry, int64_t claim) {
-    sql_statement s = {.text =
-                           "WITH w AS (UPDATE collided_worlds SET held = true WHERE claim = $1 AND owner = $2"
-                           "           RETURNING id, durable),"
-                           "  r AS (DELETE FROM collided_records WHERE world = (SELECT id FROM w WHERE NOT durable))"
-                           " SELECT 1 FROM w",
-                       {sql_integer(claim), sql_integer(n->id)}};
+static bool mark_held(node *n, world_entry *entry, const directory_row *row) {
+    sql_statement s = {.text = "WITH w AS (UPDATE collided_worlds SET held = true WHERE claim = $1 AND owner = $2"
+                               " RETURNING id, durable), r AS (DELETE FROM collided_records USING w"
+                               " WHERE world = id AND (revision < 0 OR NOT durable)) SELECT 1 FROM w",
+                       {sql_integer(row->claim), sql_integer(n->id)}};
     int64_t marked;
-    journal *j = journal_of(entry);
-    j->claim = claim;
-    if (directory_ask(n, s, &marked, &(failure){0}) != STORE_DONE) {
-        holding_doubt(n, entry);
-        return true;
-    }
-    j->in_doubt = !marked;
-    return marked;
+    bool answered = directory_ask(n, s, &marked, &(failure){0}) == STORE_DONE;
+    journal_of(entry)->claim = row->claim;
+    entry->tenure.server_start = row->server_start;
+    entry->tenure.published = row->info.revision;
+    entry->tenure.drop_sent = false;
+    entry->tenure.out_of_step = !marked;
+    if (!answered)
+        n->out_of_step = true;
+    return marked || !answered;
 }
 
-// For a world that is here, and may be in doubt.
-static sync_outcome confirm(node *n, world_entry *entry, directory_row *row, failure *why) {
-    journal *j = journal_of(entry);
-    if (row->held && !j->in_doubt)
+// Whether the database has restarted or failed over since it last agreed with the entry, and so may have lost commits.
+static bool may_have_lost(const world_entry *entry, const directory_row *row) {
+    return entry->tenure.server_start != row->server_start;
+}
+
+// Puts back a world whose creation the database has lost. While this node's term lasts, nothing else takes a row away
+// but a drop, which it would know of.
+static sync_outcome restore_row(node *n, world_entry *entry, failure *why) {
+    log_warning("the database has lost the world %s: storing it again", quote(entry_name(entry)).string);
+    world_info info = entry_info(entry);
+    sql_statement steps[2] = {{.text = "INSERT INTO collided_worlds (" SQL_INFO_COLUMNS ", owner, held)"
+                                       " SELECT " SQL_INFO_VALUES ", id, true FROM collided_nodes"
+                                       " WHERE id = $11 AND term = $12 FOR KEY SHARE ON CONFLICT (name) DO NOTHING",
+                               {[INFO_COLUMNS] = sql_integer(n->id), sql_integer(entry->tenure.term)}}};
+    sql_world_values(&info, steps[0].values);
+    stored_record snapshot = {0};
+    bool ready = !info.durable || records_take_snapshot(n, entry, &snapshot, why);
+    steps[1] = records_put_snapshot(n, entry, &snapshot);
+    bool restored = ready && directory_run(n, steps, info.durable ? 2 : 1, why) == STORE_DONE;
+    sql_clear(steps, 2);
+    record_free(&snapshot);
+    return restored ? SYNC_AGAIN : SYNC_FAILED;
+}
+
+// For a durable world, under its turn and a new claim.
+static sync_outcome agree_on_revision(node *n, world_entry *entry, const directory_row *row, failure *why) {
+    uint64_t ours = entry_info(entry).revision, stored = row->info.revision;
+    quoted name = quote(entry_name(entry));
+    if (stored == ours)
         return SYNC_HELD;
+    if (stored < ours && may_have_lost(entry, row)) {
+        log_warning("the database has lost the last %" PRIu64 " writes to world %s: storing it again", ours - stored,
+                    name.string);
+        return records_store_snapshot(n, entry, why) ? SYNC_HELD : SYNC_FAILED;
+    }
+    log_warning("world %s is at revision %" PRIu64 " in the database, not %" PRIu64 ": loading it again", name.string,
+                stored, ours);
+    holding_evict(n, entry_name(entry));
+    return SYNC_AGAIN;
+}
+
+// For a world that is here, and this node's by the directory.
+static sync_outcome confirm(node *n, world_entry *entry, directory_row *row, failure *why) {
+    bool revision_in_question = entry->info.durable && may_have_lost(entry, row);
+    if (row->held && row->claim == journal_of(entry)->claim && !entry->tenure.out_of_step && !revision_in_question) {
+        entry->tenure.server_start = row->server_start;
+        entry->tenure.published = row->info.revision;
+        return SYNC_HELD;
+    }
     lock_take(&entry->turn, LOCK_TO_WRITE);
     sync_outcome outcome = renew_claim(n, row, why);
-    bool behind = outcome == SYNC_HELD && entry->info.durable && row->info.revision != entry_info(entry).revision;
-    if (behind) {
-        log_warning("world %s has another revision in the database: loading it again", quote(entry_name(entry)).string);
-        holding_evict(n, entry_name(entry));
-    }
-    if (behind || (outcome == SYNC_HELD && !mark_held(n, entry, row->claim)))
+    if (outcome == SYNC_HELD && entry->info.durable)
+        outcome = agree_on_revision(n, entry, row, why);
+    if (outcome == SYNC_HELD && !mark_held(n, entry, row))
         outcome = SYNC_AGAIN;
     lock_release(&entry->turn);
     return outcome;
 }
 
-static sync_outcome install(node *n, name_lock *claim, world_entry *entry, int64_t stored_claim, failure *why) {
+static bool needs_sync(const node *n, const world_entry *entry) {
+    const tenure *t = &entry->tenure;
+    return t->out_of_step || t->term != n->lease.term || t->server_start != n->lease.server_start;
+}
+
+static sync_outcome install(node *n, name_lock *lock, world_entry *entry, const directory_row *row, failure *why) {
     registry *worlds = n->service->worlds;
     // A world that exists must live somewhere, so --max-worlds only applies when one is created.
-    if (!claim->has_room && !registry_make_room(worlds, claim, SIZE_MAX, why))
+    if (!lock->has_room && !registry_make_room(worlds, lock, SIZE_MAX, why))
         return SYNC_FAILED;
-    if (!mark_held(n, entry, stored_claim))
+    if (!mark_held(n, entry, row))
         return SYNC_AGAIN;
-    journal *j = journal_of(entry);
-    j->published = entry->info.revision;
     entry->last_used = clock_now();
-    registry_install(worlds, claim, entry);
-    if (j->in_doubt || j->term != n->lease.term)
-        n->unsettled = true;
+    registry_install(worlds, lock, entry);
+    if (needs_sync(n, entry))
+        n->out_of_step = true;
     return SYNC_HELD;
 }
 
-static sync_outcome take_on(node *n, name_lock *claim, directory_row *row, world_entry *built, uint64_t term,
+static sync_outcome take_on(node *n, name_lock *lock, directory_row *row, world_entry *built, int64_t term,
                             failure *why) {
     if (row->held && !row->info.durable) { // It was only ever in this node's memory, and is not there now.
         sql_statement s = {.text = "DELETE FROM collided_worlds WHERE claim = $1", {sql_integer(row->claim)}};
@@ -112,77 +167,87 @@ static sync_outcome take_on(node *n, name_lock *claim, directory_row *row, world
     if (outcome != SYNC_HELD)
         return outcome;
     bool unchanged = built && built->info.epoch == row->info.epoch && built->info.revision == row->info.revision;
-    world_entry *entry = unchanged ? entry_retain(built) : directory_load(n, claim->name, row->claim, why);
+    world_entry *entry = unchanged ? entry_retain(built) : records_load(n, lock->name, row->claim, why);
     if (!entry)
         return why->code == ERROR_NO_WORLD ? SYNC_AGAIN : SYNC_FAILED;
-    journal_of(entry)->term = term;
-    outcome = install(n, claim, entry, row->claim, why);
+    entry->tenure.term = term;
+    outcome = install(n, lock, entry, row, why);
+    cache_forget(n, lock->name);
     entry_release(entry);
     return outcome;
 }
 
-static sync_outcome sync_owned(node *n, name_lock *claim, directory_row *row, world_entry *built, uint64_t term,
-                               failure *why) {
-    world_entry *here = registry_find(n->service->worlds, claim->name);
-    bool same = here && here->info.epoch == row->info.epoch && journal_of(here)->term == term;
-    sync_outcome outcome = same ? confirm(n, here, row, why) : SYNC_AGAIN;
-    entry_release(here);
-    if (same)
-        return outcome;
-    holding_evict(n, claim->name);
+// For a world that is this node's by the directory, and not here.
+static sync_outcome adopt(node *n, name_lock *lock, directory_row *row, world_entry *built, int64_t term,
+                          failure *why) {
+    sync_outcome outcome = SYNC_AGAIN;
     n->arrivals++;
     if (!n->leaving)
-        outcome = take_on(n, claim, row, built, term, why);
-    else if (!handover_unloaded(n, claim->name, why))
+        outcome = take_on(n, lock, row, built, term, why);
+    else if (!handover_unloaded(n, lock->name, why))
         outcome = SYNC_FAILED;
     n->arrivals--;
     return outcome;
 }
 
-static sync_outcome sync_once(node *n, name_lock *claim, world_entry *built, failure *why) {
-    uint64_t term = n->lease.term;
+// `here` is NULL, or the world of that name in the registry.
+static sync_outcome sync_once(node *n, name_lock *lock, world_entry *here, world_entry *built, failure *why) {
+    int64_t term = n->lease.term;
     directory_row row;
-    bool found = directory_find(n, "world", claim->name, &row, why);
-    if (found && row.owner == n->id)
-        return sync_owned(n, claim, &row, built, term, why);
-    if (found || why->code == ERROR_NO_WORLD)
-        holding_evict(n, claim->name);
-    if (found && !row.owner && !n->leaving)
+    bool found = directory_find(n, "world", lock->name, &row, why);
+    if (!found && why->code != ERROR_NO_WORLD)
+        return SYNC_FAILED;
+    if (here && here->tenure.term == term) {
+        if (found && row.owner == n->id && row.info.epoch == here->info.epoch)
+            return confirm(n, here, &row, why);
+        if (!found && may_have_lost(here, &row) && !here->tenure.drop_sent)
+            return restore_row(n, here, why);
+        if (found && may_have_lost(here, &row))
+            log_error("after a restart or failover, the database has another owner or epoch for world %s: this node "
+                      "lets go of it",
+                      quote(lock->name).string);
+    }
+    holding_evict(n, lock->name);
+    if (!found)
+        return SYNC_FAILED;
+    if (row.owner == n->id)
+        return adopt(n, lock, &row, built, term, why);
+    if (!row.owner && !n->leaving)
         return directory_sweep(n, REMOVE_NONE, why) ? SYNC_AGAIN : SYNC_FAILED;
-    if (found)
-        fail_elsewhere(n, &row, why);
+    fail_elsewhere(n, &row, why);
     return SYNC_FAILED;
 }
 
-bool holding_sync_claimed(node *n, name_lock *claim, world_entry *built, failure *why) {
+bool holding_sync_locked(node *n, name_lock *lock, world_entry *built, failure *why) {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         failure cause = {0};
-        sync_outcome outcome = sync_once(n, claim, built, &cause);
+        world_entry *here = registry_find(n->service->worlds, lock->name);
+        sync_outcome outcome = sync_once(n, lock, here, built, &cause);
+        entry_release(here);
         if (outcome == SYNC_FAILED)
             *why = cause;
         if (outcome != SYNC_AGAIN)
             return outcome == SYNC_HELD;
     }
-    return fail(why, ERROR_UNAVAILABLE, "world: no node has taken %s on yet", quote(claim->name).string);
+    return fail(why, ERROR_UNAVAILABLE, "world: no node has taken %s on yet", quote(lock->name).string);
 }
 
 bool holding_sync(node *n, text name, failure *why) {
-    name_lock claim;
-    registry_lock_name(n->service->worlds, &claim, name);
-    bool held = holding_sync_claimed(n, &claim, NULL, why);
-    registry_unlock_name(n->service->worlds, &claim);
+    name_lock lock;
+    registry_lock_name(n->service->worlds, &lock, name);
+    bool held = holding_sync_locked(n, &lock, NULL, why);
+    registry_unlock_name(n->service->worlds, &lock);
     return held;
 }
 
-void holding_settle(node *n) {
+void holding_resync(node *n) {
     registry *worlds = n->service->worlds;
-    n->unsettled = false;
+    n->out_of_step = false;
     for (world_entry *entry = registry_after(worlds, text_of("")), *next; entry; entry = next) {
-        const journal *j = journal_of(entry);
         failure why;
-        if ((j->in_doubt || j->term != n->lease.term) && !holding_sync(n, entry_name(entry), &why) &&
-            why.code != ERROR_MOVED && why.code != ERROR_NO_WORLD)
-            n->unsettled = true;
+        if (needs_sync(n, entry) && !holding_sync(n, entry_name(entry), &why) && why.code != ERROR_MOVED &&
+            why.code != ERROR_NO_WORLD)
+            n->out_of_step = true;
         next = registry_after(worlds, entry_name(entry));
         entry_release(entry);
     }
@@ -192,14 +257,17 @@ void holding_settle(node *n) {
 void holding_adopt(node *n) {
     if (clock_now() < n->adopt_after)
         return;
+    bool all = atomic_exchange(&n->adopt_all, false);
     int64_t after = 0;
     for (int count = ADOPTION_PAGE; count == ADOPTION_PAGE;) {
-        sql_statement s = {.text = "SELECT name, id FROM collided_worlds WHERE owner = $1 AND NOT held AND id > $2"
-                                   " ORDER BY id LIMIT $3",
-                           {sql_integer(n->id), sql_integer(after), sql_integer(ADOPTION_PAGE)}};
+        sql_statement s = {.text = "SELECT name, id FROM collided_worlds WHERE owner = $1 AND ($4 OR NOT held)"
+                                   " AND id > $2 ORDER BY id LIMIT $3",
+                           {sql_integer(n->id), sql_integer(after), sql_integer(ADOPTION_PAGE), sql_flag(all)}};
         failure why;
-        if (directory_run(n, &s, 1, &why) != STORE_DONE)
+        if (directory_run(n, &s, 1, &why) != STORE_DONE) {
+            n->adopt_all |= all;
             return;
+        }
         count = PQntuples(s.result);
         for (int i = 0; i < count && !n->leaving; i++)
             if (!holding_sync(n, sql_get_bytes(s.result, i, 0), &why) &&

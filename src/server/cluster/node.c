@@ -1,8 +1,15 @@
+// Joining the cluster, and the node's parts.
 #include "server/cluster/node.h"
-#include "server/cluster/cluster.h"
 
 #include "common/system/log.h"
 #include "engine/base/memory.h"
+#include "server/cluster/blobs.h"
+#include "server/cluster/cache.h"
+#include "server/cluster/cluster.h"
+#include "server/cluster/holding.h"
+#include "server/cluster/questions.h"
+#include "server/cluster/records.h"
+#include "server/cluster/schema.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,25 +19,28 @@
 #define PATIENCE (4 * CLOCK_SECOND)
 #define RENEWAL_PATIENCE (2 * CLOCK_SECOND)
 
-static void run_chore(task *t) {
-    chore *c = (chore *)t;
-    for (unsigned served = c->requests; served; served = atomic_fetch_sub(&c->requests, served) - served)
-        c->work(c->node);
+// More would only wait for a connection.
+enum { ANSWERERS = 4, SAVERS = 4 };
+
+static void run_job(task *t) {
+    job *j = (job *)t;
+    for (unsigned served = j->requests; served; served = atomic_fetch_sub(&j->requests, served) - served)
+        j->work(j->node);
 }
 
-void chore_request(node *n, chore_kind kind) {
-    if (n->chores[kind].requests++ == 0)
-        pool_post(n->helpers, &n->chores[kind].task);
+void job_request(node *n, job_kind kind) {
+    if (n->jobs[kind].requests++ == 0)
+        pool_post(n->helpers, &n->jobs[kind].task);
 }
 
 static void sweep(node *n) {
-    directory_sweep(n, lease_may_judge(n) ? REMOVE_EXPIRED : REMOVE_NONE, &(failure){0});
+    directory_sweep(n, REMOVE_EXPIRED, &(failure){0});
 }
 
 static bool admit(placement *p, world_entry *entry, bool exact, failure *why) {
-    const char *obstacle = !lease_covers((node *)p, entry)        ? "this node's lease has run out"
-                           : exact && journal_of(entry)->in_doubt ? "the outcome of its last write is not known yet"
-                                                                  : NULL;
+    const char *obstacle = !lease_covers((node *)p, entry)      ? "this node's lease has run out"
+                           : exact && entry->tenure.out_of_step ? "the outcome of its last write is not known yet"
+                                                                : NULL;
     if (!obstacle)
         return true;
     entry->last_used = clock_now(); // A world that clients keep asking for is not idle.
@@ -43,65 +53,31 @@ static bool locate(placement *p, text name, failure *why) {
 }
 
 static void reload(placement *p, world_entry *entry) {
-    holding_doubt((node *)p, entry);
-    chore_request((node *)p, CHORE_SETTLE);
+    holding_mark_out_of_step((node *)p, entry);
 }
 
-static node *node_of(persistence *p) {
-    return (node *)((char *)p - offsetof(node, persistence));
-}
-
-typedef struct {
-    pending_save pending;
-    node *node;
-    world_entry *entry;
-    store_write write;
-} append;
-
-static bool wait_for_append(pending_save *save, int64_t deadline) {
-    append *a = (append *)save;
-    return store_wait(a->node->storage.store, &a->write, deadline);
-}
-
-static bool finish_append(pending_save *save, failure *why) {
-    append *a = (append *)save;
-    wait_for_append(save, CLOCK_NEVER);
-    memory_free(a->write.record.data);
-    if (a->write.outcome == STORE_UNKNOWN || a->write.outcome == STORE_SUPERSEDED)
-        reload(&a->node->placement, a->entry);
-    bool saved = journal_outcome(entry_name(a->entry), &a->write, why);
-    memory_free(a);
-    return saved;
-}
-
-static bool save(persistence *p, world_entry *entry, pending_save **pending, failure *why) {
-    node *n = node_of(p);
-    if (!n->lease.connected)
-        return fail(why, ERROR_UNAVAILABLE, "this node cannot reach PostgreSQL; nothing was changed");
-    append *a = memory_alloc(sizeof *a);
-    if (!a)
-        return fail_no_memory(why);
-    *a = (append){.pending = {wait_for_append, finish_append}, .node = n, .entry = entry};
-    if (!journal_changes(entry, &a->write, why)) {
-        memory_free(a);
-        return false;
-    }
-    store_submit(n->storage.store, &a->write);
-    *pending = &a->pending;
-    return true;
-}
-
-static void compact_if_due(persistence *p, world_entry *entry) {
-    journal_compact_if_due(&node_of(p)->storage, entry);
+static void drain(pool *p) {
+    if (p)
+        pool_drain(p);
 }
 
 static void destroy(node *n) {
+    // The tasks of each pool post to the other.
+    drain(n->helpers);
+    drain(n->answerers);
+    drain(n->helpers);
+    pool_destroy(n->savers);
     pool_destroy(n->helpers);
-    storage_stop(&n->storage);
+    pool_destroy(n->answerers);
+    storage_stop(&n->small_writes);
+    storage_stop(&n->large_writes);
+    cache_clear(n);
+    pthread_mutex_destroy(&n->lease.mutex);
     postgres_close(&n->lease.database);
     for (int i = 0; i < SHARED_CONNECTIONS; i++)
         postgres_close(&n->connections[i]);
     pthread_cond_destroy(&n->returned);
+    pthread_cond_destroy(&n->saved);
     pthread_mutex_destroy(&n->mutex);
     memory_free(n);
 }
@@ -112,7 +88,7 @@ static void close_node(persistence *p) {
 }
 
 static void initialise(node *n, service *s, const char *url, const char *address) {
-    n->persistence = (persistence){.save = save, .changed = compact_if_due, .close = close_node};
+    n->persistence = (persistence){.save = node_save, .changed = node_changed, .close = close_node};
     n->placement = (placement){.admit = admit,
                                .reload = reload,
                                .locate = locate,
@@ -123,28 +99,37 @@ static void initialise(node *n, service *s, const char *url, const char *address
     snprintf(n->address, sizeof n->address, "%s", address);
     snprintf(n->session_name, sizeof n->session_name, "collided %" PRId64, n->id);
     snprintf(n->listen_statement, sizeof n->listen_statement, "LISTEN collided_%" PRId64, n->id);
+    postgres model = {.url = url, .name = n->session_name, .settings = SCHEMA_SETTINGS, .patience = PATIENCE};
     for (int i = 0; i < SHARED_CONNECTIONS; i++)
-        n->connections[i] = (postgres){.url = url, .name = n->session_name, .patience = PATIENCE};
-    n->lease.database =
-        (postgres){.url = url, .name = n->session_name, .prelude = n->listen_statement, .patience = RENEWAL_PATIENCE};
+        n->connections[i] = model;
+    n->lease.database = model;
+    n->lease.database.listen = n->listen_statement;
+    n->lease.database.patience = RENEWAL_PATIENCE;
+    pthread_mutex_init(&n->lease.mutex, NULL);
     pthread_mutex_init(&n->mutex, NULL);
     condition_init(&n->returned);
-    void (*const work[CHORES])(node *) = {[CHORE_SETTLE] = holding_settle,
-                                          [CHORE_SWEEP] = sweep,
-                                          [CHORE_ADOPT] = holding_adopt,
-                                          [CHORE_ANSWER] = questions_answer};
-    for (int i = 0; i < CHORES; i++)
-        n->chores[i] = (chore){.task.run = run_chore, .node = n, .work = work[i]};
+    condition_init(&n->saved);
+    void (*const work[JOBS])(node *) = {[JOB_RESYNC] = holding_resync,        [JOB_SWEEP] = sweep,
+                                        [JOB_ADOPT] = holding_adopt,          [JOB_ANSWER] = questions_answer,
+                                        [JOB_FREE_BLOBS] = blobs_free_unused, [JOB_EXPIRE_CACHE] = cache_expire};
+    for (int i = 0; i < JOBS; i++)
+        n->jobs[i] = (job){.task.run = run_job, .node = n, .work = work[i]};
+}
+
+static bool start_writer(node *n, storage *writer, failure *why) {
+    store_backend *backend = postgres_backend(&n->connections[0]);
+    return backend ? storage_start(writer, backend, &n->service->counters, why) : fail_no_memory(why);
 }
 
 static bool start(node *n, failure *why) {
-    if (!postgres_prepare_schema(&n->connections[0], why))
+    if (!schema_prepare(n->connections[0].url, n->session_name, why))
         return false;
-    n->helpers = pool_create("cluster", CHORES);
-    store_backend *backend = n->helpers ? postgres_backend(&n->connections[0]) : NULL;
-    if (!backend)
+    n->helpers = pool_create("cluster", JOBS);
+    n->answerers = pool_create("answerer", ANSWERERS);
+    n->savers = pool_create("saver", SAVERS);
+    if (!n->helpers || !n->answerers || !n->savers)
         return fail_no_memory(why);
-    return storage_start(&n->storage, backend, &n->service->counters, why) && lease_start(n, why);
+    return start_writer(n, &n->small_writes, why) && start_writer(n, &n->large_writes, why) && lease_start(n, why);
 }
 
 bool cluster_check_url(const char *url, failure *why) {
@@ -155,6 +140,7 @@ bool cluster_join(service *s, const char *url, const char *address, failure *why
     uint64_t random;
     if (getentropy(&random, sizeof random) != 0)
         return fail(why, ERROR_UNAVAILABLE, "the system gave no random number for this node's id");
+    record_blobs_enabled = true;
     node *n = memory_zeroed(1, sizeof *n);
     if (!n)
         return fail_no_memory(why);

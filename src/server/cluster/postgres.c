@@ -2,15 +2,17 @@
 
 #include "common/system/clock.h"
 
-#include <endian.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 
-enum { TYPE_BOOL = 16, TYPE_BYTEA = 17, TYPE_INT8 = 20, TYPE_TEXT = 25, TYPE_FLOAT8 = 701 };
-
 // The server is silent while it stores what it was sent: allow for 10 MB a second.
 enum { NANOSECONDS_PER_BYTE = 100 };
+// libpq's buffers never shrink, and --max-memory cannot count them. A connection that has carried more than this in one
+// transaction is closed, which frees them.
+enum { MOST_KEPT_BYTES = 4 << 20 };
+// The statements that open every transaction.
+enum { OPENING = 2 };
 
 bool postgres_check_url(const char *url, failure *why) {
     PQconninfoOption *options = PQconninfoParse(url, NULL);
@@ -30,58 +32,6 @@ void postgres_close(postgres *p) {
     p->connection = NULL;
 }
 
-sql_value sql_integer(int64_t value) {
-    return sql_integer_if(true, value);
-}
-
-sql_value sql_integer_if(bool present, int64_t value) {
-    return (sql_value){.type = TYPE_INT8, .null = !present, .bits = htobe64((uint64_t)value), .size = 8};
-}
-
-sql_value sql_number(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (sql_value){.type = TYPE_FLOAT8, .bits = htobe64(bits), .size = 8};
-}
-
-sql_value sql_flag(bool value) {
-    return (sql_value){.type = TYPE_BOOL, .bytes = value ? "\1" : "\0", .size = 1};
-}
-
-sql_value sql_bytes(const void *bytes, size_t size) {
-    return (sql_value){.type = TYPE_BYTEA, .bytes = bytes, .size = size};
-}
-
-sql_value sql_text(const char *string) {
-    return (sql_value){.type = TYPE_TEXT, .bytes = string, .size = strlen(string)};
-}
-
-text sql_get_bytes(const PGresult *result, int row, int column) {
-    return (text){PQgetvalue(result, row, column), (size_t)PQgetlength(result, row, column)};
-}
-
-int64_t sql_get_integer(const PGresult *result, int row, int column) {
-    text bytes = sql_get_bytes(result, row, column);
-    uint64_t value = bytes.size && (bytes.data[0] & 0x80) ? UINT64_MAX : 0;
-    for (size_t i = 0; i < bytes.size; i++)
-        value = value << 8 | (uint8_t)bytes.data[i];
-    return (int64_t)value;
-}
-
-double sql_get_number(const PGresult *result, int row, int column) {
-    int64_t bits = sql_get_integer(result, row, column);
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-void sql_clear(sql_statement *statements, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        PQclear(statements[i].result);
-        statements[i].result = NULL;
-    }
-}
-
 // Messages may be in any language and encoding, and go to clients as UTF-8.
 static void note_problem(postgres *p, const char *message) {
     snprintf(p->problem, sizeof p->problem, "PostgreSQL: %.*s", (int)strcspn(message, "\n"), message);
@@ -90,7 +40,7 @@ static void note_problem(postgres *p, const char *message) {
             *c = '?';
 }
 
-static store_outcome lose(postgres *p, const char *message) {
+static store_outcome disconnect(postgres *p, const char *message) {
     note_problem(p, message ? message : PQerrorMessage(p->connection));
     postgres_close(p);
     return STORE_UNKNOWN;
@@ -122,21 +72,52 @@ static store_outcome await_result(postgres *p, int64_t patience) {
     for (;;) {
         int unsent = PQflush(p->connection);
         if (unsent < 0)
-            return lose(p, NULL);
+            return disconnect(p, NULL);
         if (!PQisBusy(p->connection))
-            return PQstatus(p->connection) == CONNECTION_OK ? STORE_DONE : lose(p, NULL);
+            return PQstatus(p->connection) == CONNECTION_OK ? STORE_DONE : disconnect(p, NULL);
         struct pollfd socket = {.fd = PQsocket(p->connection), .events = unsent ? POLLIN | POLLOUT : POLLIN};
         int ready = poll(&socket, 1, milliseconds_until(deadline));
         if (ready == 0)
-            return lose(p, "no answer in time");
+            return disconnect(p, "no answer in time");
         if (ready > 0)
             deadline = clock_now() + patience;
         if (!PQconsumeInput(p->connection))
-            return lose(p, NULL);
+            return disconnect(p, NULL);
     }
 }
 
-static store_outcome collect(postgres *p, sql_statement *statements, size_t count, int64_t patience) {
+// The same statements may well succeed later, or on another server.
+static bool is_transient(const char *state) {
+    static const char *const prefixes[] = {
+        "08",    // The connection failed.
+        "25006", // The server is read-only.
+        "40",    // A deadlock.
+        "53300", // Too many connections.
+        "55P03", // lock_timeout.
+        "57",    // An operator cancelled it, or the server is shutting down.
+    };
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(state, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+// Only the server's own error, followed by the end of the pipeline, proves that it rolled back.
+static store_outcome read_error(postgres *p, const PGresult *result) {
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    if (!message || !state)
+        return disconnect(p, PQresultErrorMessage(result));
+    note_problem(p, message);
+    p->read_only = strcmp(state, "25006") == 0;
+    if (strcmp(state, "23503") == 0) // A foreign key.
+        return STORE_INCOMPLETE;
+    return is_transient(state) ? STORE_UNREACHABLE : STORE_FAILED;
+}
+
+// Reads up to the end of the pipeline. The first `skipped` results are not kept.
+static store_outcome collect(postgres *p, size_t skipped, sql_statement *statements, size_t count, size_t *bytes) {
+    int64_t patience = p->patience + (int64_t)*bytes * NANOSECONDS_PER_BYTE;
     store_outcome outcome = STORE_DONE;
     for (size_t next = 0;;) {
         if (await_result(p, patience) != STORE_DONE)
@@ -145,33 +126,36 @@ static store_outcome collect(postgres *p, sql_statement *statements, size_t coun
         if (!result) // It follows each statement's result.
             continue;
         ExecStatusType status = PQresultStatus(result);
-        if ((status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK) && next < count) {
-            statements[next++].result = result;
+        if ((status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK) && next++ >= skipped && next <= skipped + count) {
+            *bytes += PQresultMemorySize(result);
+            statements[next - 1 - skipped].result = result;
             continue;
         }
-        if (status == PGRES_FATAL_ERROR && outcome == STORE_DONE) {
-            // Only the server's own word, followed by the end of the pipeline, proves that it rolled back.
-            const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-            outcome = message ? STORE_FAILED : lose(p, PQresultErrorMessage(result));
-            if (message)
-                note_problem(p, message);
-        }
+        if (status == PGRES_FATAL_ERROR && outcome == STORE_DONE)
+            outcome = read_error(p, result);
         PQclear(result);
         if (status == PGRES_PIPELINE_SYNC || outcome == STORE_UNKNOWN)
             return outcome;
     }
 }
 
-static store_outcome exchange(postgres *p, sql_statement *statements, size_t count) {
+// Nothing is set for the session, and nothing about it is assumed: behind a pooler each transaction may get another,
+// which other programs use too.
+static store_outcome transact(postgres *p, sql_statement *statements, size_t count) {
+    const sql_statement opening[OPENING] = {{.text = "SET transaction_isolation = 'read committed'"},
+                                            {.text = p->settings}};
     size_t bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!send_statement(p, &statements[i], &bytes))
-            return lose(p, NULL);
+    p->read_only = false;
+    for (size_t i = 0; i < OPENING + count; i++)
+        if (!send_statement(p, i < OPENING ? &opening[i] : &statements[i - OPENING], &bytes))
+            return disconnect(p, NULL);
     if (!PQpipelineSync(p->connection))
-        return lose(p, NULL);
-    store_outcome outcome = collect(p, statements, count, p->patience + (int64_t)bytes * NANOSECONDS_PER_BYTE);
+        return disconnect(p, NULL);
+    store_outcome outcome = collect(p, OPENING, statements, count, &bytes);
     if (outcome != STORE_DONE)
         sql_clear(statements, count);
+    if (p->read_only || bytes > MOST_KEPT_BYTES)
+        postgres_close(p);
     return outcome;
 }
 
@@ -180,38 +164,43 @@ static void ignore_notice(void *context, const char *message) {
     (void)message;
 }
 
+// A pooler makes up the process id that it tells its clients. Behind one, LISTEN would send our notices to whichever
+// program has the session next.
+static bool listen_unless_pooled(postgres *p) {
+    sql_statement s = {.text = "SELECT pg_backend_pid()"};
+    if (transact(p, &s, 1) != STORE_DONE)
+        return false;
+    p->pooled = sql_get_integer(s.result, 0, 0) != PQbackendPID(p->connection);
+    sql_clear(&s, 1);
+    s.text = p->listen;
+    bool ready = p->pooled || transact(p, &s, 1) == STORE_DONE;
+    sql_clear(&s, 1);
+    return ready;
+}
+
 static bool connect_now(postgres *p) {
-    // Later keys win: the URL may change those before `dbname`, but not the name, by which peers end a dead node's
-    // sessions.
-    const char *keys[] = {"connect_timeout", "target_session_attrs", "keepalives_idle",
-                          "dbname",          "application_name",     NULL};
-    const char *values[] = {"2", "read-write", "10", p->url, p->name, NULL};
+    // Later keys win. The URL may change those before `dbname`. It may not choose a standby, or change the name, by
+    // which other nodes end a dead node's sessions.
+    const char *keys[] = {"connect_timeout",      "keepalives_idle",  "dbname",
+                          "target_session_attrs", "application_name", NULL};
+    const char *values[] = {"2", "10", p->url, "read-write", p->name, NULL};
     p->connection = PQconnectdbParams(keys, values, true);
     if (PQstatus(p->connection) != CONNECTION_OK || PQsetnonblocking(p->connection, true) != 0 ||
         !PQenterPipelineMode(p->connection)) {
-        lose(p, NULL);
+        disconnect(p, NULL);
         return false;
     }
     PQsetNoticeProcessor(p->connection, ignore_notice, NULL);
-    // Waiting for a lock ends before our patience does, so that the outcome is known. Statistics taken during a
-    // takeover make the planner scan all worlds at every renewal, unless told not to; that in turn would set off JIT.
-    sql_statement setup[] = {{.text = "SELECT set_config('lock_timeout', '1500ms', false),"
-                                      " set_config('enable_seqscan', 'off', false), set_config('jit', 'off', false),"
-                                      " CASE WHEN current_setting('synchronous_commit') = 'off'"
-                                      " THEN set_config('synchronous_commit', 'on', false) END"},
-                             {.text = p->prelude}};
-    bool ready = exchange(p, setup, p->prelude ? 2 : 1) == STORE_DONE;
-    sql_clear(setup, 2);
-    if (!ready)
+    if (p->listen && !listen_unless_pooled(p))
         postgres_close(p);
-    return ready;
+    return p->connection;
 }
 
 // Finding out now that the server has hung up saves a write from an unknown outcome.
 static void read_while_idle(postgres *p) {
     while (p->connection && poll(&(struct pollfd){.fd = PQsocket(p->connection), .events = POLLIN}, 1, 0) > 0)
         if (!PQconsumeInput(p->connection) || PQstatus(p->connection) != CONNECTION_OK)
-            lose(p, NULL);
+            disconnect(p, NULL);
 }
 
 store_outcome postgres_run(postgres *p, sql_statement *statements, size_t count) {
@@ -223,7 +212,13 @@ store_outcome postgres_run(postgres *p, sql_statement *statements, size_t count)
                 return STORE_FAILED;
             }
     read_while_idle(p);
-    return p->connection || connect_now(p) ? exchange(p, statements, count) : STORE_UNREACHABLE;
+    if (p->connection) {
+        store_outcome outcome = transact(p, statements, count);
+        // A primary that has turned read-only was probably replaced by another host of the URL.
+        if (outcome != STORE_UNREACHABLE || !p->read_only)
+            return outcome;
+    }
+    return connect_now(p) ? transact(p, statements, count) : STORE_UNREACHABLE;
 }
 
 bool postgres_await_notice(postgres *p, int interrupt, int64_t deadline) {

@@ -11,6 +11,15 @@
 #include "server/service/lock.h"
 #include "server/service/pool.h"
 
+// What a cluster's node knows of its right to a world.
+typedef struct {
+    int64_t term;                 // The node's, when it took the world on.
+    _Atomic int64_t server_start; // Of the database server that last agreed with this entry.
+    _Atomic uint64_t published;   // The revision that the directory shows, if the world is not durable.
+    atomic_bool out_of_step;      // The database may have moved on from this entry.
+    atomic_bool drop_sent;        // The database may have dropped it.
+} tenure;
+
 // One world under one name, for one epoch. Replacing a world makes a new entry.
 typedef struct world_entry {
     world_lock turn; // A batch that writes to a durable world holds this for all its life, and takes it first.
@@ -27,6 +36,7 @@ typedef struct world_entry {
     atomic_size_t references;
     task disposal;
 
+    tenure tenure; // The placement's.
     // The persistence's, and destroyed with the entry.
     void *keeping;
     void (*keeping_destroy)(void *keeping);

@@ -34,6 +34,7 @@ typedef struct {
     service *service;
     listener listener, http_listener;
     http_server *http;
+    failure handover; // Set if a cluster's node could not pass all its worlds on.
 } serving;
 
 static int count_cores(void) {
@@ -248,7 +249,8 @@ static bool start_http(serving *self, failure *why) {
 }
 
 static void hand_over(void *context) {
-    cluster_leave(((serving *)context)->service);
+    serving *self = context;
+    cluster_leave(self->service, &self->handover);
 }
 
 static bool open_storage(serving *self, failure *why) {
@@ -293,6 +295,8 @@ int serve_main(int argc, char **argv) {
     if (!served)
         return command_fail("serve", "%s%s", why.message,
                             why.code == ERROR_UNAUTHORIZED ? ": give --token-file, or --insecure to do without" : "");
+    if (self.handover.code)
+        return command_fail("serve", "%s", self.handover.message);
     log_info("stopped");
     return EXIT_SUCCESS;
 }

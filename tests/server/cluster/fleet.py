@@ -154,6 +154,12 @@ class FleetTest(unittest.TestCase):
         self.stack.enter_context(self.servers_of([0], *flags))
         return self.nodes[-1]
 
+    def stop_all(self) -> None:
+        for node in self.nodes:
+            node.process.terminate()
+        self.assertEqual([node.process.wait(PATIENCE) for node in self.nodes], [0] * len(self.nodes))
+        self.nodes.clear()
+
     def holder(self, world: str) -> Server:
         self.anywhere.call("info", world=world)
         return next(node for node in self.nodes if node.port == self.anywhere.port)

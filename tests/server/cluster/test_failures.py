@@ -10,7 +10,7 @@ from fleet import FleetTest, address, ask_http
 from harness import wait_until
 
 RAY = {"op": "ray", "from": [-5, 1], "to": [5, 1]}
-APPEND = b"INSERT INTO collided_records SELECT id, $2, $3"
+APPEND = b"SELECT collided_add_record(id, $2, $3, $4)"
 
 
 class Failures(FleetTest):

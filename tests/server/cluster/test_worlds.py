@@ -92,10 +92,10 @@ class Worlds(FleetTest):
         self.assertEqual(state(self.anywhere, world), expected)
 
     def test_a_damaged_world_is_refused_and_can_be_dropped(self) -> None:
-        node = self.nodes[1]
-        world = self.create_on(node, "w", durable=True)["world"]
+        world = self.create_on(self.nodes[1], "w", durable=True)["world"]
+        self.stop_all()
         self.database.sql("UPDATE collided_records SET data = set_byte(data, 9, 255)")
-        node.stop()
+        self.add_node()
         self.assertEqual(self.code_of(self.anywhere.call, "info", world=world), "storage")
         self.anywhere.call("drop", world=world)
 
@@ -156,5 +156,5 @@ class Starting(unittest.TestCase):
                 self.assertEqual([body["position"] for body in bodies], [[5, 1], [5, 2], [5, 3]])
                 client.batch(world, balls(1, 1))
             self.assertNotIn(PASSWORD, node.log())
-        self.database.sql("UPDATE collided_schema SET version = 2")
-        self.assertIn("schema version 2", self.refusal("--cluster", self.database.url()))
+        self.database.sql("UPDATE collided_schema SET version = 3")
+        self.assertIn("schema version 3", self.refusal("--cluster", self.database.url()))
