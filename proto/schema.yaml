@@ -278,6 +278,10 @@ ops:
     keys:
       after: {type: text}
       limit: *page
+  export:
+    result: "`{data, cursor?}`"
+    keys:
+      cursor: {type: text}
 
 # Which keys each method takes. engine/wire/methods.c reads their values.
 methods:

@@ -85,21 +85,41 @@ static bool reach_a_seed(collided_client *client, const char *token, collided_er
     return reached;
 }
 
-collided_client *collided_connect(const char *addresses, const collided_options *options, collided_error *error) {
+static collided_client *new_client(const collided_options *options, collided_error *error) {
     collided_client *client = calloc(1, sizeof *client);
-    if (!client) {
+    if (client)
+        client->timeout = options && options->timeout > 0 ? options->timeout : DEFAULT_TIMEOUT;
+    else
         collided_fail_memory(error);
+    return client;
+}
+
+// Takes over the engine, which is NULL after a failure.
+static collided_client *connect_locally(local_engine *local, collided_error *error) {
+    collided_client *client = local ? new_client(NULL, error) : NULL;
+    if (!client) {
+        collided_local_close(local);
         return NULL;
     }
-    client->timeout = options && options->timeout > 0 ? options->timeout : DEFAULT_TIMEOUT;
-    if (addresses && strcmp(addresses, "local:") == 0) {
-        client->route = collided_route_new(NULL);
-        if (client->route ? (client->local = collided_local_open(error)) != NULL : collided_fail_memory(error))
-            return client;
-    } else if (add_seeds(client, addresses ? addresses : "127.0.0.1:7420", error) &&
-               reach_a_seed(client, options ? options->token : NULL, error)) {
+    client->local = local;
+    if ((client->route = collided_route_new(NULL)))
         return client;
-    }
+    collided_fail_memory(error);
+    collided_close(client);
+    return NULL;
+}
+
+collided_client *collided_connect_in_process(engine_call *call, void *engine, collided_error *error) {
+    return connect_locally(collided_local_borrow(call, engine, error), error);
+}
+
+collided_client *collided_connect(const char *addresses, const collided_options *options, collided_error *error) {
+    if (addresses && strcmp(addresses, "local:") == 0)
+        return connect_locally(collided_local_open(error), error);
+    collided_client *client = new_client(options, error);
+    if (client && add_seeds(client, addresses ? addresses : "127.0.0.1:7420", error) &&
+        reach_a_seed(client, options ? options->token : NULL, error))
+        return client;
     collided_close(client);
     return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "collided.h"
 #include "connection.h"
+#include "in_process.h"
 
 #include <poll.h>
 
@@ -116,6 +117,7 @@ collided_info collided_info_read(const msgpack_object *map);
 
 // local.c
 
+local_engine *collided_local_borrow(engine_call *call, void *engine, collided_error *error);
 local_engine *collided_local_open(collided_error *error);
 void collided_local_close(local_engine *local);
 // Runs the request and settles it.

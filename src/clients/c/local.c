@@ -5,16 +5,23 @@
 
 struct local_engine {
     void *library, *engine;
-    const void *(*call)(void *engine, const void *request, size_t size, size_t *reply_size);
-    void (*free)(void *engine);
+    engine_call *call;
+    void (*free)(void *engine); // NULL for one that is borrowed.
 };
 
-local_engine *collided_local_open(collided_error *error) {
-    local_engine *local = calloc(1, sizeof *local);
-    if (!local) {
+local_engine *collided_local_borrow(engine_call *call, void *engine, collided_error *error) {
+    local_engine *local = malloc(sizeof *local);
+    if (local)
+        *local = (local_engine){.engine = engine, .call = call};
+    else
         collided_fail_memory(error);
+    return local;
+}
+
+local_engine *collided_local_open(collided_error *error) {
+    local_engine *local = collided_local_borrow(NULL, NULL, error);
+    if (!local)
         return NULL;
-    }
     const char *path = secure_getenv("COLLIDED_ENGINE_LIBRARY");
     void *(*create)(void) = NULL;
     if ((local->library = dlopen(path && *path ? path : "libcollided-engine.so.1", RTLD_NOW)) &&
@@ -36,7 +43,7 @@ local_engine *collided_local_open(collided_error *error) {
 }
 
 void collided_local_close(local_engine *local) {
-    if (local && local->engine)
+    if (local && local->engine && local->free)
         local->free(local->engine);
     if (local && local->library)
         dlclose(local->library);

@@ -16,6 +16,7 @@ const op_form collided_op_forms[OP_RAW + 1] = {
     [OP_GET] = {"get", false, false, 0x0, 0x0},
     [OP_SCAN] = {"scan", false, false, 0x0, 0x0},
     [OP_SHAPES] = {"shapes", false, false, 0x0, 0x0},
+    [OP_EXPORT] = {"export", false, false, 0x0, 0x0},
 };
 
 const member collided_row_keys[KEY_COUNT] = {

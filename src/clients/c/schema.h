@@ -18,6 +18,7 @@ typedef enum {
     OP_GET,
     OP_SCAN,
     OP_SHAPES,
+    OP_EXPORT,
     OP_RAW
 } op_kind;
 

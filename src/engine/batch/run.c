@@ -131,6 +131,7 @@ static const struct {
     [OP_REMOVE] = {run_remove, 150, false},   [OP_DEFINE] = {run_define, 0, false},
     [OP_UNDEFINE] = {run_undefine, 0, false}, [OP_GET] = {run_get, 0, true},
     [OP_SCAN] = {run_scan, 0, true},          [OP_SHAPES] = {run_shapes, 0, true},
+    [OP_EXPORT] = {run_export, 0, true},
 };
 
 work_kind op_work(const op *o) {

@@ -19,6 +19,7 @@ run_status run_column_query(batch *b);
 run_status run_get(batch *b);
 run_status run_scan(batch *b);
 run_status run_shapes(batch *b);
+run_status run_export(batch *b);
 
 // For those.
 

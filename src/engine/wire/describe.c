@@ -42,7 +42,7 @@ static void pack_mesh(buffer *out, const mesh_data *mesh, size_t dim) {
     pack_bin(out, mesh->indices, mesh->facet_count * dim * sizeof(uint32_t));
 }
 
-static void pack_heightfield(buffer *out, const shape *s) {
+static void pack_heightfield(buffer *out, const shape *s, bool holes_as_bin) {
     const heightfield_data *field = &s->heightfield;
     pack_whole_key(out, KEY_ROWS, field->rows);
     pack_whole_key(out, KEY_COLUMNS, field->columns);
@@ -54,10 +54,16 @@ static void pack_heightfield(buffer *out, const shape *s) {
     for (uint32_t cell = 0; cell < cells; cell++)
         holes += shape_has_hole(s, cell);
     pack_key(out, KEY_HOLES);
-    pack_array(out, holes);
-    for (uint32_t cell = 0; holes && cell < cells; cell++)
-        if (shape_has_hole(s, cell))
+    if (holes_as_bin)
+        msgpack_pack_bin(PACKER(out), holes * sizeof(uint32_t));
+    else
+        pack_array(out, holes);
+    for (uint32_t cell = 0; holes && cell < cells; cell++) {
+        if (shape_has_hole(s, cell) && holes_as_bin)
+            buffer_append(out, &cell, sizeof cell);
+        else if (shape_has_hole(s, cell))
             pack_whole(out, cell);
+    }
 }
 
 static void pack_compound(buffer *out, const compound_data *compound, int dim) {
@@ -74,7 +80,7 @@ static void pack_compound(buffer *out, const compound_data *compound, int dim) {
     }
 }
 
-void pack_shape(buffer *out, const shape *s, int dim) {
+static void spell_out(buffer *out, const shape *s, int dim, bool holes_as_bin) {
     static const size_t keys[] = {[SHAPE_BOX] = 2,  [SHAPE_SPHERE] = 2,      [SHAPE_CAPSULE] = 4, [SHAPE_HULL] = 2,
                                   [SHAPE_MESH] = 3, [SHAPE_HEIGHTFIELD] = 6, [SHAPE_COMPOUND] = 2};
     size_t materials = materials_size(s);
@@ -103,7 +109,7 @@ void pack_shape(buffer *out, const shape *s, int dim) {
         pack_mesh(out, &s->mesh, (size_t)dim);
         break;
     case SHAPE_HEIGHTFIELD:
-        pack_heightfield(out, s);
+        pack_heightfield(out, s, holes_as_bin);
         break;
     case SHAPE_COMPOUND:
         pack_compound(out, &s->compound, dim);
@@ -113,6 +119,14 @@ void pack_shape(buffer *out, const shape *s, int dim) {
         pack_key(out, KEY_MATERIALS);
         pack_bin(out, s->type == SHAPE_MESH ? s->mesh.materials : s->heightfield.materials, materials);
     }
+}
+
+void pack_shape(buffer *out, const shape *s, int dim) {
+    spell_out(out, s, dim, false);
+}
+
+void pack_shape_densely(buffer *out, const shape *s, int dim) {
+    spell_out(out, s, dim, true);
 }
 
 size_t shape_least_size(const shape *s, int dim) {

@@ -247,10 +247,18 @@ static shape_source *read_shapes_op(const record *r, long rows, op_keys *out) {
     return NULL;
 }
 
+static shape_source *read_export_op(const record *r, long rows, op_keys *out) {
+    (void)rows;
+    export_keys *keys = &out->export;
+    if (r->present[KEY_CURSOR])
+        keys->cursor = read_text(r, KEY_CURSOR);
+    return NULL;
+}
+
 op_reader *const op_readers[OP_KINDS] = {
     [OP_RAY] = read_ray_op,         [OP_SWEEP] = read_sweep_op,   [OP_OVERLAP] = read_overlap_op,
     [OP_NEAREST] = read_nearest_op, [OP_DEFINE] = read_define_op, [OP_UNDEFINE] = read_undefine_op,
     [OP_PUT] = read_put_op,         [OP_SET] = read_set_op,       [OP_REMOVE] = read_remove_op,
     [OP_MOVE] = read_move_op,       [OP_COMMIT] = read_commit_op, [OP_GET] = read_get_op,
-    [OP_SCAN] = read_scan_op,       [OP_SHAPES] = read_shapes_op,
+    [OP_SCAN] = read_scan_op,       [OP_SHAPES] = read_shapes_op, [OP_EXPORT] = read_export_op,
 };

@@ -97,6 +97,11 @@ typedef struct {
     int64_t limit;
 } shapes_keys;
 
+// export
+typedef struct {
+    text cursor;
+} export_keys;
+
 typedef union {
     query_keys query;
     define_keys define;
@@ -107,6 +112,7 @@ typedef union {
     get_keys get;
     scan_keys scan;
     shapes_keys shapes;
+    export_keys export;
 } op_keys;
 
 // Each reads the keys of one kind of op into zeroed memory, and returns its `shape`, if it has one.

@@ -46,6 +46,7 @@ const text key_names[KEY_NONE] = {
     [KEY_DRY] = TEXT("dry"),
     [KEY_TICK] = TEXT("tick"),
     [KEY_AFTER] = TEXT("after"),
+    [KEY_CURSOR] = TEXT("cursor"),
     [KEY_HALF] = TEXT("half"),
     [KEY_RADIUS] = TEXT("radius"),
     [KEY_A] = TEXT("a"),
@@ -79,7 +80,7 @@ const text op_names[OP_KINDS] = {
     [OP_NEAREST] = TEXT("nearest"), [OP_DEFINE] = TEXT("define"), [OP_UNDEFINE] = TEXT("undefine"),
     [OP_PUT] = TEXT("put"),         [OP_SET] = TEXT("set"),       [OP_REMOVE] = TEXT("remove"),
     [OP_MOVE] = TEXT("move"),       [OP_COMMIT] = TEXT("commit"), [OP_GET] = TEXT("get"),
-    [OP_SCAN] = TEXT("scan"),       [OP_SHAPES] = TEXT("shapes"),
+    [OP_SCAN] = TEXT("scan"),       [OP_SHAPES] = TEXT("shapes"), [OP_EXPORT] = TEXT("export"),
 };
 
 const text method_names[METHODS] = {
@@ -137,6 +138,7 @@ const op_form op_forms[OP_KINDS] = {
     [OP_GET] = {{2, (const wire_key[]){KEY_OP, KEY_BODY, KEY_AT, KEY_NONE}}, false, false},
     [OP_SCAN] = {{1, (const wire_key[]){KEY_OP, KEY_AFTER, KEY_LIMIT, KEY_NONE}}, false, false},
     [OP_SHAPES] = {{1, (const wire_key[]){KEY_OP, KEY_AFTER, KEY_LIMIT, KEY_NONE}}, false, false},
+    [OP_EXPORT] = {{1, (const wire_key[]){KEY_OP, KEY_CURSOR, KEY_NONE}}, false, false},
 };
 
 const shape_form shape_forms[SHAPE_NAMES] = {

@@ -47,6 +47,7 @@ typedef enum {
     KEY_DRY,
     KEY_TICK,
     KEY_AFTER,
+    KEY_CURSOR,
     KEY_HALF,
     KEY_RADIUS,
     KEY_A,
@@ -91,6 +92,7 @@ typedef enum {
     OP_GET,
     OP_SCAN,
     OP_SHAPES,
+    OP_EXPORT,
     OP_KINDS
 } op_kind;
 

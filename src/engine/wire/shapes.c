@@ -119,7 +119,7 @@ static void read_mesh(const record *r, mesh_data *out) {
         record_fail(r, KEY_INDICES, "expected %" PRIu32 " for each of one %s or more, got %" PRIu32, dim,
                     dim == 2 ? "segment" : "triangle", indices.count);
     const uint16_t *materials = read_materials(r, indices.count / dim, dim == 2 ? "segments" : "triangles");
-    *out = (mesh_data){vertices.data, indices.data, vertices.count / dim, indices.count / dim, materials};
+    *out = (mesh_data){vertices.data, indices.data, vertices.count / dim, indices.count / dim, materials, NULL};
 }
 
 static void read_heightfield(const record *r, heightfield_data *out) {
@@ -139,7 +139,7 @@ static void read_heightfield(const record *r, heightfield_data *out) {
     uint32_t cells = (rows - 1) * (columns - 1);
     packed_list holes = read_indices(r, KEY_HOLES, cells, "cells");
     const uint16_t *materials = read_materials(r, cells, "cells");
-    *out = (heightfield_data){rows, columns, heights.data, cell[0], cell[1], holes.data, holes.count, materials};
+    *out = (heightfield_data){rows, columns, heights.data, cell[0], cell[1], holes.data, holes.count, materials, NULL};
 }
 
 static void read_compound(const record *r, shape_source *s) {

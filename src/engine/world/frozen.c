@@ -68,6 +68,7 @@ static void seal(tier *t, names *set, tier_totals totals) {
 
 static void seal_top(world *w) {
     assert(!w->undo.count);
+    attachment_drop(&w->top->world_attachment);
     seal(w->top, w->names, (tier_totals){w->body_count, w->child_count, w->history.number});
 }
 

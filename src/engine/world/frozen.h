@@ -25,6 +25,8 @@ void tier_visit_changed_names(const tier *t, void (*visit)(void *context, const 
 bool world_freeze(world *w, tier **out);
 // Whether the world's present state is a frozen tier already, which `out` then borrows.
 bool world_is_frozen(const world *w, tier **out);
+// For what a reader has worked out about the world's present state. NULL while a transaction is open.
+const attachment_slot *world_attachment(const world *w);
 // About how many bytes of shapes the world's writes have let go of, ever. A frozen state may still hold those.
 uint64_t world_released_bytes(const world *w);
 // A world in a frozen state, with no ticks. NULL if memory ran out.

@@ -43,9 +43,11 @@ static shape *copy_mesh(const shape *description, int dim) {
     size_t vertices = (size_t)description->mesh.vertex_count * (size_t)dim * sizeof(float);
     size_t indices = (size_t)description->mesh.facet_count * (size_t)dim * sizeof(uint32_t);
     size_t materials = description->mesh.materials ? description->mesh.facet_count * sizeof(uint16_t) : 0;
-    shape *s = allocate(description, vertices + indices + materials);
+    size_t precise = description->mesh.precise ? 2 * vertices : 0;
+    shape *s = allocate(description, precise + vertices + indices + materials);
     if (s) {
         char *space = (char *)(s + 1);
+        s->mesh.precise = precise ? keep(&space, description->mesh.precise, precise) : NULL;
         s->mesh.vertices = keep(&space, description->mesh.vertices, vertices);
         s->mesh.indices = keep(&space, description->mesh.indices, indices);
         s->mesh.materials = materials ? keep(&space, description->mesh.materials, materials) : NULL;
@@ -57,9 +59,11 @@ static shape *copy_heightfield(const shape *description) {
     const heightfield_data *field = &description->heightfield;
     size_t heights = (size_t)field->rows * field->columns * sizeof(float);
     size_t materials = field->materials ? heightfield_cell_count(field) * sizeof(uint16_t) : 0;
-    shape *s = allocate(description, heights + materials);
+    size_t precise = field->precise ? 2 * heights : 0;
+    shape *s = allocate(description, precise + heights + materials);
     if (s) {
         char *space = (char *)(s + 1);
+        s->heightfield.precise = precise ? keep(&space, field->precise, precise) : NULL;
         s->heightfield.heights = keep(&space, field->heights, heights);
         s->heightfield.materials = materials ? keep(&space, field->materials, materials) : NULL;
     }

@@ -33,6 +33,7 @@ typedef struct {
     const uint32_t *indices; // `dim` indices a facet, each below vertex_count.
     uint32_t vertex_count, facet_count;
     const uint16_t *materials; // One a facet, or NULL.
+    const double *precise;     // NULL, or the true vertices where float32 would move them. `vertices` rounds these.
 } mesh_data;
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
     const uint32_t *holes; // Cell numbers. The shape keeps them as bits: read them with shape_has_hole.
     size_t hole_count;
     const uint16_t *materials; // One a cell, or NULL.
+    const double *precise;     // As for a mesh: the true heights.
 } heightfield_data;
 
 typedef struct {

@@ -15,6 +15,7 @@ static bool same_bytes(const void *a, const void *b, size_t size) {
 static bool same_mesh(const mesh_data *a, const mesh_data *b, size_t dim) {
     return a->vertex_count == b->vertex_count && a->facet_count == b->facet_count &&
            same_bytes(a->vertices, b->vertices, a->vertex_count * dim * sizeof(float)) &&
+           same_bytes(a->precise, b->precise, a->vertex_count * dim * sizeof(double)) &&
            same_bytes(a->indices, b->indices, a->facet_count * dim * sizeof(uint32_t)) &&
            same_bytes(a->materials, b->materials, a->facet_count * sizeof(uint16_t));
 }
@@ -24,6 +25,7 @@ static bool same_heightfield(const shape *first, const shape *second) {
     size_t cells = heightfield_cell_count(a);
     return a->rows == b->rows && a->columns == b->columns && SAME(a, b, cell_x) && SAME(a, b, cell_z) &&
            same_bytes(a->heights, b->heights, (size_t)a->rows * a->columns * sizeof(float)) &&
+           same_bytes(a->precise, b->precise, (size_t)a->rows * a->columns * sizeof(double)) &&
            same_bytes(a->materials, b->materials, cells * sizeof(uint16_t)) &&
            same_bytes(first->index->holes, second->index->holes, (cells + 7) / 8);
 }

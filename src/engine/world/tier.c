@@ -27,6 +27,7 @@ void tier_release(tier *t) {
     if (!t || atomic_fetch_sub_explicit(&t->references, 1, memory_order_acq_rel) != 1)
         return;
     attachment_drop(&t->attachment);
+    attachment_drop(&t->world_attachment);
     tier_release(t->merged);
     names_release(t->names);
     for (uint32_t slot = 0; slot < t->used; slot++)

@@ -44,7 +44,8 @@ struct tier {
     size_t moves; // Since the trees were last fit for a walk.
     bool in_bulk; // The live tree has not noted which of its nodes changed.
     int64_t writes_to_review;
-    uint64_t released_bytes; // world_released_bytes, here and below.
+    uint64_t released_bytes;          // world_released_bytes, here and below.
+    attachment_slot world_attachment; // Only while it is a top tier.
 
     // Only while it is frozen.
     names *names; // All of that world's.

@@ -3,6 +3,7 @@
 
 #include "engine/base/memory.h"
 #include "engine/world/placement.h"
+#include "engine/world/shape_content.h"
 #include "engine/world/state.h"
 
 // A world keeps room for a transaction as large as its moving bodies make likely, and for this many steps more.
@@ -34,18 +35,28 @@ static void clear_undo_log(world *w) {
     w->unsettled = false;
 }
 
+// Counts one user's share of a shape that a write has put `next` in the place of. Either may be NULL.
+static inline void count_release(world *w, const shape *old, const shape *next) {
+    if (old && old != next && old->type >= SHAPE_HULL)
+        w->top->released_bytes += shape_data_size(old, w->settings.dim) / old->references;
+}
+
 static void release_replaced(world *w) {
     undo_log *log = &w->undo;
-    const body *saved = log->saved;
+    const body *saved = log->saved, *bodies = w->top->bodies;
     for (const undo_step *step = log->steps, *end = step + log->count; step < end; step++) {
-        if (step->kind == UNDO_EDIT)
+        if (step->kind == UNDO_EDIT) {
             saved++;
-        else if (step->kind == UNDO_REPLACE)
+        } else if (step->kind == UNDO_REPLACE) {
+            count_release(w, saved->shape, bodies[step->slot].shape);
             body_release(saved++);
-        else if (step->kind == UNDO_REMOVE)
+        } else if (step->kind == UNDO_REMOVE) {
+            count_release(w, bodies[step->slot].shape, NULL);
             tier_vacate(w->top, step->slot);
-        else if (step->kind == UNDO_NAME)
+        } else if (step->kind == UNDO_NAME) {
+            count_release(w, names_find(log->names, step->named->name, step->named->name_size), NULL);
             shape_release(step->named);
+        }
     }
     if (log->renamed)
         names_release(log->names);
@@ -57,6 +68,7 @@ void world_keep(world *w) {
     assert(!w->unsettled);
     if (!writes)
         return;
+    attachment_drop(&w->top->world_attachment);
     if (w->undo.needs_cleanup)
         release_replaced(w);
     history_expire(&w->history);

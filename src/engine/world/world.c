@@ -58,3 +58,7 @@ size_t world_body_count(const world *w) {
 uint64_t world_released_bytes(const world *w) {
     return w->top->released_bytes;
 }
+
+const attachment_slot *world_attachment(const world *w) {
+    return w->undo.count ? NULL : &w->top->world_attachment;
+}

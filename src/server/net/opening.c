@@ -1,10 +1,10 @@
 #include "server/net/opening.h"
 
-#include "engine/wire/describe.h"
+#include "engine/wire/export.h"
 #include "engine/wire/pack.h"
 #include "server/service/worlds.h"
 
-enum { BATCH_BYTES = 1 << 20, BODIES_A_SCAN = 4096 };
+enum { BATCH_BYTES = 1 << 20 };
 
 typedef struct {
     opening_sink *sink;
@@ -58,54 +58,31 @@ static void flush_ops(description *d) {
     d->op_count = 0;
 }
 
-static void end_op(description *d, const char *name) {
-    pack_string(&d->ops, "op");
-    pack_string(&d->ops, name);
+static void end_op(description *d) {
     d->op_count++;
     if (d->ops.size >= BATCH_BYTES || d->ops.failed)
         flush_ops(d);
 }
 
-// A root and its descendants, each after its parent.
-static void describe_subtree(description *d, uint64_t root) {
-    const world *w = d->entry->world;
-    for (uint64_t id = root; id; id = world_next_descendant(w, root, id)) {
-        body_view view;
-        world_get(w, id, &view);
-        pack_body(&d->ops, &view.spec, w, 1);
-        end_op(d, "put");
-    }
-}
-
-static void describe_bodies(description *d) {
-    const world *w = d->entry->world;
-    uint64_t ids[BODIES_A_SCAN], after = 0;
-    for (bool more = true; more && d->wanted;) {
-        size_t count = world_scan(w, after, ids, BODIES_A_SCAN, &more);
-        for (size_t i = 0; i < count; i++)
-            if (!world_parent_of(w, after = ids[i]))
-                describe_subtree(d, ids[i]);
-    }
-}
-
 static void describe_world(description *d) {
-    const world *w = d->entry->world;
     describe_settings(d);
-    for (const shape *s = world_shape_after(w, "", 0); s && d->wanted;
-         s = world_shape_after(w, s->name, s->name_size)) {
-        pack_map(&d->ops, 3);
-        pack_string(&d->ops, "name");
-        pack_text(&d->ops, (text){s->name, s->name_size});
-        pack_string(&d->ops, "shape");
-        pack_shape(&d->ops, s, d->entry->info.dim);
-        end_op(d, "define");
+    export_plan *plan = export_plan_create(d->entry->world);
+    if (!plan) {
+        d->ops.failed = true;
+        end_op(d);
     }
-    describe_bodies(d);
+    for (size_t i = 0; plan && d->wanted && i < export_op_count(plan); i++) {
+        export_pack_op(plan, i, &d->ops);
+        end_op(d);
+    }
+    export_plan_destroy(plan);
     if (d->entry->info.has_tick) {
         pack_map(&d->ops, 2);
+        pack_string(&d->ops, "op");
+        pack_string(&d->ops, "commit");
         pack_string(&d->ops, "tick");
         pack_signed(&d->ops, d->entry->info.tick);
-        end_op(d, "commit");
+        end_op(d);
     }
     flush_ops(d);
 }

@@ -1,27 +1,18 @@
-// A world as a file, for backups and bug reports. It is a run of MessagePack values:
-//
-//     "collided world"
-//     1                            the format's version
-//     {world, dim, tolerance, history, durable, revision?, tick?}
-//     {op: "define", name, shape}  for each named shape
-//     {op: "put", body, ...}       for each body
-//     uint32, always in 5 bytes    the CRC-32 of all that comes before
-//
-// The ops are the protocol's, so any MessagePack library reads the file, and the server checks what it is sent.
+// Export files: a world as the protocol's ops, between a header and a checksum. docs/durability.md has the format.
 #pragma once
 
 #include "tools/remote/remote.h"
 
 #define ARCHIVE_SIGNATURE "collided world"
-enum { ARCHIVE_VERSION = 1 };
+enum { ARCHIVE_VERSION = 2 };
 
-typedef struct {
-    uint64_t bodies, shapes;
-} archive_counts;
+// Between these two, pack the header and the ops.
+void archive_begin(packer *out);
+void archive_end(packer *out);
 
-// Reads a world as of one moment. Others may go on writing to it.
-bool archive_export(collided_client *client, const char *world, packer *out, archive_counts *counts,
-                    collided_error *error);
+// The file takes the place of an older one only when it is whole and on disk. Only its owner may read it.
+// "-" is standard output. Sets errno if it fails.
+bool archive_save(const char *path, const packer *bytes);
 
 // Whether a file that starts with these bytes is an archive.
 bool archive_recognise(const void *bytes, size_t size);

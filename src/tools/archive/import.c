@@ -38,10 +38,11 @@ bool archive_open(const void *bytes, size_t size, archive *out, collided_error *
         return fail_damaged(error, "it is cut short");
     unsigned version = (unsigned char)*at++;
     if (version > ARCHIVE_VERSION && version < 0x80)
-        return remote_error(error, "bad_request",
-                            "the file has format version %u, and this program reads version %d: use a newer collided",
-                            version, ARCHIVE_VERSION);
-    if (version != ARCHIVE_VERSION || !checksum_matches(bytes, size))
+        return remote_error(
+            error, "bad_request",
+            "the file has format version %u, and this program reads up to version %d: use a newer collided", version,
+            ARCHIVE_VERSION);
+    if (!version || version > ARCHIVE_VERSION || !checksum_matches(bytes, size))
         return fail_damaged(error, "it was cut short or changed, and fails its checksum");
 
     end -= CHECKSUM_BYTES;
@@ -70,7 +71,9 @@ static const char *measure(const char *start, const char *end, size_t bytes, siz
         if (at > start && (size_t)(next - start) > bytes)
             break;
         ++*count;
-        at = object_is(name, "define") || object_is(name, "put") ? next : NULL;
+        bool builds = object_is(name, "define") || object_is(name, "put") || object_is(name, "set") ||
+                      object_is(name, "undefine");
+        at = builds ? next : NULL;
     }
     msgpack_unpacked_destroy(&op);
     return at;
@@ -87,7 +90,7 @@ bool archive_send(const archive *a, collided_client *client, const char *world, 
         size_t count = 0;
         const char *stop = measure(at, a->end, bytes, &count);
         if (!stop) {
-            good = fail_damaged(error, "it holds something that is neither a define nor a put");
+            good = fail_damaged(error, "it holds something other than ops that build a world");
             break;
         }
         pack_reset(&params);

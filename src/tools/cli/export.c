@@ -2,66 +2,32 @@
 #include "tools/cli/commands.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const char details[] =
     "The file holds the world's settings, named shapes and bodies as of one moment, also while others write to it. "
-    "It takes the place of an older file only once it is whole and on disk. Read it back with collided import.\n\n"
+    "It takes the place of an older file only once it is whole and on disk, and only its owner may read it. Read it "
+    "back with collided import.\n\n"
     "  collided export arena.collided --world arena\n"
     "  collided import arena.collided --world arena";
 
-static bool write_all(FILE *file, const packer *bytes) {
-    return fwrite(bytes->data, 1, bytes->size, file) == bytes->size && fflush(file) == 0;
-}
-
-static bool write_file(const char *path, const char *mode, const packer *bytes, bool sync) {
-    FILE *file = fopen(path, mode);
-    if (!file)
-        return false;
-    bool written = write_all(file, bytes) && (!sync || fsync(fileno(file)) == 0);
-    int cause = errno;
-    if (fclose(file) != 0)
-        return false;
-    errno = cause;
-    return written;
-}
-
-static void sync_folder(char *path) {
-    int folder = open(dirname(path), O_RDONLY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
+static void print_summary(const packer *file) {
+    uint64_t bodies = 0, shapes = 0;
+    archive a;
+    msgpack_unpacked op;
+    msgpack_unpacked_init(&op);
+    for (bool open = archive_open(file->data, file->size, &a, &(collided_error){0});
+         open && archive_next(&a.ops, a.end, &op);) {
+        const msgpack_object *kind = object_get(&op.data, "op");
+        bodies += object_is(kind, "put");
+        shapes += object_is(kind, "define");
+        shapes -= object_is(kind, "undefine");
     }
-}
-
-static bool save(const char *path, const packer *bytes) {
-    struct stat old;
-    if (strcmp(path, "-") == 0)
-        return write_all(stdout, bytes);
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) // A pipe or a device must not be renamed over.
-        return write_file(path, "wb", bytes, false);
-    char resolved[PATH_MAX], draft[PATH_MAX + 32];
-    if (exists && realpath(path, resolved))
-        path = resolved;
-    snprintf(draft, sizeof draft, "%s.%d.part", path, (int)getpid());
-    if (exists)
-        umask(~old.st_mode & 0777);
-    if (write_file(draft, "wbx", bytes, true) && rename(draft, path) == 0) {
-        sync_folder(draft);
-        return true;
-    }
-    int cause = errno;
-    unlink(draft);
-    errno = cause;
-    return false;
+    msgpack_unpacked_destroy(&op);
+    printf("exported %" PRIu64 " %s and %" PRIu64 " named %s, %zu bytes\n", bodies, bodies == 1 ? "body" : "bodies",
+           shapes, shapes == 1 ? "shape" : "shapes", file->size);
 }
 
 int export_main(int argc, char **argv) {
@@ -79,19 +45,18 @@ int export_main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN);
 
     collided_error error;
-    packer bytes = {0};
-    archive_counts counts;
+    packer file = {0};
     collided_client *client = remote_connect(&remote, &error);
+    collided_world *source = client ? collided_world_open(client, world, &error) : NULL;
     int status = EXIT_SUCCESS;
-    if (!client || !archive_export(client, world, &bytes, &counts, &error))
+    if (!source || !(file.data = collided_world_export(source, &file.size, &error)))
         status = remote_fail("export", &error);
-    else if (!save(path, &bytes))
+    else if (!archive_save(path, &file))
         status = command_fail("export", "cannot write %s: %s", path, strerror(errno));
     else if (strcmp(path, "-") != 0)
-        printf("exported %" PRIu64 " %s and %" PRIu64 " named %s, %zu bytes\n", counts.bodies,
-               counts.bodies == 1 ? "body" : "bodies", counts.shapes, counts.shapes == 1 ? "shape" : "shapes",
-               bytes.size);
+        print_summary(&file);
+    collided_world_free(source);
     collided_close(client);
-    pack_free(&bytes);
+    free(file.data);
     return status;
 }

@@ -17,10 +17,12 @@
 #include "server/net/supervisor.h"
 #include "server/storage/disk.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/preload.h"
 
 typedef struct {
     const char *listen, *http, *token_file, *read_token_file;
     const char *data, *cluster, *advertise;
+    flag_list loads;
     const char *record;
     int64_t record_bytes;
     bool insecure;
@@ -82,6 +84,9 @@ static void check_storage(const command_line *command, const serve_options *o) {
         flags_reject(command, "--data: a node of a cluster keeps its durable worlds in PostgreSQL");
     if (o->cluster && !cluster_check_url(o->cluster, &why))
         flags_reject(command, "--cluster: %s", why.message);
+    if (o->cluster && o->loads.count)
+        flags_reject(command, "--load: a cluster's worlds outlive its nodes; load them once, with collided import");
+    preload_check(command, &o->loads);
     if (o->advertise && !o->cluster)
         flags_reject(command, "--advertise needs --cluster");
     if (o->advertise && !is_reachable_address(o->advertise))
@@ -111,6 +116,7 @@ static void read_options(int argc, char **argv, serve_options *o) {
         {"simd", "NAME", "The instruction set. All give the same answers.", .text = &simd,
          .choices = "auto|baseline|avx2|avx512"},
         {"data", "DIR", "Where to keep durable worlds.", .text = &o->data},
+        {"load", "NAME=FILE", "Make that world from an export file at start. May be repeated.", .list = &o->loads},
         {"cluster", "POSTGRES_URL", "Be one node of a cluster, which keeps its durable worlds in this database.",
          .text = &o->cluster},
         {"advertise", "HOST:PORT", "Where clients reach this node of a cluster. By default, where it listens.",
@@ -256,7 +262,7 @@ static void hand_over(void *context) {
 static bool open_storage(serving *self, failure *why) {
     serve_options *o = &self->options;
     if (!o->cluster)
-        return !o->data || disk_open(self->service, o->data, why);
+        return (!o->data || disk_open(self->service, o->data, why)) && preload_worlds(self->service, &o->loads, why);
     const char *address = o->advertise ? o->advertise : self->listener.address;
     if (!is_reachable_address(address))
         return fail(why, ERROR_BAD_REQUEST, "--advertise is needed: clients cannot connect to %s", address);

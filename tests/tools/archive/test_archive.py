@@ -153,9 +153,9 @@ class Archive(unittest.TestCase):
             (good[:-100], "checksum"),
             (good[:500] + bytes([good[500] ^ 1]) + good[501:], "checksum"),
             (good.replace(b"\n", b"\r\n"), "checksum"),
-            (sealed("collided world", 2, {}), "version 2"),
+            (sealed("collided world", 3, {}), "version 3"),
             (sealed("collided world", 1, []), "header"),
-            (sealed(*start, {"op": "commit", "tick": 1}), "neither a define nor a put"),
+            (sealed(*start, {"op": "commit", "tick": 1}), "ops that build a world"),
             (sealed(*start, balls(1, 1), {"op": "put", "body": 2, "shape": "unknown"}), "unknown"),
         ):
             self.file.write_bytes(data)

@@ -156,6 +156,12 @@ schema.OPS = {
     count = false,
     row = {},
   },
+  export = {
+    writes = false,
+    dry = false,
+    count = false,
+    row = {},
+  },
 }
 
 ---@class collided.RayOp
@@ -293,6 +299,9 @@ schema.OPS = {
 ---@field after? string
 ---@field limit? integer
 
+---@class collided.ExportOp
+---@field cursor? string
+
 ---@class collided.BatchOps
 ---@field ray fun(self: collided.Batch, op: collided.RayOp): collided.Handle
 ---@field sweep fun(self: collided.Batch, op: collided.SweepOp): collided.Handle
@@ -308,5 +317,6 @@ schema.OPS = {
 ---@field get fun(self: collided.Batch, op: collided.GetOp): collided.Handle
 ---@field scan fun(self: collided.Batch, op: collided.ScanOp?): collided.Handle
 ---@field shapes fun(self: collided.Batch, op: collided.ShapesOp?): collided.Handle
+---@field export fun(self: collided.Batch, op: collided.ExportOp?): collided.Handle
 
 return schema

@@ -295,6 +295,10 @@ export interface ShapesOp {
   limit?: number;
 }
 
+export interface ExportOp {
+  cursor?: string;
+}
+
 export type ColumnKey =
   | "from"
   | "to"

@@ -154,5 +154,11 @@ OPS.set("shapes", {
   count: false,
   row: [],
 });
+OPS.set("export", {
+  writes: false,
+  dry: false,
+  count: false,
+  row: [],
+});
 
 export const RESPONSES = ["slide", "touch", "cross", "bounce"];

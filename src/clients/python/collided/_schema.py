@@ -95,6 +95,7 @@ OPS = {
     "get": OpForm(False, False, False, []),
     "scan": OpForm(False, False, False, []),
     "shapes": OpForm(False, False, False, []),
+    "export": OpForm(False, False, False, []),
 }
 
 
@@ -218,6 +219,10 @@ class ScanOptions(TypedDict, total=False):
 class ShapesOptions(TypedDict, total=False):
     after: str
     limit: int
+
+
+class ExportOptions(TypedDict, total=False):
+    cursor: str
 
 
 class Hit(TypedDict):
