@@ -20,7 +20,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Answers are the same on every processor only while no multiply-add is fused.
 add_compile_options(-ffp-contract=off -fno-math-errno)
-add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla)
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 add_compile_definitions(_GNU_SOURCE COLLIDED_VERSION="${PROJECT_VERSION}")
 if(COLLIDED_WERROR)
   add_compile_options(-Werror)
@@ -62,6 +63,8 @@ add_subdirectory(src/clients/c)
 if(NOT COLLIDED_SERVER)
   return()
 endif()
+
+enable_language(CXX) # For the importer's one call into Draco.
 
 file(GLOB folders CONFIGURE_DEPENDS src/common/*/CMakeLists.txt src/server/*/CMakeLists.txt
      src/tools/*/CMakeLists.txt)

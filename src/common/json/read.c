@@ -2,6 +2,9 @@
 // container's size before its values, so there are two passes: one counts, and one packs.
 #include "common/json/json.h"
 
+#include "common/json/base64.h"
+
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,44 +98,15 @@ static int count_close(void *context) {
 
 // Packing
 
-static int base64_digit(char c) {
-    if (c >= 'A' && c <= 'Z')
-        return c - 'A';
-    if (c >= 'a' && c <= 'z')
-        return c - 'a' + 26;
-    if (c >= '0' && c <= '9')
-        return c - '0' + 52;
-    return c == '+' || c == '-' ? 62 : c == '/' || c == '_' ? 63 : -1;
-}
-
 // Returns NULL, or what went wrong.
 static const char *pack_base64(const char *text, size_t length, msgpack_packer *out) {
-    for (int padding = 0; padding < 2 && length > 0 && text[length - 1] == '='; padding++)
-        length--;
-    if (length % 4 == 1)
-        return not_base64;
-    if (msgpack_pack_bin(out, length * 3 / 4) != 0)
-        return no_memory;
-
-    char bytes[768];
-    size_t count = 0;
-    for (size_t i = 0, bits = 0, held = 0; i < length; i++) {
-        int digit = base64_digit(text[i]);
-        if (digit < 0)
-            return not_base64;
-        held = (held << 6 | (size_t)digit) & 0xffff;
-        bits += 6;
-        if (bits >= 8) {
-            bits -= 8;
-            bytes[count++] = (char)(held >> bits);
-        }
-        if (count == sizeof bytes || i + 1 == length) {
-            if (count && msgpack_pack_bin_body(out, bytes, count) != 0)
-                return no_memory;
-            count = 0;
-        }
-    }
-    return NULL;
+    size_t size;
+    char *bytes = base64_decode(text, length, &size);
+    if (!bytes)
+        return errno == ENOMEM ? no_memory : not_base64;
+    int status = msgpack_pack_bin_with_body(out, bytes, size);
+    free(bytes);
+    return status ? no_memory : NULL;
 }
 
 // `status` is msgpack-c's, for a value that is not a string.

@@ -65,6 +65,8 @@ static void match_case(char *path, char *name) {
 }
 
 char *file_read_reference(level *l, const char *referrer, const char *reference, blob *out) {
+    if (l->loader)
+        return l->loader(l, referrer, reference, out);
     const char *slash = strrchr(referrer, '/');
     int folder = slash && reference[0] != '/' ? (int)(slash + 1 - referrer) : 0;
     char *path = heap_print("%.*s%s", folder, referrer, reference);
@@ -87,12 +89,17 @@ char *file_read_reference(level *l, const char *referrer, const char *reference,
 
 bool file_as_text(level *l, const char *path, blob *file) {
     return text_normalise(file) ||
-           level_fail(l, "%s: expected text, but byte %zu is a zero", path, strlen(file->data) + 1);
+           level_fail(l, "%s: expected text in UTF-8, Latin-1, or UTF-16 with a BOM, but byte %zu is a zero", path,
+                      strlen(file->data) + 1);
 }
 
 json_t *file_as_json(level *l, const char *path, blob text) {
+    // Jansson takes no NUL in a key, and a name with one would be cut short. U+FFFD takes as many bytes to write.
+    for (size_t i = 0; i + 6 <= text.size; i += text.data[i] == '\\' ? 2 : 1)
+        if (text.data[i] == '\\' && memcmp(text.data + i + 1, "u0000", 5) == 0)
+            memcpy(text.data + i + 2, (char[]){'F', 'F', 'F', 'D'}, 4);
     json_error_t error;
-    json_t *root = json_loadb(text.data, text.size, 0, &error);
+    json_t *root = json_loadb(text.data, text.size, JSON_DECODE_INT_AS_REAL, &error);
     if (!root)
         level_fail(l, "%s:%d:%d: not valid JSON: %s", path, error.line, error.column, error.text);
     return root;

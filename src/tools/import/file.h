@@ -13,5 +13,6 @@ char *file_read_reference(level *l, const char *referrer, const char *reference,
 
 // Normalises a text file in place; see text_normalise.
 bool file_as_text(level *l, const char *path, blob *file);
-// NULL after a failure that gives the line and column.
+// Every number is read as a real, so that 36.0 is 36 and no integer is too long. May change the text. NULL after a
+// failure that gives the line and column.
 json_t *file_as_json(level *l, const char *path, blob text);

@@ -4,7 +4,13 @@
 #include "tools/import/level.h"
 #include "tools/import/text.h"
 
-typedef enum { FORMAT_SCENE = 1, FORMAT_HEIGHTMAP = 2, FORMAT_TILED = 4, FORMAT_EXPORT = 8 } format_family;
+typedef enum {
+    FORMAT_SCENE = 1,
+    FORMAT_HEIGHTMAP = 2,
+    FORMAT_TILED = 4,
+    FORMAT_LDTK = 8,
+    FORMAT_EXPORT = 16
+} format_family;
 
 typedef struct {
     const char *extension;
@@ -19,8 +25,10 @@ bool format_read(level *l, const level_format *format);
 bool obj_read(level *l, blob *file);
 bool gltf_read(level *l, blob *file);
 bool fbx_read(level *l, blob *file);
+bool collada_read(level *l, blob *file);
 bool stl_read(level *l, blob *file);
 bool ply_read(level *l, blob *file);
 bool png_heightmap_read(level *l, blob *file);
 bool raw_heightmap_read(level *l, blob *file);
 bool tiled_read(level *l, blob *file);
+bool ldtk_read(level *l, blob *file);

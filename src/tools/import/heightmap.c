@@ -1,4 +1,5 @@
 // Heightmaps, in PNG and RAW. The first row of the file lies at z = 0.
+#include "tools/import/bytes.h"
 #include "tools/import/formats.h"
 #include "tools/import/heap.h"
 #include "tools/import/progress.h"
@@ -17,10 +18,7 @@ static const sample_type u8 = {"u8", 1, false, 255}, u16 = {"u16", 2, false, 655
                          f32 = {"f32", 4, false, 1};
 
 static double sample_at(const sample_type *type, const char *bytes) {
-    uint32_t bits = bytes_integer(bytes, type->width, type->big_endian);
-    float real;
-    memcpy(&real, &bits, sizeof real);
-    return type == &f32 ? (double)real : (double)bits;
+    return bytes_number(bytes, type->width, type == &f32 ? 'f' : 'u', type->big_endian);
 }
 
 static bool check_size(level *l, size_t columns, size_t rows) {
@@ -51,7 +49,7 @@ static bool add_terrain(level *l, const char *samples, const sample_type *type, 
         level_warn(l, "white stands for a height of %g; --height sets another", white);
     const char *slash = strrchr(l->path, '/'), *name = level_keep(l, slash ? slash + 1 : l->path);
     level_body body = {.shape = level_add_shape(l, shape), .source.name = name};
-    body.layers = level_choose(l, rules_start(l->rules), name).layers;
+    body.layers = level_choose(l, rules_start(l->rules), name, NULL).layers;
     l->triangles = 2 * (rows - 1) * (columns - 1);
     return level_add_body(l, body) && level_check_solid(l, "name");
 }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_WARNINGS = 50, MOST_NAMES_LISTED = 40 };
+enum { MOST_WARNINGS = 50 };
 
 static const bounds nowhere = {{{INFINITY, INFINITY, INFINITY}}, {{-INFINITY, -INFINITY, -INFINITY}}};
 
@@ -16,6 +16,16 @@ void level_init(level *l, const char *path, level_rules *rules) {
     l->warnings = json_array();
     l->texts = json_array();
     l->names = json_object();
+    l->material_numbers = json_object();
+    HEAP_RESERVE(l->materials, l->material_capacity, 1);
+    l->materials[l->material_count++] = (level_material){0};
+}
+
+level_shape level_hull(const vec *points, uint32_t count) {
+    return (level_shape){.form = FORM_HULLS,
+                         .points = heap_copy(points, count * sizeof *points),
+                         .ends = heap_copy(&count, sizeof count),
+                         .hull_count = 1};
 }
 
 void level_shape_free(level_shape *shape) {
@@ -23,6 +33,7 @@ void level_shape_free(level_shape *shape) {
     free(shape->ends);
     free(shape->vertices);
     free(shape->indices);
+    free(shape->materials);
     free(shape->heights);
 }
 
@@ -31,7 +42,9 @@ void level_free(level *l) {
         level_shape_free(&l->shapes[i]);
     free(l->shapes);
     free(l->bodies);
+    free(l->materials);
     free(l->error);
+    json_decref(l->material_numbers);
     json_decref(l->warnings);
     json_decref(l->texts);
     json_decref(l->names);
@@ -65,40 +78,15 @@ void level_warn(level *l, const char *format, ...) {
 const char *level_keep(level *l, const char *text) {
     if (!text || !*text)
         return NULL;
-    char *valid = text_utf8(text, strlen(text), NULL);
+    char *valid = text_utf8(text);
     json_t *kept = json_string(valid);
     free(valid);
     json_array_append_new(l->texts, kept);
     return json_string_value(kept);
 }
 
-level_choice level_choose(level *l, level_choice outer, const char *name) {
-    if (name && json_object_size(l->names) <= MOST_NAMES_LISTED)
-        json_object_set_new(l->names, name, json_null());
-    return rules_choose(l->rules, outer, name);
-}
-
-bool level_check_solid(level *l, const char *things) {
-    const char *unused = rules_unused(l->rules);
-    if (l->failed || (!unused && l->body_count > 0))
-        return !l->failed;
-    char list[2048] = "none";
-    size_t used = 0, count = 0;
-    for (void *at = json_object_iter(l->names); at && used < sizeof list; at = json_object_iter_next(l->names, at)) {
-        const char *name = json_object_iter_key(at);
-        used += (size_t)(count++ == MOST_NAMES_LISTED
-                             ? snprintf(list + used, sizeof list - used, " and more")
-                             : snprintf(list + used, sizeof list - used, "%s\"%s\"", used ? ", " : "", name));
-    }
-    if (unused)
-        return level_fail(l, "%s: nothing is named \"%s\". Its %s: %s", l->path, unused, things, list);
-    return level_fail(l, "%s: nothing is solid. Its %s: %s%s", l->path, things, list,
-                      l->rules->all_solid ? "" : ". Choose with --solid NAME, or use --all-solid");
-}
-
-static bounds bounds_with(bounds b, vec point, double radius) {
-    vec margin = vec_of(radius, radius, 0); // Only 2D shapes are round.
-    return bounds_union(b, (bounds){vec_sub(point, margin), vec_add(point, margin)});
+static bounds bounds_with(bounds b, vec point) {
+    return bounds_union(b, (bounds){point, point});
 }
 
 vec level_body_point(const level *l, const level_body *body, vec point) {
@@ -120,7 +108,7 @@ static bounds placed_box(const level *l, const level_body *body, bounds box) {
     for (int i = 0; i < 8; i++) {
         vec corner =
             vec_of((i & 1 ? box.high : box.low).x, (i & 2 ? box.high : box.low).y, (i & 4 ? box.high : box.low).z);
-        all = bounds_with(all, level_body_point(l, body, corner), 0);
+        all = bounds_with(all, level_body_point(l, body, corner));
     }
     return all;
 }
@@ -133,22 +121,24 @@ static bounds placed_shape(const level *l, const level_body *body, const level_s
     case FORM_CIRCLE:
     case FORM_CAPSULE: {
         double radius = shape->radius * (body->scale != 0 ? body->scale : 1);
-        all = bounds_with(all, level_body_point(l, body, shape->a), radius);
-        return bounds_with(all, level_body_point(l, body, shape->b), radius);
+        vec margin = vec_of(radius, radius, l->dim == 3 ? radius : 0);
+        all = bounds_with(all, level_body_point(l, body, shape->a));
+        all = bounds_with(all, level_body_point(l, body, shape->b));
+        return (bounds){vec_sub(all.low, margin), vec_add(all.high, margin)};
     }
     case FORM_HULLS:
         for (size_t i = 0; i < shape->ends[shape->hull_count - 1]; i++)
-            all = bounds_with(all, level_body_point(l, body, shape->points[i]), 0);
+            all = bounds_with(all, level_body_point(l, body, shape->points[i]));
         return all;
     case FORM_MESH:
         for (size_t i = 0; i < shape->vertex_count; i++) {
             const float *v = shape->vertices + i * (size_t)l->dim;
-            all = bounds_with(all, level_body_point(l, body, vec_of(v[0], v[1], l->dim == 3 ? v[2] : 0)), 0);
+            all = bounds_with(all, level_body_point(l, body, vec_of(v[0], v[1], l->dim == 3 ? v[2] : 0)));
         }
         return all;
     case FORM_HEIGHTFIELD:
         for (size_t i = 0; i < shape->rows * shape->columns; i++)
-            all = bounds_with(all, vec_of(0, shape->heights[i], 0), 0);
+            all = bounds_with(all, vec_of(0, shape->heights[i], 0));
         all.high.x = (double)(shape->columns - 1) * shape->cell[0];
         all.high.z = (double)(shape->rows - 1) * shape->cell[1];
         return placed_box(l, body, all);
@@ -157,6 +147,8 @@ static bounds placed_shape(const level *l, const level_body *body, const level_s
 }
 
 size_t level_add_shape(level *l, level_shape shape) {
+    for (size_t i = 0; shape.materials && i < shape.index_count / 3; i++)
+        l->materials[shape.materials[i]].used = true;
     shape.extent = placed_shape(l, &(level_body){0}, &shape);
     HEAP_RESERVE(l->shapes, l->shape_capacity, l->shape_count + 1);
     l->shapes[l->shape_count] = shape;
@@ -170,9 +162,14 @@ static bool in_range(bounds b) {
     return true;
 }
 
+bool level_has_room(level *l, size_t bodies) {
+    return l->body_count + bodies <= LEVEL_MAX_BODIES ||
+           level_fail(l, "%s: makes more than the limit of %d bodies", l->path, LEVEL_MAX_BODIES);
+}
+
 bool level_add_body(level *l, level_body body) {
-    if (l->body_count == LEVEL_MAX_BODIES)
-        return level_fail(l, "%s: makes more than the limit of %d bodies", l->path, LEVEL_MAX_BODIES);
+    if (!level_has_room(l, 1))
+        return false;
     level_shape *shape = &l->shapes[body.shape];
     // Most copies of a mesh lie well inside the level, and their vertices need not be looked at.
     bounds grown = bounds_union(l->extent, placed_box(l, &body, shape->extent));
@@ -185,6 +182,7 @@ bool level_add_body(level *l, level_body body) {
     }
     l->extent = grown;
     shape->uses++;
+    l->materials[body.material].used = true;
     HEAP_RESERVE(l->bodies, l->body_capacity, l->body_count + 1);
     l->bodies[l->body_count++] = body;
     return true;

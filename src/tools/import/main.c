@@ -17,7 +17,7 @@ static int send_level(const import_options *options, level *l) {
         stage staged;
         stage_target target = options->target;
         target.dim = l->dim;
-        sent = stage_open(&staged, client, target, &error) && level_upload(l, &staged, &error) &&
+        sent = stage_open(&staged, client, target, &error) && level_upload(l, &staged.sink, &error) &&
                stage_publish(&staged, &error);
         stage_close(&staged);
         collided_close(client);

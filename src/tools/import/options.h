@@ -8,7 +8,7 @@ typedef struct {
     const char *path;
     stage_target target;
     remote_flags remote;
-    bool json, dry_run, not_durable;
+    bool json, dry_run, not_durable, triggers_given;
     level_rules rules; // The caller frees them.
 } import_options;
 

@@ -50,7 +50,8 @@ static int send_archive(const import_options *options, const archive *a) {
     stage staged;
     bool sent = stage_open(&staged, client, target, &error);
     // A value takes a byte at least.
-    size_t message_bytes = staged.values < staged.message_bytes ? staged.values : staged.message_bytes;
+    size_t message_bytes =
+        staged.sink.values < staged.sink.message_bytes ? staged.sink.values : staged.sink.message_bytes;
     sent = sent && archive_send(a, client, staged.name, message_bytes, &error) && stage_publish(&staged, &error);
     stage_close(&staged);
     collided_close(client);

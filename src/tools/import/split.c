@@ -20,7 +20,8 @@ static void add_piece(level *l, piece_list *pieces, level_shape shape, vec shift
 }
 
 static size_t array_bytes(const level *l, const level_shape *shape) {
-    return 4 * (shape->vertex_count * (size_t)l->dim + shape->index_count + shape->rows * shape->columns);
+    return 4 * (shape->vertex_count * (size_t)l->dim + shape->index_count + shape->rows * shape->columns) +
+           (shape->materials ? 2 * (shape->index_count / 3) : 0);
 }
 
 // The pieces have the same pose and the same vertices along their seams, so they are as tight as the whole.
@@ -30,8 +31,9 @@ static void split_mesh(level *l, level_shape whole, size_t bytes, piece_list *pi
     memset(renumbered, 0xFF, whole.vertex_count * sizeof *renumbered);
     for (size_t at = 0; at < whole.index_count;) {
         level_shape part = {.form = FORM_MESH, .vertices = heap_alloc(bytes), .indices = heap_alloc(bytes)};
-        size_t first = at;
-        while (at < whole.index_count && (at % dim != 0 || array_bytes(l, &part) + 4 * dim * (dim + 1) <= bytes)) {
+        part.materials = whole.materials ? heap_alloc(bytes) : NULL;
+        size_t first = at, most_added = 4 * dim * (dim + 1) + (whole.materials ? 2 : 0); // By one triangle or segment.
+        while (at < whole.index_count && (at % dim != 0 || array_bytes(l, &part) + most_added <= bytes)) {
             uint32_t vertex = whole.indices[at++];
             if (renumbered[vertex] == UINT32_MAX) {
                 memcpy(part.vertices + dim * part.vertex_count, whole.vertices + dim * vertex, dim * sizeof(float));
@@ -39,6 +41,8 @@ static void split_mesh(level *l, level_shape whole, size_t bytes, piece_list *pi
             }
             part.indices[part.index_count++] = renumbered[vertex];
         }
+        if (whole.materials)
+            memcpy(part.materials, whole.materials + first / 3, (at - first) / 3 * sizeof *part.materials);
         for (size_t i = first; i < at; i++)
             renumbered[whole.indices[i]] = UINT32_MAX;
         add_piece(l, pieces, part, vec_of(0, 0, 0));

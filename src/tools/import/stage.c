@@ -54,14 +54,23 @@ static bool check_target(stage *s, collided_error *error) {
     return true;
 }
 
+static bool send_ops(op_sink *sink, const packer *ops, size_t count, collided_error *error) {
+    stage *s = (stage *)sink;
+    packer params = {.failed = ops->failed};
+    open_map map = params_for(&params, s->name);
+    pack_array(pack_key(&map, "ops"), count);
+    pack_bytes(&params, ops->data, ops->size);
+    return call(s, "batch", &params, error);
+}
+
 bool stage_open(stage *s, collided_client *client, stage_target target, collided_error *error) {
-    *s = (stage){.client = client, .target = target};
+    *s = (stage){.sink = {.name = "server", .send = send_ops}, .client = client, .target = target};
     if (!remote_call(client, "hello", NULL, &s->reply, error))
         return false;
     const msgpack_object *limits = object_get(s->reply.result, "limits");
-    s->message_bytes = object_uint(object_get(limits, "message_bytes"));
-    s->values = object_uint(object_get(limits, "values"));
-    s->rows = object_uint(object_get(limits, "rows"));
+    s->sink.message_bytes = object_uint(object_get(limits, "message_bytes"));
+    s->sink.values = object_uint(object_get(limits, "values"));
+    s->sink.rows = object_uint(object_get(limits, "rows"));
     uint64_t random;
     if (getrandom(&random, sizeof random, 0) != sizeof random)
         return remote_error(error, "", "cannot get random bytes: %s", strerror(errno));
@@ -81,14 +90,6 @@ bool stage_open(stage *s, collided_client *client, stage_target target, collided
         pack_number(pack_key(&map, "tolerance"), s->target.tolerance);
     s->created = call(s, "create", &params, error);
     return s->created;
-}
-
-bool stage_send(stage *s, const packer *ops, size_t count, collided_error *error) {
-    packer params = {.failed = ops->failed};
-    open_map map = params_for(&params, s->name);
-    pack_array(pack_key(&map, "ops"), count);
-    pack_bytes(&params, ops->data, ops->size);
-    return call(s, "batch", &params, error);
 }
 
 bool stage_publish(stage *s, collided_error *error) {

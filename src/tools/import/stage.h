@@ -4,7 +4,7 @@
 // one step. stage_close drops it; if this program dies first, its ttl does.
 #pragma once
 
-#include "tools/remote/remote.h"
+#include "tools/import/upload.h"
 
 typedef struct {
     const char *world;
@@ -17,17 +17,15 @@ typedef struct {
 } stage_target;
 
 typedef struct {
+    op_sink sink; // To the scratch world, with the server's limits.
     collided_client *client;
     stage_target target;
     char name[32];
     bool created;
-    size_t message_bytes, values, rows; // The server's limits.
     remote_reply reply;
 } stage;
 
 // Call stage_close whatever this returns. From here on Ctrl-C makes the next call fail instead of ending the program.
 bool stage_open(stage *s, collided_client *client, stage_target target, collided_error *error);
-// Runs `count` packed ops in the scratch world.
-bool stage_send(stage *s, const packer *ops, size_t count, collided_error *error);
 bool stage_publish(stage *s, collided_error *error);
 void stage_close(stage *s);

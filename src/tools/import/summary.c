@@ -19,6 +19,44 @@ static void print_vector(const char *before, vec v, int dim) {
         printf("%s%.7g", i ? ", " : before, v.axis[i] + 0.0);
 }
 
+// Counts by key, in the order in which the keys are first met.
+static void count_body(json_t *counts, const char *key) {
+    json_t *count = json_object_get(counts, key);
+    if (count)
+        json_integer_set(count, json_integer_value(count) + 1);
+    else
+        json_object_set_new(counts, key, json_integer(1));
+}
+
+static json_t *count_by_bits(const level *l) {
+    json_t *counts = json_object();
+    char bits[16];
+    for (size_t i = 0; i < l->body_count; i++) {
+        (void)snprintf(bits, sizeof bits, "%u", l->bodies[i].layers);
+        count_body(counts, bits);
+    }
+    return counts;
+}
+
+static json_t *count_by_map_layer(const level *l) {
+    json_t *counts = json_object();
+    for (size_t i = 0; l->dim == 2 && i < l->body_count; i++)
+        count_body(counts, l->bodies[i].source.layer ? l->bodies[i].source.layer : "");
+    return counts;
+}
+
+// Frees the counts.
+static void print_counts(const char *heading, const char *quote, json_t *counts) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(counts, key, value) {
+        json_int_t count = json_integer_value(value);
+        print_line("  %-10s %s%s%s: %lld %s", heading, quote, key, quote, count, count == 1 ? "body" : "bodies");
+        heading = "";
+    }
+    json_decref(counts);
+}
+
 void summary_print(const level *l, const char *world) {
     for (size_t i = 0; i < json_array_size(l->warnings); i++)
         (void)fprintf(stderr, "collided import: warning: %s\n", json_string_value(json_array_get(l->warnings, i)));
@@ -34,6 +72,13 @@ void summary_print(const level *l, const char *world) {
     print_vector("  bounds     (", l->extent.low, l->dim);
     print_vector(") to (", l->extent.high, l->dim);
     puts(")");
+    print_counts("map layers", "\"", count_by_map_layer(l));
+    print_counts("layers", "", count_by_bits(l));
+    if (l->triggers > 0)
+        printf("  triggers   %zu, on layers %u\n", l->triggers, l->rules->trigger_layers);
+    for (size_t i = 1, listed = 0; i < l->material_count; i++)
+        if (l->materials[i].used)
+            print_line("  %-10s %zu: \"%s\"", listed++ ? "" : "materials", i, l->materials[i].name);
 }
 
 static json_t *vector_json(vec v, int dim) {
@@ -45,8 +90,8 @@ static json_t *vector_json(vec v, int dim) {
 
 static json_t *source_json(const level *l, size_t index) {
     const level_source *source = &l->bodies[index].source;
-    json_t *json = json_pack("{sIss*ss*}", "body", LEVEL_FIRST_BODY + (json_int_t)index, "layer", source->layer, "name",
-                             source->name);
+    json_t *json = json_pack("{sIss*ss*ss*ss*}", "body", LEVEL_FIRST_BODY + (json_int_t)index, "level", source->level,
+                             "layer", source->layer, "name", source->name, "iid", source->iid);
     if (source->object)
         json_object_set_new(json, "object", json_integer(source->object));
     if (source->width)
@@ -62,7 +107,16 @@ void summary_print_json(const level *l, const char *world) {
     if (l->dim == 2) {
         json_object_set_new(head, "filled_cells", json_integer((json_int_t)l->filled_cells));
         json_object_set_new(head, "objects", json_integer((json_int_t)l->objects));
+        json_object_set_new(head, "map_layers", count_by_map_layer(l));
     }
+    json_object_set_new(head, "layers", count_by_bits(l));
+    if (l->triggers > 0)
+        json_object_set_new(head, "trigger_layers", json_integer(l->rules->trigger_layers));
+    json_t *materials = json_object();
+    for (size_t i = 1; i < l->material_count; i++)
+        if (l->materials[i].used)
+            json_object_set_new(materials, l->materials[i].name, json_integer((json_int_t)i));
+    json_object_set_new(head, "materials", materials);
     // The sources are written one by one, as there may be millions.
     putchar('{');
     json_dumpf(head, stdout, JSON_EMBED);

@@ -23,11 +23,8 @@ static affine placement_of(const msgpack_object *map, int dim) {
     double half_angle = object_number(turn) / 2, size = scale ? object_number(scale) : 1;
     vec axis = dim == 2 ? vec_of(0, 0, sin(half_angle)) : vector_of(turn);
     double w = dim == 2 ? cos(half_angle) : object_number(object_at(turn, 3));
-    affine placed = affine_scaling(size, size, size);
-    for (int i = 0; i < 3; i++) {
-        vec across = vec_scale(vec_cross(axis, placed.axis[i]), 2);
-        placed.axis[i] = vec_add(vec_step(placed.axis[i], across, w), vec_cross(axis, across));
-    }
+    affine placed =
+        affine_compose(affine_quaternion((double[]){axis.x, axis.y, axis.z, w}), affine_scaling(size, size, size));
     placed.origin = vector_of(object_get(map, "position"));
     return placed;
 }

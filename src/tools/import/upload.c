@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 // ENVELOPE_BYTES covers all of a message but a shape's arrays. BATCH_BYTES keeps the progress bar moving.
-enum { ENVELOPE_BYTES = 768, LEAST_ROOM = 256, BATCH_BYTES = 1 << 20 };
+enum { ENVELOPE_BYTES = 768 + LEVEL_MAX_LABEL_BYTES, LEAST_ROOM = 256, BATCH_BYTES = 1 << 20 };
 
 static void pack_hull(packer *out, const level_shape *shape, size_t index, size_t dim) {
     size_t first = index ? shape->ends[index - 1] : 0;
@@ -47,6 +47,8 @@ static void pack_shape(packer *out, const level_shape *shape, size_t dim) {
     case FORM_MESH:
         pack_bin(pack_key(&map, "vertices"), shape->vertices, shape->vertex_count * dim * sizeof(float));
         pack_bin(pack_key(&map, "indices"), shape->indices, shape->index_count * sizeof(uint32_t));
+        if (shape->materials)
+            pack_bin(pack_key(&map, "materials"), shape->materials, shape->index_count / 3 * sizeof(uint16_t));
         break;
     case FORM_HEIGHTFIELD:
         pack_uint(pack_key(&map, "rows"), shape->rows);
@@ -75,6 +77,14 @@ static void pack_define(packer *out, const level *l, size_t index) {
     pack_shape(pack_key(&map, "shape"), &l->shapes[index], (size_t)l->dim);
 }
 
+// Tells tools such as the viewer that a map's y runs down the screen: a segment, used by no body, that points up.
+static void pack_up_direction(packer *out) {
+    open_map map = pack_open_map(out);
+    pack_text(pack_key(&map, "op"), "define");
+    pack_text(pack_key(&map, "name"), "level/up");
+    pack_shape(pack_key(&map, "shape"), &(level_shape){.form = FORM_CAPSULE, .b = vec_of(0, -1, 0)}, 2);
+}
+
 static void pack_put(packer *out, const level *l, size_t index) {
     const level_body *body = &l->bodies[index];
     const double *q = body->quaternion;
@@ -94,13 +104,19 @@ static void pack_put(packer *out, const level *l, size_t index) {
         pack_number(pack_key(&map, "scale"), body->scale);
     if (body->layers != 1)
         pack_uint(pack_key(&map, "layers"), body->layers);
+    if (body->material)
+        pack_uint(pack_key(&map, "material"), body->material);
+    char *label = level_label(&body->source);
+    if (*label)
+        pack_text(pack_key(&map, "label"), label);
+    free(label);
     if (body->one_way) // Up, in the body's own frame.
         pack_numbers(pack_key(&map, "one_way"), (double[]){0 - sin(body->angle), -cos(body->angle)}, 2);
 }
 
 typedef struct {
     level *level;
-    stage *stage;
+    op_sink *sink;
     packer ops, next;
     size_t *bodies; // For each op, the body that it is for.
     size_t count, capacity, most_bytes;
@@ -108,14 +124,14 @@ typedef struct {
 } sender;
 
 static bool flush(sender *s) {
-    if (s->count > 0 && !stage_send(s->stage, &s->ops, s->count, s->error)) {
+    if (s->count > 0 && !s->sink->send(s->sink, &s->ops, s->count, s->error)) {
         collided_error cause = *s->error;
         if (cause.op < 0 || (size_t)cause.op >= s->count)
             return false;
         const level_source *source = &s->level->bodies[s->bodies[cause.op]].source;
         const char *name = source->name ? source->name : source->layer;
-        return remote_error(s->error, cause.code, "%s: the server refused the body of \"%s\": %s", s->level->path,
-                            name ? name : "", cause.message);
+        return remote_error(s->error, cause.code, "%s: the %s refused the body of \"%s\": %s", s->level->path,
+                            s->sink->name, name ? name : "", cause.message);
     }
     pack_reset(&s->ops);
     s->count = 0;
@@ -123,7 +139,7 @@ static bool flush(sender *s) {
 }
 
 static bool queue_next(sender *s, size_t body) {
-    if ((s->ops.size + s->next.size > s->most_bytes || s->count == s->stage->rows) && !flush(s))
+    if ((s->ops.size + s->next.size > s->most_bytes || s->count == s->sink->rows) && !flush(s))
         return false;
     if (s->next.failed)
         heap_exhausted();
@@ -139,19 +155,23 @@ static size_t weight_of(const level_shape *shape) {
     return 16 + (shape->index_count + shape->rows * shape->columns) / shape->uses;
 }
 
-bool level_upload(level *l, stage *staged, collided_error *error) {
-    if (staged->message_bytes < ENVELOPE_BYTES + LEAST_ROOM)
+bool level_upload(level *l, op_sink *sink, collided_error *error) {
+    if (sink->message_bytes < ENVELOPE_BYTES + LEAST_ROOM)
         return remote_error(error, "too_large", "the server's limit of %zu bytes a message is too small to import with",
-                            staged->message_bytes);
-    size_t room = staged->message_bytes - ENVELOPE_BYTES, total = 0, done = 0;
+                            sink->message_bytes);
+    size_t room = sink->message_bytes - ENVELOPE_BYTES, total = 0, done = 0;
     if (!level_split(l, room))
         return remote_error(error, "too_large", "%s", l->error);
-    sender s = {.level = l, .stage = staged, .error = error, .most_bytes = room < BATCH_BYTES ? room : BATCH_BYTES};
+    sender s = {.level = l, .sink = sink, .error = error, .most_bytes = room < BATCH_BYTES ? room : BATCH_BYTES};
     // A value takes a byte at least.
-    s.most_bytes = staged->values < s.most_bytes ? staged->values : s.most_bytes;
+    s.most_bytes = sink->values < s.most_bytes ? sink->values : s.most_bytes;
     for (size_t i = 0; i < l->body_count; i++)
         total += weight_of(&l->shapes[l->bodies[i].shape]);
     bool *defined = heap_zeroed(l->shape_count, sizeof *defined), sent = true;
+    if (l->dim == 2) {
+        pack_up_direction(&s.next);
+        sent = queue_next(&s, 0);
+    }
     for (size_t i = 0; sent && i < l->body_count; i++) {
         size_t shape = l->bodies[i].shape;
         if (is_shared(&l->shapes[shape]) && !defined[shape]) {

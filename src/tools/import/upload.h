@@ -1,7 +1,15 @@
-// A level as `define` and `put` ops, in as many batches as the server's limits call for.
+// A level as `define` and `put` ops, in as many batches as the receiver's limits call for.
 #pragma once
 
 #include "tools/import/level.h"
-#include "tools/import/stage.h"
+#include "tools/remote/remote.h"
 
-bool level_upload(level *l, stage *s, collided_error *error);
+// Where the ops go. It is the first member of the receiver's own struct.
+typedef struct op_sink {
+    const char *name; // For messages.
+    size_t message_bytes, values, rows;
+    // Runs `count` packed ops as one batch.
+    bool (*send)(struct op_sink *sink, const packer *ops, size_t count, collided_error *error);
+} op_sink;
+
+bool level_upload(level *l, op_sink *sink, collided_error *error);

@@ -3,5 +3,5 @@ if(NOT TARGET collided-import)
 endif()
 
 collided_test(level collided_import)
-target_sources(test_level PRIVATE ../../fuzz/tiled.c)
+target_sources(test_level PRIVATE ../../fuzz/level.c)
 collided_command_test(import /usr/bin/python3 -m unittest discover)

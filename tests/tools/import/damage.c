@@ -1,9 +1,10 @@
-// A quick, seeded form of the fuzzer: its harness aborts unless a map is either read soundly or refused with a cause.
+// A quick, seeded form of the fuzzer: its harness aborts unless a level is either read soundly or refused with a cause.
 #include "engine/base/random.h"
 #include "tools/import/file.h"
 #include "tools/import/heap.h"
 
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -19,14 +20,18 @@ static size_t append_file(char *input, size_t size, const char *path) {
     return size + file.size + 1;
 }
 
-Test(damage, a_damaged_map_is_read_or_refused, .timeout = 120) {
-    static const char *const maps[] = {"samples/cave.tmx", "samples/cave.tmj"};
+Test(damage, a_damaged_level_is_read_or_refused, .timeout = 120) {
+    static const char *const paths[] = {"samples/cave.tmx",  "samples/cave.tmj",   "samples/tower.ldtk",
+                                        "samples/yard.gltf", "samples/packed.glb", "samples/room.obj",
+                                        "samples/ramp.ply",  "samples/ramp.stl"};
     static const char likely[] = "0123456789-.,e \"<>/{}[]";
     static char input[8192], damaged[sizeof input];
     rng seed = {6};
-    for (size_t m = 0; m < 2; m++) {
-        size_t size = append_file(input, append_file(input, 0, maps[m]), "samples/cave.tsx");
-        for (int trial = 0; trial < 1000; trial++) {
+    for (size_t p = 0; p < sizeof paths / sizeof *paths; p++) {
+        size_t size = (size_t)sprintf(input, "%s\n", strrchr(paths[p], '.') + 1);
+        size = append_file(input, size, paths[p]);
+        size = strstr(paths[p], "cave") ? append_file(input, size, "samples/cave.tsx") : size - 1;
+        for (int trial = 0; trial < 600; trial++) {
             memcpy(damaged, input, size);
             for (int i = 0; i <= trial % 3; i++)
                 damaged[rng_below(&seed, size)] = likely[rng_below(&seed, sizeof likely)];

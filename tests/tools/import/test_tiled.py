@@ -8,33 +8,8 @@ import random
 import struct
 import zlib
 
-from importing import FIRST_BODY, SAMPLES, ImportCase, names
-
-H, V, D = 0x80000000, 0x40000000, 0x20000000
-CAVE = f'<tileset firstgid="1" source="{SAMPLES}/cave.tsx"/>'
-CORNER = '<objectgroup><object x="1" y="2" width="4" height="2"/></objectgroup>'
-
-
-def tileset(tile="", attributes='tilewidth="16" tileheight="16"', extra=""):
-    return f'<tileset firstgid="1" name="t" tilecount="4" {attributes}>{extra}<tile id="0">{tile}</tile></tileset>'
-
-
-def layer(rows, name="walls", inside=""):
-    cells = ",".join(str(gid) for row in rows for gid in row)
-    size = f'width="{len(rows[0])}" height="{len(rows)}"'
-    return f'<layer name="{name}" {size}>{inside}<data encoding="csv">{cells}</data></layer>'
-
-
-def objects(*items, name="walls"):
-    return f'<objectgroup name="{name}">{"".join(items)}</objectgroup>'
-
-
-def properties(**values):
-    return "<properties>" + "".join(f'<property name="{k}" value="{v}"/>' for k, v in values.items()) + "</properties>"
-
-
-def square(name, inside=""):
-    return f'<object name="{name}" width="8" height="8">{inside}</object>'
+from importing import FIRST_BODY, SAMPLES, names
+from maps import CAVE, CORNER, D, H, V, MapCase, layer, objects, properties, square, tileset
 
 
 def packed_layer(data, compression, width=3, height=2):
@@ -46,14 +21,6 @@ def packed_layer(data, compression, width=3, height=2):
 def zstd_frame(data):
     """One block that is stored as it is."""
     return b"\x28\xb5\x2f\xfd\x20" + bytes([len(data)]) + (len(data) << 3 | 1).to_bytes(3, "little") + data
-
-
-class MapCase(ImportCase):
-    def map(self, *parts, attributes='orientation="orthogonal"'):
-        return self.write("map.tmx", f'<map {attributes} tilewidth="16" tileheight="16">\n{"".join(parts)}\n</map>')
-
-    def bounds(self, *parts):
-        return self.load(self.map(*parts))["bounds"]
 
 
 class Tiles(MapCase):
@@ -126,7 +93,7 @@ class Tiles(MapCase):
 
     def test_a_shape_of_many_tiles_is_stored_once(self):
         self.load(self.map(CAVE, layer([[2, 2, 2]])))
-        self.assertEqual(len(self.ask({"op": "shapes"})[0]["shapes"]), 1)
+        self.assertEqual([s["name"] for s in self.ask({"op": "shapes"})[0]["shapes"]], ["level/1", "level/up"])
         self.assert_near(self.ray([36, -10], [36, 30])["point"], [36, 12])
 
     def test_scale(self):
@@ -239,15 +206,16 @@ class Files(MapCase):
             self.assertEqual(self.load(self.write("niveau 1/CAVE.TMX", text.encode(encoding))), clean)
 
     def test_other_orientations_are_refused_by_name(self):
-        for name in ("isometric", "staggered", "hexagonal", "oblique"):
-            self.refused(self.map(attributes=f'orientation="{name}"'), says=f"{name} maps are not supported")
+        self.refused(self.map(attributes='orientation="oblique"'), says="oblique maps are not supported")
+
+    def test_a_stale_tilecount(self):
+        self.assertEqual(self.bounds(CAVE, layer([[9, 0]], "art"), layer([[0, 9]])), [[16, 0], [32, 16]])
 
     def test_damage_is_named_with_its_place(self):
         for text, says in (
             (layer([[1, 1], [1]]), 'map.tmx:2: layer "walls": its data holds 3 of its 4 cells'),
             (layer([[1], [1, 1]]), "more than its 2 cells"),
             (layer([[1, "1.5"]]), "cell 1 is not a tile's number"),
-            (layer([[9]]), 'tile 9 is past the end of the tileset "cave"'),
             (packed_layer(zlib.compress(bytes(24))[:-3], "zlib"), "zlib data is damaged"),
             (packed_layer(bytes(24), "lz4"), 'unknown compression "lz4"'),
             (objects('<object id="7" x="1,5"/>'), 'map.tmx:2: object 7: x: expected a number, got "1,5"'),

@@ -58,6 +58,15 @@ class Upload(ImportCase):
         self.ask({"op": "remove", "body": FIRST_BODY + 1})
         self.assert_ground(30, lambda x, z: x * z % 3)
 
+    def test_materials_follow_their_triangles_into_the_pieces(self):
+        lines = grid(30).splitlines()
+        faces = [line for line in lines if line[0] == "f"]
+        text = "\n".join(lines[: -len(faces)] + [f"usemtl m{i % 7}\n{face}" for i, face in enumerate(faces)])
+        self.assertGreater(self.load(self.write("big.obj", "o " + "n" * 300 + "\n" + text))["bodies"], 4)
+        for i in range(0, 900, 13):
+            x, z = i % 30 + 0.4, i // 30 + 0.5
+            self.assertEqual(self.ray([x, 9, z], [x, -9, z])["material"], i % 7 + 1)
+
     def test_a_heightmap_larger_than_a_message(self):
         for side in (60, 120):
             samples = [x * z % 5 for z in range(side + 1) for x in range(side + 1)]

@@ -1,18 +1,21 @@
 // The names by which Godot and Unreal mark a node for collision.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "tools/import/scene/scene.h"
 
 typedef enum {
     MARK_NONE,
-    MARK_GODOT_MESH,   // -col, -colonly
-    MARK_GODOT_CONVEX, // -convcol, -convcolonly
-    MARK_UNREAL,       // UCX_, and the boxes, spheres and capsules UBX_, USP_ and UCP_
+    MARK_GODOT_MESH,    // -col, -colonly
+    MARK_GODOT_CONVEX,  // -convcol, -convcolonly
+    MARK_GODOT_RIGID,   // -rigid
+    MARK_GODOT_NAVMESH, // -navmesh
+    MARK_UNREAL,        // UCX_, and the boxes, spheres and capsules UBX_, USP_ and UCP_
+    MARK_REPLACED,      // A mesh that Unreal hulls stand in for.
 } collision_mark;
 
-collision_mark mark_of(const char *name);
-// Godot's -noimp.
-bool mark_left_out(const char *name);
-// For the Unreal name UCX_Wall_01, returns "Wall_01", and in `stem` the length of "Wall".
-const char *mark_unreal_target(const char *name, size_t *stem);
+// Either name may be NULL.
+collision_mark mark_of(const char *name, const char *mesh_name);
+// Skips a node that Godot deletes with its children, for -noimp or -occonly, unless the user has made it solid.
+level_choice mark_prune(level_choice choice, const char *name, bool has_mesh);
+// The mark of every node, with what the nodes do to each other. The caller frees them.
+collision_mark *marks_resolve(const scene *s);

@@ -66,6 +66,26 @@ static void add_polygon(scene *s, scene_mesh *mesh, const vec *corners, size_t c
     free(flat);
 }
 
+// Gives the next triangles the scene's present material.
+static void note_material(scene *s, scene_mesh *mesh, size_t triangles) {
+    size_t first = mesh->index_count / 3;
+    HEAP_RESERVE(mesh->materials, mesh->material_capacity, first + triangles);
+    for (size_t i = first; i < first + triangles; i++)
+        mesh->materials[i] = s->material;
+    if (!s->last_users)
+        s->last_users = heap_zeroed(UINT16_MAX + 1, sizeof *s->last_users);
+    if (s->last_users[s->material] == s->mesh_count)
+        return;
+    s->last_users[s->material] = s->mesh_count;
+    HEAP_RESERVE(mesh->palette, mesh->palette_capacity, mesh->palette_count + 1);
+    mesh->palette[mesh->palette_count++] = s->material;
+}
+
+bool scene_has_room(const scene *s, size_t triangles) {
+    return s->triangles + triangles <= LEVEL_MAX_TRIANGLES ||
+           level_fail(s->level, "%s: holds more than the limit of %d triangles", s->level->path, LEVEL_MAX_TRIANGLES);
+}
+
 bool scene_add_face(scene *s, const vec *corners, size_t count) {
     level *l = s->level;
     if (count < 3) {
@@ -74,16 +94,40 @@ bool scene_add_face(scene *s, const vec *corners, size_t count) {
     }
     if (count > LEVEL_MAX_CORNERS)
         return level_fail(l, "%s: a face has %zu corners, and the limit is %d", l->path, count, LEVEL_MAX_CORNERS);
+    if (!scene_has_room(s, count - 2))
+        return false;
     s->triangles += count - 2;
-    if (s->triangles > LEVEL_MAX_TRIANGLES)
-        return level_fail(l, "%s: holds more than the limit of %d triangles", l->path, LEVEL_MAX_TRIANGLES);
     scene_mesh *mesh = &s->meshes[s->mesh_count - 1];
+    note_material(s, mesh, count - 2);
     if (count > 3)
         add_polygon(s, mesh, corners, count);
     else
         for (size_t i = 0; i < 3; i++)
             add_corner(s, mesh, corners[i]);
     return true;
+}
+
+size_t scene_copy_part(scene *s, size_t whole, const bool *wanted) {
+    size_t part = scene_begin_mesh(s);
+    const scene_mesh *from = &s->meshes[whole];
+    scene_mesh *to = &s->meshes[part];
+    to->uses = from->uses;
+    for (size_t i = 0; i < from->index_count; i += 3) {
+        s->material = from->materials[i / 3];
+        if (!wanted[s->material])
+            continue;
+        note_material(s, to, 1);
+        for (size_t k = i; k < i + 3; k++)
+            add_corner(s, to, from->points[from->indices[k]]);
+    }
+    return part;
+}
+
+void scene_mesh_free(scene_mesh *mesh) {
+    free(mesh->points);
+    free(mesh->indices);
+    free(mesh->materials);
+    free(mesh->palette);
 }
 
 level_shape scene_mesh_shape(const scene_mesh *mesh, const affine *map) {
@@ -95,6 +139,8 @@ level_shape scene_mesh_shape(const scene_mesh *mesh, const affine *map) {
             shape.vertices[3 * i + k] = (float)point.axis[k];
     }
     shape.indices = heap_copy(mesh->indices, mesh->index_count * sizeof *mesh->indices);
+    if (mesh->palette_count > 1)
+        shape.materials = heap_copy(mesh->materials, mesh->index_count / 3 * sizeof *mesh->materials);
     if (affine_determinant(map) < 0) {
         for (size_t i = 0; i < mesh->index_count; i += 3) {
             shape.indices[i + 1] = mesh->indices[i + 2];

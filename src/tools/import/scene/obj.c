@@ -7,6 +7,7 @@
 #include "tools/import/scene/marks.h"
 #include "tools/import/scene/scene.h"
 
+#include <glib.h>
 #include <string.h>
 
 typedef struct {
@@ -45,9 +46,9 @@ static void end_node(obj_reader *r) {
         return;
     level *l = r->scene.level;
     scene_node node = {.mesh = r->scene.mesh_count - 1, .place = affine_scaling(1, 1, 1), .mesh_name = r->object};
-    node.name = r->group && mark_of(r->object) == MARK_NONE ? r->group : r->object;
-    node.choice = level_choose(l, level_choose(l, rules_start(l->rules), r->object), node.name);
-    node.choice.skipped |= !node.choice.solid && (mark_left_out(r->object) || mark_left_out(r->group));
+    node.name = r->group && mark_of(r->object, NULL) == MARK_NONE ? r->group : r->object;
+    node.choice = level_choose(l, level_choose(l, rules_start(l->rules), r->object, NULL), node.name, NULL);
+    node.choice = mark_prune(mark_prune(node.choice, r->object, true), r->group, true);
     scene_add_node(&r->scene, node);
     r->begun = false;
 }
@@ -74,10 +75,7 @@ static bool read_face(obj_reader *r, char *rest) {
 
 static const char *read_name(obj_reader *r, char *rest) {
     end_node(r);
-    rest += strspn(rest, " \t");
-    for (size_t length = strlen(rest); length > 0 && strchr(" \t", rest[length - 1]);)
-        rest[--length] = '\0';
-    return level_keep(r->scene.level, rest);
+    return level_keep(r->scene.level, g_strstrip(rest));
 }
 
 static bool is_one_of(const char *keyword, const char *const *list) {
@@ -88,10 +86,10 @@ static bool is_one_of(const char *keyword, const char *const *list) {
 }
 
 static void read_statement(obj_reader *r, const char *keyword, char *rest) {
-    static const char *const looks[] = {"vt",     "vn",       "s",        "usemtl",     "mtllib",    "vp",
-                                        "vc",     "mg",       "usemap",   "maplib",     "lod",       "bevel",
-                                        "ctech",  "c_interp", "d_interp", "shadow_obj", "trace_obj", "stech",
-                                        "cstype", "deg",      "parm",     "end",        NULL};
+    static const char *const looks[] = {"vt",       "vn",       "s",          "mtllib",    "vp",    "vc",
+                                        "mg",       "usemap",   "maplib",     "lod",       "bevel", "ctech",
+                                        "c_interp", "d_interp", "shadow_obj", "trace_obj", "stech", "cstype",
+                                        "deg",      "parm",     "end",        NULL};
     static const char *const thin[] = {"l", "p", "curv", "curv2", NULL};
     if (strcasecmp(keyword, "o") == 0) {
         r->object = read_name(r, rest);
@@ -100,6 +98,10 @@ static void read_statement(obj_reader *r, const char *keyword, char *rest) {
     }
     if (strcasecmp(keyword, "g") == 0) {
         r->group = read_name(r, rest);
+        return;
+    }
+    if (strcasecmp(keyword, "usemtl") == 0) {
+        r->scene.material = level_material_number(r->scene.level, g_strstrip(rest));
         return;
     }
     rest[strcspn(rest, "#")] = '\0';

@@ -1,5 +1,6 @@
 #include "tools/import/tiled/cells.h"
 
+#include "tools/import/bytes.h"
 #include "tools/import/heap.h"
 
 #include <string.h>
@@ -84,7 +85,7 @@ static bool from_base64(element chunk, const char *text, const char *compression
     if (size != room)
         return wrong_count(chunk, size < room ? size / 4 : count + 1, count);
     for (size_t i = 0; i < count; i++)
-        gids[i] = bytes_integer(&gids[i], 4, false);
+        gids[i] = (uint32_t)bytes_integer(&gids[i], 4, false);
     return true;
 }
 

@@ -1,7 +1,7 @@
 // The cells of a tile layer, in any of Tiled's encodings.
 #pragma once
 
-#include "tools/import/tiled/document.h"
+#include "tools/import/map/element.h"
 
 // Exactly `count` gids from the data of `chunk`, which may be the layer itself. The caller frees them. NULL after a
 // failure. Compressed data is never unpacked past that count.

@@ -1,6 +1,7 @@
-// Tile layers. Full tiles are merged into boxes: first along rows, across chunks, then rows of equal span downwards.
+// Tile layers: from a cell's gid to its bodies.
 #include "tools/import/heap.h"
 #include "tools/import/progress.h"
+#include "tools/import/property.h"
 #include "tools/import/tiled/cells.h"
 #include "tools/import/tiled/map.h"
 
@@ -9,38 +10,44 @@
 enum { FURTHEST_CELL = 1 << 28 };
 
 typedef struct {
-    int32_t column, row, width, height;
-    bool one_way;
-} block;
-
-typedef struct {
     tiled_map *map;
     element layer;
     layer_state state;
-    block *blocks;
-    size_t block_count, block_capacity;
+    block_list blocks;
     size_t recent[256]; // For the gid last seen with this low byte: its stamp + 1.
     uint32_t recent_gids[256];
 } layer_reader;
 
 static void shape_stamp(tiled_map *m, const tile *t, stamp *s) {
     level *l = m->level;
+    const tiled_grid *grid = &m->grid;
     bool fitted = strcmp(element_text(t->tileset, "tilerendersize"), "grid") == 0;
     s->shaped = true;
     s->first = m->piece_count;
-    map_add_tile_pieces(m, t, tile_frame(t, fitted ? m->cell : t->size));
+    if (grid->kind != GRID_ORTHOGONAL && map_tile_shape_count(t) == 0) {
+        // Here a picture's rectangle covers the neighbours too, so the cell itself is what is solid.
+        level_body cell = {.shape = level_add_shape(l, grid_cell_outline(grid)),
+                           .one_way = property_one_way(t->properties, false)};
+        map_add_piece(m, (map_piece){.body = cell});
+        s->full = grid->kind == GRID_ISOMETRIC;
+    } else {
+        map_add_tile_pieces(m, t, tile_frame(grid, t, fitted ? grid->cell : t->size));
+    }
     s->count = m->piece_count - s->first;
-    if (s->count != 1)
+    if (s->count != 1 || grid->kind != GRID_ORTHOGONAL)
         return;
-    const level_body *body = &m->pieces[s->first];
+    const level_body *body = &m->pieces[s->first].body;
     const level_shape *shape = &l->shapes[body->shape];
-    vec half = vec_scale(m->cell, 0.5);
+    vec half = vec_scale(grid->cell, 0.5);
     s->full = shape->form == FORM_BOX && body->angle == 0 && vec_equal(shape->half, half) &&
               vec_equal(body->position, vec_of(half.x, -half.y, 0));
-    s->one_way = body->one_way;
 }
 
-// NULL if the tile is not solid in this layer, or the level has failed.
+static bool is_solid(const layer_reader *r, const stamp *s) {
+    return r->state.solid == SOLID_ALL || (r->state.solid == SOLID_IF_MARKED && s->marked);
+}
+
+// NULL if no part of the tile can be solid in this layer, or the level has failed.
 static const stamp *solid_stamp(layer_reader *r, uint32_t gid) {
     tiled_map *m = r->map;
     tile t;
@@ -53,14 +60,17 @@ static const stamp *solid_stamp(layer_reader *r, uint32_t gid) {
         if (!library_tile(&m->library, r->layer, gid, &t))
             return NULL;
         HEAP_RESERVE(m->stamps, m->stamp_capacity, m->stamp_count + 1);
-        m->stamps[m->stamp_count++] = (stamp){.marked = map_tile_marked(m, &t)};
+        m->stamps[m->stamp_count++] =
+            (stamp){.marked = map_tile_marked(m, &t),
+                    .choice = rules_match(m->level->rules, (rule_subject){.properties = t.properties}),
+                    .material = map_material(m, t.properties, 0)};
         *index = m->stamp_count;
         json_object_setn_new_nocheck(m->stamp_index, (const char *)&gid, sizeof gid, json_integer((json_int_t)*index));
         if (m->stamp_count > LEVEL_MAX_BODIES)
             element_fail(r->layer, "the map uses more than the limit of %d different tiles", LEVEL_MAX_BODIES);
     }
     stamp *s = &m->stamps[*index - 1];
-    if (r->state.solid == SOLID_NONE || (r->state.solid == SOLID_IF_MARKED && !s->marked))
+    if (s->choice.skipped || !(is_solid(r, s) || m->by_parts))
         return NULL;
     if (!s->shaped && library_tile(&m->library, r->layer, gid, &t))
         shape_stamp(m, &t, s);
@@ -69,22 +79,29 @@ static const stamp *solid_stamp(layer_reader *r, uint32_t gid) {
 
 static void add_cell(layer_reader *r, const stamp *s, int32_t column, int32_t row) {
     tiled_map *m = r->map;
-    if (!s->full) {
-        for (size_t i = 0; i < s->count; i++) {
-            level_body body = m->pieces[s->first + i];
-            body.source = (level_source){.column = column, .row = row, .width = 1, .height = 1};
-            map_add_body(m, body, vec_of(column * m->cell.x, (row + 1) * m->cell.y, 0), &r->state);
+    level *l = m->level;
+    layer_state state = r->state;
+    state.choice = choice_within(state.choice, s->choice);
+    state.material = s->material ? s->material : state.material;
+    for (size_t i = s->first; i < s->first + s->count; i++) {
+        level_body body;
+        if (!map_resolve(m, &m->pieces[i], &state, is_solid(r, s), &body))
+            continue;
+        if (s->full) {
+            blocks_add_cell(&r->blocks, column, row, &body);
+            continue;
         }
-        return;
+        const level_shape *shape = &l->shapes[body.shape];
+        vec centre = vec_add(body.position, grid_cell_foot(&m->grid, column, row));
+        if (body.one_way && shape->form == FORM_BOX && body.angle == 0 && !l->rules->no_merge) {
+            blocks_add_platform(&r->blocks, column, row, &body,
+                                (bounds){vec_sub(centre, shape->half), vec_add(centre, shape->half)});
+        } else {
+            body.position = centre;
+            body.source = (level_source){.layer = state.name, .column = column, .row = row, .width = 1, .height = 1};
+            map_place_body(l, body, state.offset);
+        }
     }
-    bool one_way = s->one_way || r->state.one_way;
-    block *last = r->block_count ? &r->blocks[r->block_count - 1] : NULL;
-    if (last && last->row == row && last->column + last->width == column && last->one_way == one_way) {
-        last->width++;
-        return;
-    }
-    HEAP_RESERVE(r->blocks, r->block_capacity, r->block_count + 1);
-    r->blocks[r->block_count++] = (block){column, row, 1, 1, one_way};
 }
 
 static void read_chunk(layer_reader *r, element chunk) {
@@ -104,61 +121,15 @@ static void read_chunk(layer_reader *r, element chunk) {
         if ((gids[i] & GID_TILE) == 0)
             continue;
         l->filled_cells++;
-        const stamp *s = solid_stamp(r, gids[i]);
+        const stamp *s = r->state.choice.skipped ? NULL : solid_stamp(r, gids[i]);
         if (s)
             add_cell(r, s, left + (int32_t)i % width, top + (int32_t)i / width);
     }
     free(gids);
 }
 
-static int compare(int32_t a, int32_t b) {
-    return (a > b) - (a < b);
-}
-
-static int by_row(const void *first, const void *second) {
-    const block *a = first, *b = second;
-    return a->row != b->row ? compare(a->row, b->row) : compare(a->column, b->column);
-}
-
-static int by_span(const void *first, const void *second) {
-    const block *a = first, *b = second;
-    if (a->column != b->column)
-        return compare(a->column, b->column);
-    return a->width != b->width ? compare(a->width, b->width) : compare(a->row, b->row);
-}
-
-// Platforms are not merged downwards, since each row has a top to land on.
-static void merge(layer_reader *r, bool downwards) {
-    qsort(r->blocks, r->block_count, sizeof *r->blocks, downwards ? by_span : by_row);
-    block *last = r->blocks;
-    for (const block *b = r->blocks + 1; b < r->blocks + r->block_count; b++) {
-        if (!downwards && b->one_way == last->one_way && b->row == last->row && b->column == last->column + last->width)
-            last->width += b->width;
-        else if (downwards && !b->one_way && !last->one_way && b->column == last->column && b->width == last->width &&
-                 b->row == last->row + last->height)
-            last->height++;
-        else
-            *++last = *b;
-    }
-    r->block_count = (size_t)(last + 1 - r->blocks);
-}
-
-static void add_blocks(layer_reader *r) {
-    tiled_map *m = r->map;
-    merge(r, false);
-    merge(r, true);
-    qsort(r->blocks, r->block_count, sizeof *r->blocks, by_row);
-    for (const block *b = r->blocks; b < r->blocks + r->block_count && !m->level->failed; b++) {
-        vec half = vec_of(b->width * m->cell.x / 2, b->height * m->cell.y / 2, 0);
-        level_body body = {.position = half, .one_way = b->one_way};
-        body.shape = level_add_shape(m->level, (level_shape){.form = FORM_BOX, .half = half});
-        body.source = (level_source){.column = b->column, .row = b->row, .width = b->width, .height = b->height};
-        map_add_body(m, body, vec_of(b->column * m->cell.x, b->row * m->cell.y, 0), &r->state);
-    }
-}
-
 void map_read_tile_layer(tiled_map *m, element layer, const layer_state *state) {
-    layer_reader r = {.map = m, .layer = layer, .state = *state};
+    layer_reader r = {.map = m, .layer = layer, .state = *state, .blocks.level = m->level};
     size_t chunks = element_count(layer, "chunks");
     for (size_t i = 0; i < chunks && !m->level->failed; i++) {
         read_chunk(&r, element_item(layer, "chunks", i, "chunk"));
@@ -167,7 +138,5 @@ void map_read_tile_layer(tiled_map *m, element layer, const layer_state *state) 
     // An empty layer of an infinite map has neither chunks nor data.
     if (chunks == 0 && (json_object_get(layer.json, "data") || !m->infinite))
         read_chunk(&r, layer);
-    if (r.block_count > 0 && !m->level->failed)
-        add_blocks(&r);
-    free(r.blocks);
+    blocks_finish(&r.blocks, grid_lattice(&m->grid), state->offset, (level_source){.layer = state->name});
 }

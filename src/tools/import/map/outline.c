@@ -1,4 +1,4 @@
-#include "tools/import/tiled/outline.h"
+#include "tools/import/map/outline.h"
 
 #include "tools/import/heap.h"
 #include "tools/import/polygon.h"
@@ -6,17 +6,6 @@
 // How far, in pixels, the polygon that stands for a curve may fall inside it.
 static const double curve_error = 0.05;
 enum { MOST_QUARTER_STEPS = 64 };
-
-affine outline_frame(element object) {
-    double degrees = fmod(element_number(object, "rotation", 0), 360);
-    double c = cos(degrees * M_PI / 180), s = sin(degrees * M_PI / 180);
-    if (fmod(degrees, 90) == 0) { // Exact, so that turned boxes stay flush.
-        c = round(c);
-        s = round(s);
-    }
-    return (affine){{vec_of(c, s, 0), vec_of(-s, c, 0), vec_of(0, 0, 1)},
-                    vec_of(element_number(object, "x", 0), element_number(object, "y", 0), 0)};
-}
 
 static bool is_square(const affine *frame) {
     vec x = frame->axis[0], y = frame->axis[1];
@@ -26,13 +15,6 @@ static bool is_square(const affine *frame) {
 static bool keeps_circles(const affine *frame) {
     double x = vec_length(frame->axis[0]), y = vec_length(frame->axis[1]);
     return is_square(frame) && fabs(x - y) <= 1e-12 * x;
-}
-
-static level_shape hull_of(const vec *points, uint32_t count) {
-    return (level_shape){.form = FORM_HULLS,
-                         .points = heap_copy(points, count * sizeof *points),
-                         .ends = heap_copy(&count, sizeof count),
-                         .hull_count = 1};
 }
 
 bool outline_of_rectangle(level *l, vec size, affine frame, level_body *body) {
@@ -45,7 +27,7 @@ bool outline_of_rectangle(level *l, vec size, affine frame, level_body *body) {
     if (vec_reach(x) == 0 || vec_reach(y) == 0) {
         shape = (level_shape){.form = FORM_CAPSULE, .a = vec_scale(diagonal, -1), .b = diagonal};
     } else if (!is_square(&frame)) {
-        shape = hull_of((vec[]){diagonal, vec_sub(x, y), vec_scale(diagonal, -1), vec_sub(y, x)}, 4);
+        shape = level_hull((vec[]){diagonal, vec_sub(x, y), vec_scale(diagonal, -1), vec_sub(y, x)}, 4);
     } else if (x.x != 0 && x.y != 0) {
         shape.half = vec_of(vec_length(x), vec_length(y), 0);
         body->angle = atan2(x.y, x.x);
@@ -74,7 +56,7 @@ static level_shape round_shape(vec radii, vec reach, const affine *frame) {
         for (int quarter = 0; quarter < 4; quarter++)
             points[count++] = affine_direction(frame, vec_of(quarter & 1 ? -x : x, quarter & 2 ? -y : y, 0));
     }
-    return hull_of(points, count);
+    return level_hull(points, count);
 }
 
 static level_shape chain_of(const vec *points, size_t count, bool closed) {

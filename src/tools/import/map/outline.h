@@ -2,10 +2,7 @@
 #pragma once
 
 #include "tools/import/affine.h"
-#include "tools/import/tiled/document.h"
-
-// Where an object's own coordinates lie: at its position, turned by its rotation.
-affine outline_frame(element object);
+#include "tools/import/map/element.h"
 
 // Adds the object's shape to the level as it lies under `frame`, and sets the shape, position and angle of `body`.
 // False if the level failed, or if the object has no extent, like a point or a text.
