@@ -19,8 +19,14 @@ def names(declaration: str, prefix: str, values: list[str]) -> str:
 def key_list(keys: list[Key], variant: str = "", count: bool = False) -> str:
     """The initialiser of a `key_list`. `variant` is the key that tells which kind of map it is."""
     required = [variant] * bool(variant) + [key.name for key in keys if key.required]
-    order = [*required, *(key.name for key in keys if not key.required), *["count"] * count, "none"]
-    return f"{{{len(required)}, (const wire_key[]){{{', '.join(f'KEY_{name.upper()}' for name in order)}}}}}"
+    order = [*required, *(key.name for key in keys if not key.required), *["count"] * count]
+    if not order:
+        return "{0}"
+    constants, texts = (
+        ", ".join(f"KEY_{name.upper()}" for name in order),
+        ", ".join(f'TEXT("{name}")' for name in order),
+    )
+    return f"{{{len(order)}, {len(required)}, (const wire_key[]){{{constants}}}, (const text[]){{{texts}}}}}"
 
 
 def key_names(schema: Schema) -> list[str]:
@@ -32,15 +38,16 @@ def schema_header(schema: Schema) -> str:
 
 #include "engine/base/text.h"
 
-// Every key that a request may hold. KEY_NONE ends a list of them.
+// Every key that a request may hold.
 {enum("wire_key", "KEY", key_names(schema), "KEY_NONE")}\
 {enum("op_kind", "OP", [op.name for op in schema.ops], "OP_KINDS")}\
 // METHOD_OTHER is one that is unknown or not readable.
 {enum("method", "METHOD", [*schema.methods, "other"], "METHODS")}\
-// The keys that a map may have. The first so many are required.
+// The keys that a map may have. The first `required` of them are required.
 typedef struct {{
-int required;
+int count, required;
 const wire_key *keys;
+const text *names;
 }} key_list;
 
 typedef struct {{

@@ -4,14 +4,17 @@
 
 #include "engine/base/memory.h"
 
-enum { ALIGNMENT = 8, LEAST_BLOCK = 4096, MOST_SLACK = 4 << 20 };
+enum { LEAST_BLOCK = 4096, MOST_SLACK = 4 << 20 };
 
 typedef struct arena_block {
     struct arena_block *earlier;
     size_t size;
 } arena_block;
 
-static bool add_block(arena *a, size_t needed) {
+bool arena_grow(arena *a, size_t needed) {
+    if (needed > PTRDIFF_MAX)
+        return false;
+    needed += -needed % ARENA_ALIGNMENT;
     size_t size = a->capacity < MOST_SLACK ? a->capacity + LEAST_BLOCK + needed : MOST_SLACK + needed;
     arena_block *block = memory_alloc(sizeof *block + size);
     if (!block)
@@ -19,17 +22,6 @@ static bool add_block(arena *a, size_t needed) {
     *block = (arena_block){a->blocks, size};
     *a = (arena){block, (char *)(block + 1), size, a->capacity + size};
     return true;
-}
-
-void *arena_alloc(arena *a, size_t size) {
-    if (size > PTRDIFF_MAX)
-        return NULL;
-    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (size >= a->left && !add_block(a, size))
-        return NULL;
-    a->next += size;
-    a->left -= size;
-    return a->next - size;
 }
 
 static void free_blocks(arena_block *block) {

@@ -18,8 +18,17 @@ static inline text text_of(const char *string) {
     return (text){string, strlen(string)};
 }
 
+// Names and keys are short, and for those two loads that overlap take less time than a call of memcmp.
 static inline bool text_equal(text a, text b) {
-    return a.size == b.size && (!a.size || (a.data[0] == b.data[0] && memcmp(a.data, b.data, a.size) == 0));
+    size_t size = a.size;
+    if (size != b.size)
+        return false;
+    if (size < 4)
+        return !size ||
+               (a.data[0] == b.data[0] && a.data[size / 2] == b.data[size / 2] && a.data[size - 1] == b.data[size - 1]);
+    if (size <= 8)
+        return memcmp(a.data, b.data, 4) == 0 && memcmp(a.data + size - 4, b.data + size - 4, 4) == 0;
+    return memcmp(a.data, b.data, size) == 0;
 }
 
 // In byte order, as strcmp.

@@ -101,13 +101,26 @@ column read_time_column(const record *r, wire_key key, long rows) {
     return read_scalars(r, key, rows, &times, RANGE_ANY);
 }
 
+// Vectors are most of a plain op, and nearly all are good. For a bad one, read_vector names the mistake.
+static inline bool take_good_vector(const decoder *d, const msgpack_object *list, number_range range, vec *out) {
+    if (list->type != MSGPACK_OBJECT_ARRAY || list->via.array.size != (uint32_t)d->dim)
+        return false;
+    out->z = 0;
+    for (int i = 0; i < d->dim; i++)
+        if (!value_number(&list->via.array.ptr[i], &out->axis[i]) || !number_in_range(d, out->axis[i], range))
+            return false;
+    return true;
+}
+
 column read_vector_column(const record *r, wire_key key, long rows, number_range range) {
     if (!r->present[key])
         return (column){0};
     if (record_has_column(r, key, rows))
         return take_numbers(r, key, rows, r->decoder->dim, &floats, range);
-    vec v = read_vector(r, key, range);
-    return constant(r, &v, sizeof v, sizeof(double));
+    vec *v = decoder_alloc(r->decoder, 1, sizeof *v);
+    if (v && !take_good_vector(r->decoder, r->values[key], range, v))
+        *v = read_vector(r, key, range);
+    return (column){(const char *)v, 0, sizeof(double)};
 }
 
 // One value for all rows is kept as a finished rotation.

@@ -23,6 +23,11 @@ static inline void copy_vectors(const char *at, size_t stride, row_span span, ve
 
 void fetch_vectors(const column *c, row_span span, int dim, vec *out) {
     static const vec zero;
+    // A plain op's vector is kept whole.
+    if (span.count == 1 && c->data && !c->stride) {
+        memcpy(out, c->data, sizeof *out);
+        return;
+    }
     const char *at = c->data ? c->data + span.first * c->stride : (const char *)&zero;
     if (c->width == sizeof(float) && dim == 3)
         copy_vectors(at, c->stride, span, out, sizeof(float), 3);

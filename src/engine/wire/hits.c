@@ -5,10 +5,14 @@ field_set read_fields(const record *r, wire_key key, const hit_layout *layout) {
         return all_fields(layout);
     field_set fields = 0;
     msgpack_object_array names = read_list(r, key);
+    int field = -1;
     for (uint32_t i = 0; i < names.size; i++) {
-        int field = read_choice(r, key, &names.ptr[i], layout->names, layout->count);
-        if (field < 0)
+        text name;
+        field = value_text(&names.ptr[i], &name) ? find_name(name, layout->names, layout->count, field + 1) : -1;
+        if (field < 0) {
+            read_choice(r, key, &names.ptr[i], layout->names, layout->count);
             break;
+        }
         fields |= 1u << field;
     }
     return fields;

@@ -41,7 +41,7 @@ static op *read_op(record *r, const msgpack_object *map, size_t max_rows, op_lis
     int kind = record_variant(r, map, KEY_OP, op_names, OP_KINDS);
     if (kind < 0 || !record_fill(r, map, &op_forms[kind].keys))
         return NULL;
-    long rows = (long)read_whole(r, KEY_COUNT, 0, MOST_WHOLE, NO_COLUMNS);
+    long rows = r->present[KEY_COUNT] ? (long)read_whole(r, KEY_COUNT, 0, MOST_WHOLE, NO_COLUMNS) : NO_COLUMNS;
     size_t counted = rows == NO_COLUMNS ? 1 : (size_t)rows;
     if (decoder_ok(r->decoder) && (list->rows += counted) > max_rows)
         fail(r->decoder->failure, ERROR_TOO_LARGE, "ops[%ld]%s: the batch has more than %zu rows", r->index,

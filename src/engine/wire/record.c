@@ -4,50 +4,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void *decoder_alloc(decoder *d, size_t count, size_t size) {
-    void *block = arena_alloc(d->memory, count * size);
-    if (!block && decoder_ok(d))
-        fail_no_memory(d->failure);
-    return block;
-}
-
-bool value_is_absent(const msgpack_object *v) {
-    return v->type == MSGPACK_OBJECT_NIL || (v->type == MSGPACK_OBJECT_EXT && v->via.ext.type == 0);
-}
-
-bool value_text(const msgpack_object *v, text *out) {
-    if (v->type == MSGPACK_OBJECT_STR)
-        *out = (text){v->via.str.ptr, v->via.str.size};
-    else if (v->type == MSGPACK_OBJECT_BIN)
-        *out = (text){v->via.bin.ptr, v->via.bin.size};
-    else
-        return false;
-    return true;
-}
-
-bool value_number(const msgpack_object *v, double *out) {
-    if (v->type == MSGPACK_OBJECT_FLOAT64 || v->type == MSGPACK_OBJECT_FLOAT32)
-        *out = v->via.f64;
-    else if (v->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
-        *out = (double)v->via.u64;
-    else if (v->type == MSGPACK_OBJECT_NEGATIVE_INTEGER)
-        *out = (double)v->via.i64;
-    else
-        return false;
-    return isfinite(*out);
-}
-
 bool value_whole(const msgpack_object *v, int64_t least, int64_t most, int64_t *out) {
     double number;
     if (!value_number(v, &number) || fabs(number) > (double)MOST_WHOLE)
         return false;
     *out = (int64_t)number;
     return (double)*out == number && *out >= least && *out <= most;
-}
-
-bool value_list(const msgpack_object *v, msgpack_object_array *out) {
-    *out = v->type == MSGPACK_OBJECT_ARRAY ? v->via.array : (msgpack_object_array){0};
-    return v->type == MSGPACK_OBJECT_ARRAY || (v->type == MSGPACK_OBJECT_MAP && v->via.map.size == 0);
 }
 
 static bool value_map(const msgpack_object *v, msgpack_object_map *out) {
@@ -162,35 +124,29 @@ int record_variant(record *r, const msgpack_object *map, wire_key key, const tex
     return read_choice(r, key, NULL, names, count);
 }
 
-static bool fail_unknown_key(const record *r, text name, const wire_key *allowed) {
-    char known[256] = "";
-    for (; *allowed != KEY_NONE; allowed++)
-        append(known, sizeof known, ", ", key_names[*allowed].data);
-    return record_fail(r, KEY_NONE, "unknown key %s; expected one of %s", quote(name).string, known);
-}
-
 bool record_fill(record *r, const msgpack_object *map, const key_list *allowed) {
     msgpack_object_map entries = {0};
     if (map && !value_map(map, &entries))
         return record_expected(r, KEY_NONE, map, "a map");
-    for (uint32_t i = 0; i < entries.size; i++) {
-        const msgpack_object_kv *entry = &entries.ptr[i];
+    int place = -1, required = 0;
+    for (const msgpack_object_kv *entry = entries.ptr; entries.size--; entry++) {
         text name;
         if (!value_text(&entry->key, &name))
             return record_expected(r, KEY_NONE, &entry->key, "strings as keys");
         if (value_is_absent(&entry->val))
             continue;
-        const wire_key *key = allowed->keys;
-        while (*key != KEY_NONE && !text_equal(name, key_names[*key]))
-            key++;
-        if (*key == KEY_NONE)
-            return fail_unknown_key(r, name, allowed->keys);
-        if (r->present[*key])
-            return record_fail(r, *key, "the key is repeated");
-        r->present[*key] = true;
-        r->values[*key] = &entry->val;
+        place = find_name(name, allowed->names, allowed->count, place + 1);
+        if (place < 0)
+            return record_fail(r, KEY_NONE, "unknown key %s; expected one of %s", quote(name).string,
+                               join_names(allowed->names, allowed->count).string);
+        wire_key key = allowed->keys[place];
+        if (r->present[key])
+            return record_fail(r, key, "the key is repeated");
+        r->present[key] = true;
+        r->values[key] = &entry->val;
+        required += place < allowed->required;
     }
-    for (int i = 0; i < allowed->required; i++)
+    for (int i = 0; required < allowed->required; i++)
         if (!record_require(r, allowed->keys[i]))
             return false;
     return true;

@@ -4,6 +4,7 @@
 // something harmless. So read a whole record, then ask decoder_ok.
 #pragma once
 
+#include <float.h>
 #include <msgpack.h>
 
 #include "engine/base/arena.h"
@@ -38,18 +39,50 @@ static inline bool decoder_ok(const decoder *d) {
 }
 
 // NULL, and a failure, if memory ran out.
-void *decoder_alloc(decoder *d, size_t count, size_t size);
+static inline void *decoder_alloc(decoder *d, size_t count, size_t size) {
+    void *block = arena_alloc(d->memory, count * size);
+    if (!block && decoder_ok(d))
+        fail_no_memory(d->failure);
+    return block;
+}
 
 // Single values. Each returns false for a value of another kind, and fails nothing.
 
 // Nil, or the ext 0 that msgpackr sends for undefined.
-bool value_is_absent(const msgpack_object *v);
-bool value_text(const msgpack_object *v, text *out);
+static inline bool value_is_absent(const msgpack_object *v) {
+    return v->type == MSGPACK_OBJECT_NIL || (v->type == MSGPACK_OBJECT_EXT && v->via.ext.type == 0);
+}
+
+static inline bool value_text(const msgpack_object *v, text *out) {
+    if (v->type == MSGPACK_OBJECT_STR)
+        *out = (text){v->via.str.ptr, v->via.str.size};
+    else if (v->type == MSGPACK_OBJECT_BIN)
+        *out = (text){v->via.bin.ptr, v->via.bin.size};
+    else
+        return false;
+    return true;
+}
+
 // Finite.
-bool value_number(const msgpack_object *v, double *out);
+static inline bool value_number(const msgpack_object *v, double *out) {
+    if (v->type == MSGPACK_OBJECT_FLOAT64 || v->type == MSGPACK_OBJECT_FLOAT32)
+        *out = v->via.f64;
+    else if (v->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+        *out = (double)v->via.u64;
+    else if (v->type == MSGPACK_OBJECT_NEGATIVE_INTEGER)
+        *out = (double)v->via.i64;
+    else
+        return false;
+    return isfinite(*out);
+}
+
 bool value_whole(const msgpack_object *v, int64_t least, int64_t most, int64_t *out);
+
 // An empty map is an empty list too.
-bool value_list(const msgpack_object *v, msgpack_object_array *out);
+static inline bool value_list(const msgpack_object *v, msgpack_object_array *out) {
+    *out = v->type == MSGPACK_OBJECT_ARRAY ? v->via.array : (msgpack_object_array){0};
+    return v->type == MSGPACK_OBJECT_ARRAY || (v->type == MSGPACK_OBJECT_MAP && v->via.map.size == 0);
+}
 
 // Words for a message, such as "a list of 3". `v` may be NULL.
 quoted value_describe(const msgpack_object *v);
@@ -60,6 +93,18 @@ typedef struct {
 } name_list;
 
 name_list join_names(const text *names, int count);
+
+// The index of a name among `names`, or -1. The search starts at `from`, and goes round: clients tend to send names in
+// the order of the reference, so it is quickest to go on from the last one found.
+static inline int find_name(text name, const text *names, int count, int from) {
+    for (int i = from; i < count; i++)
+        if (text_equal(name, names[i]))
+            return i;
+    for (int i = 0; i < from; i++)
+        if (text_equal(name, names[i]))
+            return i;
+    return -1;
+}
 
 // Records
 
@@ -89,7 +134,11 @@ typedef enum {
     RANGE_POSITIVE    // Above 0, up to that limit.
 } number_range;
 
-bool number_in_range(const decoder *d, double number, number_range range);
+static inline bool number_in_range(const decoder *d, double number, number_range range) {
+    return fabs(number) <= (range == RANGE_ANY ? DBL_MAX : d->max_coordinate) && (range != RANGE_SIZE || number >= 0) &&
+           (range != RANGE_POSITIVE || number > 0);
+}
+
 // Such as "a number from 0 to 1e+09".
 quoted range_words(const decoder *d, number_range range);
 

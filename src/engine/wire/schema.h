@@ -3,7 +3,7 @@
 
 #include "engine/base/text.h"
 
-// Every key that a request may hold. KEY_NONE ends a list of them.
+// Every key that a request may hold.
 typedef enum {
     KEY_OP,
     KEY_COUNT,
@@ -109,10 +109,11 @@ typedef enum {
     METHODS
 } method;
 
-// The keys that a map may have. The first so many are required.
+// The keys that a map may have. The first `required` of them are required.
 typedef struct {
-    int required;
+    int count, required;
     const wire_key *keys;
+    const text *names;
 } key_list;
 
 typedef struct {

@@ -71,28 +71,22 @@ static inline cursor take_ext(msgpack_object *v, uint32_t size, cursor at) {
     return at + 1 + size;
 }
 
-static cursor take_values(msgpack_object *v, size_t count, cursor at, msgpack_object **room);
+// Of a container these take only the header, and take_all goes on with its values.
 
-// A container's values lie side by side at the front of `room`, the objects that are still free.
-static inline cursor take_array(msgpack_object *v, uint32_t size, cursor at, msgpack_object **room) {
+static inline cursor take_array(msgpack_object *v, uint32_t size, cursor at) {
     v->type = MSGPACK_OBJECT_ARRAY;
-    v->via.array = (msgpack_object_array){size, *room};
-    *room += size;
-    return take_values(v->via.array.ptr, size, at, room);
+    v->via.array.size = size;
+    return at;
 }
 
-_Static_assert(sizeof(msgpack_object_kv) == 2 * sizeof(msgpack_object), "a map is unpacked as twice as many values");
-
-static inline cursor take_map(msgpack_object *v, uint32_t size, cursor at, msgpack_object **room) {
-    msgpack_object *first = *room;
+static inline cursor take_map(msgpack_object *v, uint32_t size, cursor at) {
     v->type = MSGPACK_OBJECT_MAP;
-    v->via.map = (msgpack_object_map){size, (msgpack_object_kv *)first};
-    *room += 2 * (size_t)size;
-    return take_values(first, 2 * (size_t)size, at, room);
+    v->via.map.size = size;
+    return at;
 }
 
 // The formats whose first byte, from 0xc0 to 0xdf, holds no part of the value. `at` is past that byte.
-static cursor take_tagged(msgpack_object *v, uint8_t tag, cursor at, msgpack_object **room) {
+static cursor take_tagged(msgpack_object *v, uint8_t tag, cursor at) {
     switch (tag) {
     case 0xc2:
     case 0xc3:
@@ -142,13 +136,13 @@ static cursor take_tagged(msgpack_object *v, uint8_t tag, cursor at, msgpack_obj
     case 0xdb:
         return take_str(v, load32(at), at + 4);
     case 0xdc:
-        return take_array(v, load16(at), at + 2, room);
+        return take_array(v, load16(at), at + 2);
     case 0xdd:
-        return take_array(v, load32(at), at + 4, room);
+        return take_array(v, load32(at), at + 4);
     case 0xde:
-        return take_map(v, load16(at), at + 2, room);
+        return take_map(v, load16(at), at + 2);
     case 0xdf:
-        return take_map(v, load32(at), at + 4, room);
+        return take_map(v, load32(at), at + 4);
     default:
         assert(tag == 0xc0);
         v->type = MSGPACK_OBJECT_NIL;
@@ -156,33 +150,59 @@ static cursor take_tagged(msgpack_object *v, uint8_t tag, cursor at, msgpack_obj
     }
 }
 
-// The framer bounds the depth of this recursion. The formats are tried in order of how common they are in ops.
-static cursor take_values(msgpack_object *v, size_t count, cursor at, msgpack_object **room) {
-    for (const msgpack_object *end = v + count; v < end; v++) {
+_Static_assert(sizeof(msgpack_object_kv) == 2 * sizeof(msgpack_object), "a map is unpacked as twice as many values");
+
+// Unpacks a value into `v`, and those within it into `room`, each container's side by side. Returns the room that is
+// left. The formats are tried in order of how common they are in ops.
+static msgpack_object *take_all(cursor at, msgpack_object *v, msgpack_object *room) {
+    struct {
+        msgpack_object *next, *end;
+    } outer[FRAME_MOST_DEPTH], *top = outer;
+    for (msgpack_object *end = v + 1;;) {
+        while (v == end) {
+            if (top == outer)
+                return room;
+            top--;
+            v = top->next;
+            end = top->end;
+        }
         uint8_t first = *at++;
-        if (first == 0xcb)
-            at = take_float64(v, at);
-        else if ((first & 0xe0) == 0xa0)
-            at = take_str(v, first & 0x1fu, at);
-        else if ((int8_t)first >= -32)
-            at = take_signed(v, (int8_t)first, at);
-        else if (first < 0x90)
-            at = take_map(v, first & 0x0fu, at, room);
-        else if (first < 0xa0)
-            at = take_array(v, first & 0x0fu, at, room);
-        else
-            at = take_tagged(v, first, at, room);
+        if (first == 0xcb) {
+            at = take_float64(v++, at);
+        } else if ((first & 0xe0) == 0xa0) {
+            at = take_str(v++, first & 0x1fu, at);
+        } else if ((int8_t)first >= -32) {
+            at = take_signed(v++, (int8_t)first, at);
+        } else {
+            at = first < 0x90   ? take_map(v, first & 0x0fu, at)
+                 : first < 0xa0 ? take_array(v, first & 0x0fu, at)
+                                : take_tagged(v, first, at);
+            msgpack_object *taken = v++, *values = room;
+            if (taken->type == MSGPACK_OBJECT_ARRAY) {
+                taken->via.array.ptr = values;
+                room += taken->via.array.size;
+            } else if (taken->type == MSGPACK_OBJECT_MAP) {
+                taken->via.map.ptr = (msgpack_object_kv *)values;
+                room += 2 * (size_t)taken->via.map.size;
+            } else {
+                continue;
+            }
+            assert(top < outer + FRAME_MOST_DEPTH);
+            top->next = v;
+            top++->end = end;
+            v = values;
+            end = room;
+        }
     }
-    return at;
 }
 
 bool unpack_framed(const char *bytes, size_t values, arena *memory, msgpack_object *out, failure *why) {
     msgpack_object *objects = values <= SIZE_MAX / sizeof *out ? arena_alloc(memory, values * sizeof *out) : NULL;
     if (!objects)
         return fail_no_memory(why);
-    msgpack_object *room = objects;
-    take_values(out, 1, (cursor)bytes, &room);
-    assert(room == objects + values - 1);
+    const msgpack_object *left = take_all((cursor)bytes, out, objects);
+    assert(left == objects + values - 1);
+    (void)left;
     return true;
 }
 
@@ -200,8 +220,7 @@ bool unpack_scalar(text *bytes, msgpack_object *out) {
     failure ignored;
     if (frame_scan(&f, bytes->data, bytes->size, &one_value, &ignored) != FRAME_WHOLE)
         return false;
-    msgpack_object *no_room = out;
-    take_values(out, 1, (cursor)bytes->data, &no_room);
+    take_all((cursor)bytes->data, out, out);
     *bytes = (text){bytes->data + f.scanned, bytes->size - (size_t)f.scanned};
     return true;
 }

@@ -1,14 +1,8 @@
 // Reads the values of a record's keys.
-#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "engine/wire/record.h"
-
-bool number_in_range(const decoder *d, double number, number_range range) {
-    return fabs(number) <= (range == RANGE_ANY ? DBL_MAX : d->max_coordinate) && (range != RANGE_SIZE || number >= 0) &&
-           (range != RANGE_POSITIVE || number > 0);
-}
 
 quoted range_words(const decoder *d, number_range range) {
     quoted out = {"a finite number"};
@@ -137,12 +131,11 @@ msgpack_object_array read_list(const record *r, wire_key key) {
 int read_choice(const record *r, wire_key key, const msgpack_object *v, const text *names, int count) {
     text name;
     bool is_text = v && value_text(v, &name);
-    for (int i = 0; is_text && i < count; i++)
-        if (text_equal(name, names[i]))
-            return i;
-    record_fail(r, key, "expected one of %s, got %s", join_names(names, count).string,
-                (is_text ? quote(name) : value_describe(v)).string);
-    return -1;
+    int chosen = is_text ? find_name(name, names, count, 0) : -1;
+    if (chosen < 0)
+        record_fail(r, key, "expected one of %s, got %s", join_names(names, count).string,
+                    (is_text ? quote(name) : value_describe(v)).string);
+    return chosen;
 }
 
 int read_choice_key(const record *r, wire_key key, const text *names, int count, int fallback) {
