@@ -41,6 +41,7 @@ static void pack_limits(buffer *out, const protocol_limits *limits) {
         {"depth", (double)limits->depth},
         {"rows", (double)limits->rows},
         {"query_seconds", limits->query_seconds},
+        {"build_seconds", limits->build_seconds},
         {"coordinate", limits->coordinate},
         {"history", (double)limits->history},
         {"worlds", (double)limits->worlds},

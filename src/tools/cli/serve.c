@@ -1,5 +1,4 @@
 #include <malloc.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 
 #include "common/flags/flags.h"
 #include "common/system/log.h"
+#include "common/system/resources.h"
 #include "engine/base/memory.h"
 #include "engine/wire/frame.h"
 #include "server/cluster/cluster.h"
@@ -38,13 +38,6 @@ typedef struct {
     http_server *http;
     failure handover; // Set if a cluster's node could not pass all its worlds on.
 } serving;
-
-static int count_cores(void) {
-    cpu_set_t allowed;
-    long cores =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-    return cores < 1 ? 1 : cores > MOST_THREADS ? MOST_THREADS : (int)cores;
-}
 
 static bool has_avx512(void) {
 #ifdef __x86_64__
@@ -106,12 +99,12 @@ static void read_options(int argc, char **argv, serve_options *o) {
     protocol_limits *limits = &o->service.limits;
     o->record_bytes = 1 << 30;
     const char *simd = "auto";
-    int64_t threads = 0, keepalive = 60;
+    int64_t threads = 0, keepalive = 60, memory = -1;
     const flag flags[] = {
         {"listen", "HOST:PORT", "Where to accept connections. Port 0 picks a free one.", .text = &o->listen},
         {"http", "HOST:PORT", "Also serve the viewer, metrics, health checks and JSON gateway there.",
          .text = &o->http},
-        {"threads", "N", "Event loops, and the ways a large query is split. By default one per core.",
+        {"threads", "N", "Event loops, and the ways a large query is split. By default one per core, within any quota.",
          .integer = &threads, .max = MOST_THREADS},
         {"simd", "NAME", "The instruction set. All give the same answers.", .text = &simd,
          .choices = "auto|baseline|avx2|avx512"},
@@ -126,8 +119,10 @@ static void read_options(int argc, char **argv, serve_options *o) {
         {"token-file", "FILE", "Admit only clients that send the token on its first line.", .text = &o->token_file},
         {"read-token-file", "FILE", "A second token, whose clients cannot write.", .text = &o->read_token_file},
         {"insecure", NULL, "Listen beyond loopback without a token.", .on = &o->insecure},
-        {"max-memory", "SIZE", "The most memory for worlds and messages. By default there is no limit.",
-         .bytes = LIMIT(memory_bytes)},
+        {"max-memory", "SIZE",
+         "The most memory for worlds and messages. 0 is no limit. By default, three quarters of what the machine or "
+         "its control group has.",
+         .bytes = &memory},
         {"max-connections", "N", "The most open connections.", .integer = LIMIT(connections), .min = 1, .max = 1e6},
         {"max-worlds", "N", "The most worlds.", .integer = LIMIT(worlds), .min = 1, .max = 1e7},
         {"max-message", "SIZE", "The longest message.", .bytes = LIMIT(message_bytes), .min = 1024, .max = GIB},
@@ -144,7 +139,10 @@ static void read_options(int argc, char **argv, serve_options *o) {
         {"max-history", "TICKS", "The longest history of a world.", .integer = LIMIT(history), .max = 1 << 20},
         {"query-timeout", "SECONDS", "The time for the queries and moves of one batch.",
          .number = &limits->query_seconds, .min = 1e-6, .max = 3600},
-        {"message-timeout", "SECONDS", "The time for a message to arrive once it has begun.",
+        {"build-timeout", "SECONDS", "The time for building the shapes that the writes of one batch bring.",
+         .number = &limits->build_seconds, .min = 1e-6, .max = 86400},
+        {"message-timeout", "SECONDS",
+         "The time for a message to arrive once it has begun, and for a client to take some of a large reply.",
          .number = &limits->message_seconds, .min = 0.01, .max = 86400},
         {"keepalive", "SECONDS", "The silence after which a peer is probed; 0 is never.", .integer = &keepalive,
          .max = 32767},
@@ -164,6 +162,9 @@ static void read_options(int argc, char **argv, serve_options *o) {
         .flags = flags,
         .environment = true};
     flags_parse(&command, argc, argv);
+    resources allowed = resources_read("");
+    // The last quarter is for what the limit does not count, such as stacks, socket buffers and libraries.
+    limits->memory_bytes = memory < 0 ? allowed.memory_bytes / 4 * 3 : (size_t)memory;
     check_addresses(&command, o);
     check_storage(&command, o);
     if (o->read_token_file && !o->token_file)
@@ -172,7 +173,7 @@ static void read_options(int argc, char **argv, serve_options *o) {
         flags_reject(&command, "--max-memory: expected at least 4MiB, got %zu bytes", limits->memory_bytes);
     if (!choose_simd(simd, &o->service.simd))
         flags_reject(&command, "--simd: this processor has no %s", simd);
-    o->service.threads = threads ? (int)threads : count_cores();
+    o->service.threads = threads ? (int)threads : allowed.cores < MOST_THREADS ? allowed.cores : MOST_THREADS;
     o->server.keepalive_seconds = (int)keepalive;
 }
 

@@ -3,6 +3,8 @@
 import contextlib
 import http.client
 import json
+import math
+import random
 import socket
 import struct
 import time
@@ -11,10 +13,16 @@ import unittest
 import msgpack
 from common import MEGABYTE, memory, seconds_used
 from contents import balls
-from harness import Client, serve, wait_until
+from harness import Client, Refused, serve, wait_until
 
 RAY = {"op": "ray", "from": [-4, 1], "to": [4, 1]}
 HUGE = RAY | {"count": 600000}  # Its reply has over 50 MB.
+
+
+def ball_of_points(count):
+    dice = random.Random(1)
+    points = ([dice.gauss(0, 1) for _ in range(3)] for _ in range(count))
+    return {"type": "hull", "points": [[x / math.hypot(*point) for x in point] for point in points]}
 
 
 def reset(client):
@@ -40,6 +48,14 @@ class Neighbours(unittest.TestCase):
             connection.request("POST" if body else "GET", path, body, {"Content-Type": "application/json"})
             response = connection.getresponse()
             return response.status, response.read()
+
+    def test_there_is_a_memory_limit_unless_it_is_turned_off(self):
+        self.start()
+        with open("/proc/meminfo") as lines:
+            machine = 1024 * int(next(lines).split()[1])
+        self.assertTrue(0 < self.good.call("hello")["limits"]["memory_bytes"] < machine)
+        self.start("--max-memory", "0")
+        self.assertEqual(self.good.call("hello")["limits"]["memory_bytes"], 0)
 
     def test_unread_replies_are_bounded_in_total_and_a_reader_gets_its_turn(self):
         self.start("--query-timeout", "60")
@@ -68,6 +84,20 @@ class Neighbours(unittest.TestCase):
             time.sleep(0.05)
         self.assertEqual(len(slow.finish(1)["results"][0]["t"]), 8 * 300000)
         self.assertEqual(self.connections(), 2)
+
+    def test_building_a_shape_has_a_time_limit(self):
+        self.start("--query-timeout", "0.01", "--build-timeout", "0.02")
+        self.good.call("create", world="space", dim=3)
+        hull, point = ball_of_points(100000), {"op": "overlap", "position": [0, 0, 0]}
+        small = {"op": "put", "body": 1, "shape": {"type": "sphere", "radius": 1}}
+        results = self.good.batch("space", small, point | {"shape": hull}, point | {"shape": hull, "count": 2})
+        self.assertEqual([result.get("error", {}).get("code") for result in results], [None, "timeout", "timeout"])
+        compound = {"type": "compound", "parts": [{"shape": "a"}, {"shape": hull}]}
+        for shape in hull, compound:
+            with self.assertRaisesRegex(Refused, r"timeout.*ops\[2\].shape: building"):
+                name = {"op": "define", "name": "a", "shape": small["shape"]}
+                self.good.batch("space", name, small | {"body": 2}, small | {"shape": shape})
+        self.assertEqual(self.good.call("info", world="space")["bodies"], 1)
 
     def test_long_batches_leave_room_for_a_short_one(self):
         self.start("--query-timeout", "3600")
