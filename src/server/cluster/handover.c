@@ -7,6 +7,7 @@
 
 #include "common/system/log.h"
 #include "engine/base/memory.h"
+#include "server/cluster/blobs.h"
 #include "server/cluster/questions.h"
 #include "server/cluster/records.h"
 
@@ -39,7 +40,7 @@ bool handover_unloaded(node *n, text name, failure *why) {
 typedef struct {
     world_entry *entry;
     name_lock lock; // Requests for the world wait for this, and then find the new owner.
-    stored_record snapshot;
+    stored_record snapshot, history;
     bool gone;    // It was dropped or replaced before its turn came.
     bool arrived; // The directory has it under another owner.
 } transfer;
@@ -101,17 +102,33 @@ static void take_out_of_service(registry *worlds, transfer *t) {
     lock_release(&t->entry->turn);
 }
 
+static void free_records(transfer *t) {
+    record_free(&t->snapshot);
+    record_free(&t->history);
+}
+
 enum { MOST_STATEMENTS_A_WORLD = 4 };
 
 // Adds the statements that pass a world on. They do no harm if they run twice. The last tells whether it has gone.
 static bool add_statements(handover *h, transfer *t, sql_statement *statements, size_t *count) {
     node *n = h->node;
     world_entry *entry = t->entry;
-    record_free(&t->snapshot);
+    free_records(t);
     if (!entry->info.durable || entry->tenure.server_start != n->lease.server_start) {
         if (!records_take_snapshot(n, entry, &t->snapshot, &h->why))
             return false;
         statements[(*count)++] = records_put_snapshot(n, entry, &t->snapshot);
+    }
+    if (entry->info.history && entry->info.has_tick) {
+        lock_take(&entry->lock, LOCK_TO_WRITE);
+        bool encoded = journal_history(entry, &t->history, &h->why);
+        lock_release(&entry->lock);
+        if (encoded && blobs_upload(n, &t->history, &h->why))
+            statements[(*count)++] = records_put_history(n, entry, &t->history);
+        else if (h->why.code == ERROR_UNAVAILABLE)
+            return false;
+        else
+            log_warning("world %s goes on without its history: %s", quote(entry_name(entry)).string, h->why.message);
     }
     statements[*count] = sql_own_world(n, entry, SQL_PASS_ON SQL_OWN_WORLD);
     statements[(*count)++].values[3] = sql_integer(h->target);
@@ -157,7 +174,7 @@ static bool pass_group(handover *h) {
         h->passed += t->arrived;
         if (!t->arrived && !t->gone)
             report_left_behind(h, t->entry);
-        record_free(&t->snapshot);
+        free_records(t);
         entry_release(t->entry);
     }
     return changed || h->why.code != ERROR_UNAVAILABLE;

@@ -30,12 +30,15 @@ world_entry *records_load(node *n, text name, int64_t claim, failure *why) {
         return NULL;
     }
     world *w = replay_finish(&r, revision);
-    if (w)
-        return journal_restore(name, w, &r, claim, why);
     if (blobs.why.code) {
+        world_destroy(w);
         *why = blobs.why;
         return NULL;
     }
+    if (w && r.history_lost)
+        log_warning("world %s goes on without its history: %s", quote(name).string, r.problem);
+    if (w)
+        return journal_restore(name, w, &r, claim, why);
     fail(why, r.status == RECORD_NO_MEMORY ? ERROR_NO_MEMORY : ERROR_STORAGE, "cannot load world %s: %s",
          quote(name).string, r.problem);
     log_error("%s", why->message);
@@ -60,6 +63,13 @@ sql_statement records_put_snapshot(const node *n, const world_entry *entry, cons
     sql_statement s = sql_own_world(
         n, entry, "SELECT collided_put_snapshot(claim, $4, $5, $6, $7, $8) FROM collided_worlds" SQL_OWN_WORLD);
     sql_record_values(snapshot, s.values + 3);
+    return s;
+}
+
+sql_statement records_put_history(const node *n, const world_entry *entry, const stored_record *history) {
+    sql_statement s = sql_own_world(
+        n, entry, "SELECT collided_add_record(id, -1, $5, $6) FROM collided_worlds" SQL_OWN_WORLD " AND revision = $4");
+    sql_record_values(history, s.values + 3);
     return s;
 }
 

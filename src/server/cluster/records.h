@@ -23,5 +23,7 @@ world_entry *records_load(node *n, text name, int64_t claim, failure *why);
 bool records_take_snapshot(node *n, world_entry *entry, stored_record *out, failure *why);
 // The statement that puts it in place of the world's earlier records.
 sql_statement records_put_snapshot(const node *n, const world_entry *entry, const stored_record *snapshot);
-// Does both.
+// The same for its history, which the next owner takes away.
+sql_statement records_put_history(const node *n, const world_entry *entry, const stored_record *history);
+// Takes a snapshot and puts it.
 bool records_store_snapshot(node *n, world_entry *entry, failure *why);

@@ -5,7 +5,7 @@ typedef struct {
     local_pose local;
 } adoption;
 
-static unsigned take_placement(record_reader *r, body_spec *b) {
+unsigned take_placement(record_reader *r, body_spec *b) {
     *b = (body_spec){.id = TAKE(r, uint64_t), .pose.scale = 1};
     unsigned flags = TAKE(r, uint8_t);
     b->pose.position = take_vector(r);
@@ -15,27 +15,36 @@ static unsigned take_placement(record_reader *r, body_spec *b) {
     return flags;
 }
 
-static void read_put(record_reader *r) {
-    body_spec b;
-    unsigned flags = take_placement(r, &b);
+void take_body(record_reader *r, body_view *out) {
+    body_spec *b = &out->spec;
+    unsigned flags = take_placement(r, b);
     if (flags & BODY_OWNER)
-        b.owner = TAKE(r, uint64_t);
+        b->owner = TAKE(r, uint64_t);
     if (flags & BODY_SCALE)
-        b.pose.scale = take_number(r);
+        b->pose.scale = take_number(r);
     if (flags & BODY_ONE_WAY) {
-        b.one_way = take_vector(r);
-        b.one_way_margin = take_number(r);
+        b->one_way = take_vector(r);
+        b->one_way_margin = take_number(r);
     }
     if (flags & BODY_PARENT)
-        buffer_append(&r->adoptions, &(adoption){b.id, TAKE(r, uint64_t), b.local}, sizeof(adoption));
+        b->parent = TAKE(r, uint64_t);
     if (flags & BODY_MATERIAL)
-        b.material = TAKE(r, uint16_t);
+        b->material = TAKE(r, uint16_t);
     if (flags & BODY_LABEL)
-        b.label = take_text(r);
-    shape storage;
-    b.shape = take_reference(r, &storage);
-    if (reader_expect(r, b.id && b.pose.scale > 0 && b.label.size <= MAX_LABEL_BYTES))
-        reader_allocated(r, world_put(r->world, &b, false));
+        b->label = take_text(r);
+    b->shape = take_reference(r, &out->storage);
+    reader_expect(r, b->id && b->pose.scale > 0 && b->label.size <= MAX_LABEL_BYTES);
+}
+
+static void read_put(record_reader *r) {
+    body_view view;
+    take_body(r, &view);
+    body_spec *b = &view.spec;
+    if (b->parent)
+        buffer_append(&r->adoptions, &(adoption){b->id, b->parent, b->local}, sizeof(adoption));
+    b->parent = 0;
+    if (reader_good(r))
+        reader_allocated(r, world_put(r->world, b, false));
 }
 
 static void set_one(record_reader *r, body_changes row) {

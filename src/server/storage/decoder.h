@@ -43,6 +43,9 @@ rotation take_rotation(record_reader *r);
 text take_text(record_reader *r);
 // Borrowed from the reader, or `storage`.
 const shape *take_reference(record_reader *r, shape *storage);
+// The fields of an ITEM_SET, returning the body flags, and of an ITEM_PUT. `pose` is the given pose, as `local` is.
+unsigned take_placement(record_reader *r, body_spec *b);
+void take_body(record_reader *r, body_view *out);
 // Takes a hash, and gives the object of that kind with a reference. Neither member is set after a failure.
 content take_content(record_reader *r, uint8_t kind);
 
@@ -51,3 +54,5 @@ bool decode_shape_item(record_reader *r, uint8_t tag);
 bool decode_world_item(record_reader *r, uint8_t tag);
 // Does the writes that were left waiting.
 void decode_waiting_writes(record_reader *r);
+// Reads all the items of a KIND_HISTORY. After a failure the world is as it was.
+void decode_history(record_reader *r);

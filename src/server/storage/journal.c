@@ -93,6 +93,11 @@ bool journal_snapshot(const world_entry *entry, stored_record *out, failure *why
     return made || fail_no_memory(why);
 }
 
+bool journal_history(const world_entry *entry, stored_record *out, failure *why) {
+    world_head head = head_of(entry, entry->info.revision);
+    return record_history(entry->world, &head, out) || fail_no_memory(why);
+}
+
 bool journal_changes(const world_entry *entry, store_write *out, failure *why) {
     journal *j = journal_of(entry);
     world_head head = head_of(entry, entry->info.revision + 1);

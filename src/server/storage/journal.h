@@ -29,12 +29,6 @@ typedef struct {
     size_t backlog;    // What the changes since the snapshot cost a restart, in bytes.
     uint64_t released; // world_released_bytes at the snapshot.
     bool outdated;     // The snapshot has an older format.
-
-    // For a cluster.
-    atomic_size_t snapshot_size;
-    atomic_bool in_doubt;       // The database may have moved on from this entry.
-    uint64_t term;              // The node's, when it took the world on.
-    _Atomic uint64_t published; // The revision that the directory shows, if the world is not durable.
 } journal;
 
 static inline journal *journal_of(const world_entry *entry) {
@@ -45,8 +39,9 @@ bool journal_attach(world_entry *entry, failure *why);
 // An entry with a journal, for a world that was read back. It takes over the world, also when it fails.
 world_entry *journal_restore(text name, world *w, const replay *from, int64_t claim, failure *why);
 
-// Both want the world's write lock. The caller ends the record with record_free.
+// These want the world's write lock. The caller ends the record with record_free.
 bool journal_snapshot(const world_entry *entry, stored_record *out, failure *why);
+bool journal_history(const world_entry *entry, stored_record *out, failure *why);
 // The write that stores the open transaction.
 bool journal_changes(const world_entry *entry, store_write *out, failure *why);
 

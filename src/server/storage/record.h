@@ -39,11 +39,13 @@ typedef struct {
 // Leaves it zeroed.
 void record_free(stored_record *record);
 
-// Both return false if memory ran out, and then `out` is zeroed.
+// These return false if memory ran out, and then `out` is zeroed.
 // The first snapshot of a tier reads all of it, to find its hash. Later ones take constant time.
 bool record_snapshot(tier *frozen, const world_head *head, stored_record *out);
 // The open transaction of `w`. `head` is as it will be once that is kept.
 bool record_changes(const world *w, const world_head *head, stored_record *out);
+// The commits that `w` keeps, for a world that goes straight on to another server.
+bool record_history(const world *w, const world_head *head, stored_record *out);
 
 typedef enum { UPLOAD_DONE, UPLOAD_SINK_FAILED, UPLOAD_NO_MEMORY } upload_status;
 // Gives the sink whatever it lacks of the blobs that the record needs, in lots of about two chunks. It asks from the
@@ -62,11 +64,12 @@ typedef struct {
     world_head head;
     size_t changes_size;
     bool outdated;        // Its snapshot has an older format.
+    bool history_lost;    // Its history was of another revision, or could not be read. The rest is whole.
     record_status status; // Once it is not RECORD_OK, further records are ignored.
     const char *problem;  // Goes with the status: "a record fails its checksum".
 } replay;
 
-// Takes the snapshot first, then the changes in order.
+// Takes the snapshot first, then the changes in order, and then the history if there is one.
 void replay_add(replay *r, const void *data, size_t size);
 // Ends every replay, which must have reached `revision`. The caller owns the world; NULL if the status is not
 // RECORD_OK.

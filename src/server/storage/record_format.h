@@ -34,6 +34,7 @@ enum {
     KIND_CHANGES,      // Its next revision.
     KIND_SHAPE,        // A blob: the last shape that it numbers.
     KIND_TIER,         // A blob: bodies and names, as changes to the tier that it starts with.
+    KIND_HISTORY,      // Its commits, as the writes that engine/world/past.h tells.
 };
 
 enum { HEAD_DURABLE = 1, HEAD_TICK = 2 };
@@ -71,4 +72,8 @@ enum {
 
     ITEM_TIER,   // hash of a KIND_TIER: the state to start from. Only as the first item.
     ITEM_EXPECT, // u64: so many new bodies follow
+
+    // Only in a history.
+    ITEM_COMMIT,     // i64 tick
+    ITEM_WORLD_POSE, // u64 id, position, rotation: where a child is in the world
 };

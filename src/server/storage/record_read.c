@@ -140,9 +140,8 @@ content take_content(record_reader *r, uint8_t kind) {
 
 // NOLINTEND(misc-no-recursion)
 
-static void read_head(record_reader *r) {
-    replay *into = r->replay;
-    world_head head = into->head;
+static world_head take_head(record_reader *r) {
+    world_head head = r->replay->head;
     head.settings.dim = r->dim;
     uint8_t flags = TAKE(r, uint8_t);
     head.durable = flags & HEAD_DURABLE;
@@ -154,6 +153,12 @@ static void read_head(record_reader *r) {
     head.settings.tolerance = take_number(r);
     head.settings.history = TAKE(r, uint32_t);
     head.ttl = take_number(r);
+    return head;
+}
+
+static void read_head(record_reader *r) {
+    replay *into = r->replay;
+    world_head head = take_head(r);
     bool follows = r->kind == KIND_CHANGES && head.epoch == into->head.epoch && r->dim == into->head.settings.dim &&
                    head.revision == into->head.revision + 1;
     if (into->world ? !follows : r->kind != KIND_SNAPSHOT)
@@ -174,8 +179,26 @@ static void share_snapshot(record_reader *r) {
     content_release(shared);
 }
 
+// A world is better off without its history than out of service.
+static void read_history(record_reader *r) {
+    replay *into = r->replay;
+    world_head head = take_head(r);
+    r->world = into->world;
+    if (reader_expect(r, head.epoch == into->head.epoch && head.revision == into->head.revision))
+        find_items(r);
+    if (reader_good(r))
+        decode_history(r);
+    into->history_lost = !reader_good(r);
+    into->status = RECORD_OK;
+}
+
 void replay_add(replay *into, const void *data, size_t size) {
     record_reader r = open_record(into, data, size);
+    if (r.kind == KIND_HISTORY && into->world && reader_good(&r)) {
+        read_history(&r);
+        close_record(&r);
+        return;
+    }
     read_head(&r);
     find_items(&r);
     if (into->world) {

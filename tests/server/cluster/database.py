@@ -1,17 +1,16 @@
-"""A PostgreSQL of the tests' own on loopback, and a relay that can come between it and a node."""
+"""PostgreSQL servers of the tests' own on loopback: alone, with a standby, or behind PgBouncer."""
 
 import contextlib
 import glob
 import os
+import pathlib
 import pwd
-import select
 import shutil
 import signal
 import socket
 import subprocess
 import tempfile
-import threading
-from typing import Any
+from typing import Any, Iterator, Optional
 
 from harness import LIBC, PATIENCE, PR_SET_PDEATHSIG, wait_until
 
@@ -20,40 +19,64 @@ PASSWORD = "sesame-4711"
 
 def program(name: str) -> str:
     installed = sorted(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"))
-    found = installed[-1] if installed else shutil.which(name)
-    assert found, f"{name} is missing: install postgresql"
+    found = installed[-1] if installed else shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
+    assert found, f"{name} is missing: install the packages in tests/packages.txt"
     return found
 
 
-class Database:
-    """Nodes sign in as a plain user that owns one database."""
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
-    def __init__(self) -> None:
-        self.folder = tempfile.mkdtemp(prefix="collided-postgres-")
+
+def url_of(*ports: int) -> str:
+    return f"postgresql://collided:{PASSWORD}@{','.join(f'127.0.0.1:{port}' for port in ports)}/postgres"
+
+
+class Database:
+    """Nodes sign in as a plain user that owns one schema. With `primary`, it is a streaming standby of that one."""
+
+    def __init__(self, primary: Optional["Database"] = None, own_clock: bool = False, port: int = 0) -> None:
+        self.folder, self.port = tempfile.mkdtemp(prefix="collided-postgres-"), port or free_port()
         self.options: dict[str, Any] = {"cwd": self.folder}
+        self.environment = dict(os.environ)
         if os.getuid() == 0:  # PostgreSQL refuses to run as root.
             user = pwd.getpwnam("nobody")
             os.chown(self.folder, user.pw_uid, user.pw_gid)
             self.options.update(user=user.pw_uid, group=user.pw_gid, extra_groups=[])
-        access = "--username=admin", "--auth-local=trust", "--auth-host=scram-sha-256"
-        command = [program("initdb"), "--pgdata=data", "--no-sync", "--locale=C", "--encoding=UTF8", *access]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self.options)
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        if own_clock:
+            libraries = glob.glob("/usr/lib/*/faketime/libfaketime.so.1")
+            assert libraries, "libfaketime is missing: install the packages in tests/packages.txt"
+            self.set_clock(0)
+            faked = {"FAKETIME_TIMESTAMP_FILE": f"{self.folder}/clock", "FAKETIME_NO_CACHE": "1"}
+            self.environment.update(faked, LD_PRELOAD=libraries[0], FAKETIME_DONT_FAKE_MONOTONIC="1")
+        if primary:
+            source = "-h", primary.folder, f"-p{primary.port}", "-Uadmin"
+            command = [program("pg_basebackup"), "--checkpoint=fast", "--write-recovery-conf", *source]
+        else:
+            access = "--username=admin", "--auth-local=trust", "--auth-host=scram-sha-256"
+            command = [program("initdb"), "--locale=C", "--encoding=UTF8", *access]
+        subprocess.run([*command, "--pgdata=data", "--no-sync"], check=True, stdout=subprocess.DEVNULL, **self.options)
         self.start()
-        self.sql(f"CREATE ROLE collided LOGIN PASSWORD '{PASSWORD}'")
-        self.sql("GRANT CREATE ON DATABASE postgres TO collided")
+        if not primary:
+            self.sql(f"CREATE ROLE collided LOGIN PASSWORD '{PASSWORD}'")
+            self.empty()
 
-    def start(self) -> None:
+    def spawn(self, *command: str, **popen: Any) -> "subprocess.Popen[bytes]":
         with open(f"{self.folder}/log", "ab") as log:
-            self.process = subprocess.Popen(
-                [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder],
+            return subprocess.Popen(
+                command,
                 stderr=log,
                 preexec_fn=lambda: LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGQUIT),
                 **self.options,
+                **popen,
             )
-        ready = [program("pg_isready"), "-q", "-h", self.folder, "-p", str(self.port)]
+
+    def start(self) -> None:
+        where = "-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder
+        self.process = self.spawn(program("postgres"), "-D", "data", *where, env=self.environment)
+        ready = [program("pg_isready"), "-q", "-h", self.folder, "-p", str(self.port), "-Uadmin", "-dpostgres"]
         wait_until(lambda: subprocess.run(ready).returncode == 0, "PostgreSQL is ready")
 
     def crash(self) -> None:
@@ -62,7 +85,7 @@ class Database:
 
     def close(self) -> None:
         self.crash()
-        shutil.rmtree(self.folder)
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def psql(self) -> list[str]:
         return [program("psql"), "-XqAt", "-vON_ERROR_STOP=1", "-h", self.folder, f"-p{self.port}", "postgres", "admin"]
@@ -71,59 +94,59 @@ class Database:
         script = f"SET search_path = collided; SET client_min_messages = error; {statements}"
         return subprocess.run(self.psql(), input=script, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
 
+    @contextlib.contextmanager
+    def locked(self, table: str) -> Iterator[None]:
+        """Keeps every writer out of the table."""
+        with subprocess.Popen(self.psql(), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as session:
+            assert session.stdin and session.stdout
+            print(f"BEGIN; LOCK collided.{table} IN SHARE MODE; SELECT 1;", file=session.stdin, flush=True)
+            session.stdout.readline()
+            yield
+
+    def await_blocked_writer(self) -> None:
+        wait_until(lambda: self.sql("SELECT 1 FROM pg_locks WHERE NOT granted"), "a write waits for the lock")
+
     def empty(self) -> None:
         self.sql("DROP SCHEMA IF EXISTS collided CASCADE; CREATE SCHEMA collided AUTHORIZATION collided")
 
     def url(self, port: int = 0) -> str:
-        return f"postgresql://collided:{PASSWORD}@127.0.0.1:{port or self.port}/postgres"
+        return url_of(port or self.port)
 
+    def configure(self, setting: str, value: str) -> None:
+        self.sql(f"ALTER SYSTEM SET {setting} = '{value}'; SELECT pg_reload_conf()")
+        wait_until(lambda: self.sql(f"SHOW {setting}") == value, f"{setting} has changed")
 
-class Relay:
-    """Passes connections on to the database. While `cut` is set it is silent, as a broken network is.
+    def set_clock(self, seconds_ahead: int) -> None:
+        """Of this server alone, which must have its own."""
+        written = pathlib.Path(self.folder, "next-clock")
+        written.write_text(f"{seconds_ahead:+}\n")
+        written.chmod(0o644)
+        written.rename(written.with_name("clock"))
 
-    The next time that a node sends the bytes in `lose_reply_to`, they arrive, but the reply does not.
-    The next time that it sends those in `stall_after`, the end of the transaction is held back, and the relay is cut.
-    """
+    def catch_up_with(self, primary: "Database") -> None:
+        position = primary.sql("SELECT pg_current_wal_flush_lsn()")
+        wait_until(lambda: self.sql(f"SELECT pg_last_wal_replay_lsn() >= '{position}'") == "t", "the standby is there")
 
-    SYNC = b"S\0\0\0\4"
+    def promote(self) -> None:
+        assert self.sql("SELECT pg_promote()") == "t"
 
-    def __init__(self, target: int) -> None:
-        self.target, self.cut, self.closed = target, threading.Event(), False
-        self.lose_reply_to = self.stall_after = b""
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self.listener.getsockname()[1]
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self) -> None:
-        with contextlib.suppress(OSError):
-            while True:
-                threading.Thread(target=self.carry, args=(self.listener.accept()[0],), daemon=True).start()
-
-    def carry(self, node: socket.socket) -> None:
-        with contextlib.suppress(OSError), node, socket.create_connection(("127.0.0.1", self.target)) as database:
-            for end in (node, database):
-                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while not self.closed:
-                ready = select.select([node, database], [], [], 0.05)[0]
-                if self.cut.is_set():
-                    select.select([], [], [], 0.05)
-                elif ready and not self.pass_on(ready[0], node if ready[0] is database else database):
-                    return
-
-    def pass_on(self, source: socket.socket, sink: socket.socket) -> bool:
-        data = source.recv(1 << 20)
-        if self.stall_after and self.stall_after in data:
-            self.stall_after = b""
-            self.cut.set()
-            data = data.removesuffix(self.SYNC)
-        sink.sendall(data)
-        if self.lose_reply_to and self.lose_reply_to in data:
-            self.lose_reply_to = b""
-            sink.recv(1 << 20)
-            return False
-        return bool(data)
-
-    def close(self) -> None:
-        self.closed = True
-        self.listener.shutdown(socket.SHUT_RDWR)
-        self.listener.close()
+    @contextlib.contextmanager
+    def pooler(self) -> Iterator[int]:
+        """The port of a PgBouncer in transaction mode, which has two sessions for all its clients."""
+        port = free_port()
+        files = {
+            "users": f'"collided" "{PASSWORD}"\n',
+            "pooler.ini": f"[databases]\npostgres = host=127.0.0.1 port={self.port}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = scram-sha-256\n"
+            "auth_file = users\npool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n",
+        }
+        for name, content in files.items():
+            pathlib.Path(self.folder, name).write_text(content)
+            pathlib.Path(self.folder, name).chmod(0o644)
+        with self.spawn(program("pgbouncer"), "pooler.ini") as process:
+            try:
+                ready = [program("pg_isready"), "-q", "-d", url_of(port)]
+                wait_until(lambda: subprocess.run(ready).returncode == 0, "PgBouncer is ready")
+                yield port
+            finally:
+                process.kill()

@@ -1,4 +1,4 @@
-"""Three nodes on one database, and clients that follow their worlds."""
+"""Nodes on one database, and clients that follow their worlds."""
 
 import atexit
 import contextlib
@@ -12,8 +12,11 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Iterator, Optional
 
-from database import Database, Relay
+from database import Database
 from harness import PATIENCE, Client, Refused, Server, serve
+from relay import Relay
+
+APPEND = b"SELECT collided_add_record(id, $2, $3, $4)"  # Part of the statement that stores a batch.
 
 
 @functools.cache
@@ -120,30 +123,37 @@ class Scribe(threading.Thread):
         return len(set(range(1, self.acknowledged + 1)) - {body["body"] for body in found})
 
 
-class FleetTest(unittest.TestCase):
-    """`nodes` are those that run. The first reaches the database through `relay`."""
+class ClusterTest(unittest.TestCase):
+    """Starts with no node. `nodes` are those that run, and `url` is where new ones find the database."""
 
     def setUp(self) -> None:
-        self.database = shared_database()
-        self.database.empty()
         self.stack = contextlib.ExitStack()
         self.addCleanup(self.stack.close)
-        self.relay = self.stack.enter_context(contextlib.closing(Relay(self.database.port)))
         self.nodes: list[Server] = []
-        self.stack.enter_context(self.servers_of([self.relay.port, 0, 0], "--http", "127.0.0.1:0"))
+
+    def use_shared_database(self) -> None:
+        self.database = shared_database()
+        self.database.empty()
+        self.url = self.database.url()
+
+    def own_database(self, *primary: Database, own_clock: bool = False) -> Database:
+        return self.stack.enter_context(contextlib.closing(Database(*primary, own_clock=own_clock)))
+
+    def start_nodes(self, urls: list[str], *flags: str) -> None:
+        self.stack.enter_context(self.servers_of(urls, *flags))
         self.anywhere = self.stack.enter_context(Follower(self.nodes))
 
     @contextlib.contextmanager
-    def servers_of(self, ports: list[int], *flags: str) -> Iterator[None]:
+    def servers_of(self, urls: list[str], *flags: str) -> Iterator[None]:
         """They start together, and so race to create the tables. They stop together too."""
-        with ThreadPoolExecutor(len(ports)) as threads:  # A server lives only as long as the thread that started it.
-            started = threading.Barrier(len(ports))
+        with ThreadPoolExecutor(len(urls)) as threads:  # A server lives only as long as the thread that started it.
+            started = threading.Barrier(len(urls))
 
             def enter(server: Any) -> Server:
                 started.wait()
                 return server.__enter__()
 
-            servers = [serve("--cluster", self.database.url(port), "--threads", "1", *flags) for port in ports]
+            servers = [serve("--cluster", url, "--threads", "1", *flags) for url in urls]
             self.nodes.extend(threads.map(enter, servers))
             try:
                 yield
@@ -151,7 +161,7 @@ class FleetTest(unittest.TestCase):
                 list(threads.map(lambda server: server.__exit__(None, None, None), servers))
 
     def add_node(self, *flags: str) -> Server:
-        self.stack.enter_context(self.servers_of([0], *flags))
+        self.stack.enter_context(self.servers_of([self.url], *flags))
         return self.nodes[-1]
 
     def stop_all(self) -> None:
@@ -195,3 +205,19 @@ class FleetTest(unittest.TestCase):
         except Refused as refusal:
             return refusal.code
         return "ok"
+
+    def error_of(self, call: Any, *arguments: Any, **params: Any) -> tuple[str, Optional[bool]]:
+        """The error's code, and its `may_have_applied`."""
+        with self.assertRaises(Refused) as caught:
+            call(*arguments, **params)
+        return caught.exception.code, caught.exception.error.get("may_have_applied")
+
+
+class FleetTest(ClusterTest):
+    """Starts with three nodes. The first reaches the database through `relay`."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.use_shared_database()
+        self.relay = self.stack.enter_context(contextlib.closing(Relay(self.database.port)))
+        self.start_nodes([self.database.url(self.relay.port), self.url, self.url], "--http", "127.0.0.1:0")

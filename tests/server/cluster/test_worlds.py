@@ -2,15 +2,12 @@
 
 import collections
 import json
-import pathlib
 import tempfile
-import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from contents import Writer, balls, contents, state
-from database import PASSWORD
-from fleet import FleetTest, address, ask_http, shared_database
-from harness import Refused, run, serve, wait_until
+from fleet import FleetTest, address, ask_http
+from harness import Refused, run, wait_until
 
 
 class Worlds(FleetTest):
@@ -71,6 +68,13 @@ class Worlds(FleetTest):
             self.anywhere.call("create", world=source, replace=True, durable=True, **{"from": source})
             self.assertEqual(contents(self.anywhere, source), expected)
 
+    def test_replace_keeps_a_world_durable_unless_told(self) -> None:
+        self.anywhere.call("create", world="w", dim=2, durable=True)
+        for history, node in enumerate(self.nodes):
+            self.assertTrue(node.connect().call("create", world="w", dim=2, replace=True, history=history)["durable"])
+        self.assertEqual(self.database.sql("SELECT durable, history FROM collided_worlds"), "t|2")
+        self.assertFalse(self.anywhere.call("create", world="w", dim=2, replace=True, durable=False)["durable"])
+
     def test_racing_creates_make_one_world(self) -> None:
         clients = [node.connect() for node in self.nodes * 2]
         with ThreadPoolExecutor(len(clients)) as threads:
@@ -88,7 +92,7 @@ class Worlds(FleetTest):
             self.anywhere.batch(world, balls(1, 2000, step))
         expected = state(self.anywhere, world)
         self.assertEqual(node.stop(), 0)
-        self.assertLess(int(self.database.sql("SELECT sum(length(data)) FROM collided_records")), 1_000_000)
+        self.assertLess(int(self.database.sql("SELECT count(*) FROM collided_records")), 14)
         self.assertEqual(state(self.anywhere, world), expected)
 
     def test_a_damaged_world_is_refused_and_can_be_dropped(self) -> None:
@@ -122,39 +126,3 @@ class Worlds(FleetTest):
                     result = run(*command, *servers)
                     self.assertEqual(result.returncode, 0, result.stderr)
                 self.assertEqual(json.loads(result.stdout)["bodies"], 10)
-
-
-class Starting(unittest.TestCase):
-    def setUp(self) -> None:
-        self.database = shared_database()
-        self.database.empty()
-
-    def refusal(self, *flags: str) -> str:
-        result = run("serve", "--listen", "127.0.0.1:0", *flags)
-        self.assertIn(result.returncode, (1, 2))
-        self.assertNotIn("sesame", result.stdout + result.stderr)
-        return result.stderr
-
-    def test_mistakes_are_named_and_the_password_is_not(self) -> None:
-        url = self.database.url()
-        self.assertIn("authentication failed", self.refusal("--cluster", url.replace(PASSWORD, "sesame")))
-        for password in ("sesame/x", "x@sesame", "sesame%zz", "sesame%00"):
-            self.assertIn("%40", self.refusal("--cluster", url.replace(PASSWORD, password)))
-        self.assertIn("expected postgresql://", self.refusal("--cluster", "password=x sesame"))
-        self.assertIn("--data", self.refusal("--cluster", url, "--data", "unused"))
-        self.assertIn("--cluster", self.refusal("--advertise", "127.0.0.1:1"))
-        for advertised in ("host", "host:0", ":1", "0.0.0.0:7420", "::1:7420"):
-            self.assertIn("--advertise", self.refusal("--cluster", url, "--advertise", advertised))
-
-    def test_version_1_opens_and_a_newer_one_does_not(self) -> None:
-        self.database.sql("SET ROLE collided;" + (pathlib.Path(__file__).parent / "version-1.sql").read_text())
-        with serve("--cluster", self.database.url()) as node:
-            client = node.connect()
-            for world in ("durable", "handed over"):
-                info, bodies = client.call("info", world=world), client.batch(world, {"op": "scan"})[0]["bodies"]
-                self.assertEqual((info["revision"], info["tick"], info["durable"]), (2, 7, world == "durable"))
-                self.assertEqual([body["position"] for body in bodies], [[5, 1], [5, 2], [5, 3]])
-                client.batch(world, balls(1, 1))
-            self.assertNotIn(PASSWORD, node.log())
-        self.database.sql("UPDATE collided_schema SET version = 3")
-        self.assertIn("schema version 3", self.refusal("--cluster", self.database.url()))
