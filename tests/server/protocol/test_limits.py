@@ -25,7 +25,7 @@ class Limits(ServerTest):
             "values": 2**21,
             "depth": 16,
         }
-        defaults |= {"rows": 2**20, "query_seconds": 1, "coordinate": 10**9, "history": 4096, "memory_bytes": 0}
+        defaults |= {"rows": 2**20, "query_seconds": 1, "coordinate": 10**9, "history": 4096, "build_seconds": 30}
         self.assertLessEqual(defaults.items(), self.start().connect().call("hello")["limits"].items())
         environment = os.environ | {"COLLIDED_MAX_ROWS": "5", "COLLIDED_MAX_REPLY": "2M", "COLLIDED_MAX_WORLDS": "9"}
         limits = self.start("--max-worlds", "3", env=environment).connect().call("hello")["limits"]
