@@ -5,23 +5,19 @@ set -eu
 root=$(cd "$(dirname "$0")/../.." && pwd)
 import=$root/src/tools/import
 samples=$root/tests/tools/import/samples
-mkdir -p "$1/corpus" "$1/objects"
-cd "$1/objects"
+mkdir -p "$1/corpus"
+cd "$1"
 
 libraries="assimp draco expat glib-2.0 jansson libpng libzstd zlib"
-sanitize="-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
 for name in file formats heap heightmap level naming polygon progress property rules text; do
   echo "$import/$name.c"
 done >sources
 find "$import"/*/ -name '*.c' -o -name '*.cpp' >>sources
 # shellcheck disable=SC2046,SC2086 # These expand to several words.
-{
-  xargs -d '\n' -a sources clang -c -g -O1 -D_GNU_SOURCE -DCOLLIDED_SANITIZED -Wno-deprecated-declarations $sanitize \
-    -I"$root/src" $(pkg-config --cflags $libraries) "$root/src/common/json/base64.c"
-  clang -g -O1 -D_GNU_SOURCE $sanitize -I"$root/src" -o ../fuzz-level "$root/tests/fuzz/level.c" ./*.o \
-    $(pkg-config --libs $libraries) -lmeshoptimizer -lresolv -lstdc++ -lm
-}
-cd ..
+xargs -d '\n' -a sources clang -g -O1 -D_GNU_SOURCE -DCOLLIDED_SANITIZED -Wno-deprecated-declarations \
+  -fsanitize=fuzzer,address,undefined -fsanitize-link-c++-runtime -fno-sanitize-recover=all -I"$root/src" \
+  -o fuzz-level "$root/tests/fuzz/level.c" "$root/src/common/json/base64.c" \
+  $(pkg-config --cflags --libs $libraries) -lmeshoptimizer -lresolv -lstdc++ -lm
 
 for name in tower.ldtk yard.gltf ramp.gltf packed.glb room.obj ramp.ply ramp.stl cave.tmx cave.tmj; do
   { echo "${name##*.}" && cat "$samples/$name"; } >"corpus/$name"

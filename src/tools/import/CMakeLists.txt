@@ -10,7 +10,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(collided_import STATIC ${sources})
 target_include_directories(collided_import PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(collided_import PUBLIC collided_archive collided_json collided_remote PkgConfig::LEVEL_READERS
+target_link_libraries(collided_import PUBLIC collided_archive collided_json collided_library collided_remote PkgConfig::LEVEL_READERS
                                              ${MESHOPTIMIZER} m)
 set_target_properties(collided_import PROPERTIES CXX_STANDARD 17)
 # Newer versions of Expat deprecate the calls for a line and a column, and older ones have no others.

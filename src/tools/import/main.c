@@ -1,5 +1,6 @@
-// collided-import, which `collided import` runs: read the whole level, build it aside on the server, swap it in.
+// collided-import, which `collided import` runs: read the whole level, then make a world or a file of it.
 #include "tools/import/options.h"
+#include "tools/import/output.h"
 #include "tools/import/progress.h"
 #include "tools/import/restore.h"
 #include "tools/import/summary.h"
@@ -26,6 +27,15 @@ static int send_level(const import_options *options, level *l) {
     return sent ? EXIT_SUCCESS : remote_fail("import", &error);
 }
 
+static int write_level(const import_options *options, level *l) {
+    collided_error error;
+    stage_target settings = options->target;
+    settings.dim = l->dim;
+    bool written = output_level(l, &settings, options->output, &error);
+    progress_clear();
+    return written ? EXIT_SUCCESS : command_fail("import", "%s", error.message);
+}
+
 static int import_level(const import_options *options, level *l) {
     const level_format *format = format_find(l);
     const char *misplaced = format ? options_misplaced(options, format->family) : NULL;
@@ -37,10 +47,18 @@ static int import_level(const import_options *options, level *l) {
     progress_clear();
     if (!read)
         return command_fail("import", "%s", l->error);
-    int status = options->dry_run ? EXIT_SUCCESS : send_level(options, l);
-    if (status == EXIT_SUCCESS)
-        (options->json ? summary_print_json : summary_print)(l, options->dry_run ? NULL : options->target.world);
-    return status;
+    const char *output = options->dry_run ? NULL : options->output;
+    const char *world = options->dry_run || output ? NULL : options->target.world;
+    int status = output ? write_level(options, l) : world ? send_level(options, l) : EXIT_SUCCESS;
+    if (status != EXIT_SUCCESS)
+        return status;
+    if (output && strcmp(output, "-") == 0)
+        summary_print_warnings(l);
+    else if (options->json)
+        summary_print_json(l, world);
+    else
+        summary_print(l, world, output);
+    return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv) {

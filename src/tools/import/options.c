@@ -3,6 +3,7 @@
 #include "tools/import/heap.h"
 
 #include <glib.h>
+#include <sys/stat.h>
 
 static const char details[] =
     "Scenes (.gltf .glb .fbx .dae .obj .stl .ply) and heightmaps (.png .raw .r8 .r16 .r32) make a 3D world. Tiled maps "
@@ -67,7 +68,9 @@ void options_parse(import_options *o, int argc, char **argv) {
     int64_t columns = 0;
     const flag flags[] = {
         {NULL, "LEVEL", "The file to load.", .text = &o->path, .required = true},
-        {"world", "NAME", "The world to make. Needed, except for a dry run.", .text = &o->target.world},
+        {"world", "NAME", "The world to make. Needed, except with --output or --dry-run.", .text = &o->target.world},
+        {"output", "FILE", "Write an export file, which any server or client loads. No server is needed.",
+         .text = &o->output},
         {"replace", NULL, "Replace a world of that name, keeping its settings.", .on = &o->target.replace},
         {"json", NULL, "Print the summary as JSON, with where each body came from.", .on = &o->json},
         {"dry-run", NULL, "Read the file and print the summary, without a server.", .on = &o->dry_run},
@@ -108,8 +111,12 @@ void options_parse(import_options *o, int argc, char **argv) {
     const command_line command = {
         .name = "import", .summary = "Load a level into a world.", .details = details, .flags = flags};
     flags_parse(&command, argc, argv);
-    if (!o->target.world && !o->dry_run)
+    if (!o->target.world && !o->dry_run && !o->output)
         flags_reject(&command, "--world is required");
+    struct stat from, to;
+    if (o->output && stat(o->path, &from) == 0 && stat(o->output, &to) == 0 && from.st_dev == to.st_dev &&
+        from.st_ino == to.st_ino)
+        flags_reject(&command, "--output would overwrite the level itself");
     if (o->target.world && !is_world_name(o->target.world))
         flags_reject(&command, "--world: a name is 1 to 128 bytes of UTF-8");
     if (o->target.durable && o->not_durable)
@@ -142,6 +149,7 @@ const char *options_misplaced(const import_options *options, format_family famil
         {"--solid", rules_have(rules, PATTERN_SOLID), FORMAT_SCENE | FORMAT_TILED | FORMAT_LDTK},
         {"--skip", rules_have(rules, PATTERN_SKIP), FORMAT_SCENE | FORMAT_TILED | FORMAT_LDTK},
         {"--solid-property", rules->property != NULL, FORMAT_TILED},
+        {"--output", options->output != NULL, ~FORMAT_EXPORT},
         {"--all-solid", rules->all_solid, ~FORMAT_EXPORT},
         {"--layers", rules->layers != 1 || rules_have(rules, PATTERN_LAYERS), ~FORMAT_EXPORT},
         {"--scale", rules->scale != 1, ~FORMAT_EXPORT},

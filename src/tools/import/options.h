@@ -5,7 +5,7 @@
 #include "tools/import/stage.h"
 
 typedef struct {
-    const char *path;
+    const char *path, *output;
     stage_target target;
     remote_flags remote;
     bool json, dry_run, not_durable, triggers_given;

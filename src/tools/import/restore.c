@@ -1,6 +1,6 @@
 #include "tools/import/restore.h"
 
-#include "tools/import/heap.h"
+#include "tools/archive/read.h"
 #include "tools/import/summary.h"
 #include "tools/import/survey.h"
 
@@ -20,20 +20,6 @@ bool restore_applies(const char *path) {
     size_t size = fread(start, 1, sizeof start, file);
     (void)fclose(file);
     return archive_recognise(start, size);
-}
-
-static bool read_whole(const char *path, packer *bytes) {
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
-    if (!file)
-        return false;
-    char chunk[65536];
-    for (size_t size; (size = fread(chunk, 1, sizeof chunk, file)) > 0;)
-        if (pack_bytes(bytes, chunk, size) != 0)
-            heap_exhausted();
-    int cause = ferror(file) ? errno : 0;
-    (void)fclose(file);
-    errno = cause;
-    return cause == 0;
 }
 
 // A flag goes before the file's setting.
@@ -61,10 +47,10 @@ static int send_archive(const import_options *options, const archive *a) {
     return status;
 }
 
-static int restore(const import_options *options, level *l, const packer *bytes) {
+static int restore(const import_options *options, level *l, blob bytes) {
     archive a;
     collided_error error;
-    if (!archive_open(bytes->data, bytes->size, &a, &error))
+    if (!archive_open(bytes.data, bytes.size, &a, &error))
         return command_fail("import", "%s: %s", options->path, error.message);
     int status = options->dry_run ? EXIT_SUCCESS : send_archive(options, &a);
     if (status != EXIT_SUCCESS)
@@ -81,10 +67,11 @@ int restore_world(const import_options *options, level *l) {
         command_fail("import", "%s does not apply to an exported world", misplaced);
         return EXIT_USAGE;
     }
-    packer bytes = {0};
-    int status = read_whole(options->path, &bytes)
-                     ? restore(options, l, &bytes)
-                     : command_fail("import", "cannot read %s: %s", options->path, strerror(errno));
-    pack_free(&bytes);
+    blob bytes;
+    bytes.data = archive_read(options->path, &bytes.size);
+    if (!bytes.data)
+        return command_fail("import", "cannot read %s: %s", options->path, strerror(errno));
+    int status = restore(options, l, bytes);
+    free(bytes.data);
     return status;
 }

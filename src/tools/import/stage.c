@@ -67,10 +67,7 @@ bool stage_open(stage *s, collided_client *client, stage_target target, collided
     *s = (stage){.sink = {.name = "server", .send = send_ops}, .client = client, .target = target};
     if (!remote_call(client, "hello", NULL, &s->reply, error))
         return false;
-    const msgpack_object *limits = object_get(s->reply.result, "limits");
-    s->sink.message_bytes = object_uint(object_get(limits, "message_bytes"));
-    s->sink.values = object_uint(object_get(limits, "values"));
-    s->sink.rows = object_uint(object_get(limits, "rows"));
+    sink_take_limits(&s->sink, s->reply.result);
     uint64_t random;
     if (getrandom(&random, sizeof random, 0) != sizeof random)
         return remote_error(error, "", "cannot get random bytes: %s", strerror(errno));

@@ -57,10 +57,16 @@ static void print_counts(const char *heading, const char *quote, json_t *counts)
     json_decref(counts);
 }
 
-void summary_print(const level *l, const char *world) {
+void summary_print_warnings(const level *l) {
     for (size_t i = 0; i < json_array_size(l->warnings); i++)
         (void)fprintf(stderr, "collided import: warning: %s\n", json_string_value(json_array_get(l->warnings, i)));
-    if (world)
+}
+
+void summary_print(const level *l, const char *world, const char *output) {
+    summary_print_warnings(l);
+    if (output)
+        print_line("imported %s into the file %s, a %dD world", l->path, output, l->dim);
+    else if (world)
         print_line("imported %s into the %dD world \"%s\"", l->path, l->dim, world);
     else
         print_line("read %s, a %dD level; nothing was sent", l->path, l->dim);

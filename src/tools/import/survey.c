@@ -3,11 +3,13 @@
 #include "tools/import/affine.h"
 #include "tools/import/heap.h"
 
+#include <glib.h>
 #include <jansson.h>
 
 typedef struct {
     const archive *archive;
-    json_t *named; // Where in the archive each name was defined.
+    json_t *named;      // Where in the archive each name was defined.
+    GHashTable *frames; // By id: where each body puts its children. Its scale does not apply to them.
     survey found;
     bool has_extent;
 } surveyor;
@@ -17,14 +19,13 @@ static vec vector_of(const msgpack_object *list) {
                   object_number(object_at(list, 2)));
 }
 
-// Of a body or a compound's part.
+// Of a body or a compound's part, without its scale.
 static affine placement_of(const msgpack_object *map, int dim) {
-    const msgpack_object *turn = object_get(map, "rotation"), *scale = object_get(map, "scale");
-    double half_angle = object_number(turn) / 2, size = scale ? object_number(scale) : 1;
+    const msgpack_object *turn = object_get(map, "rotation");
+    double half_angle = object_number(turn) / 2;
     vec axis = dim == 2 ? vec_of(0, 0, sin(half_angle)) : vector_of(turn);
     double w = dim == 2 ? cos(half_angle) : object_number(object_at(turn, 3));
-    affine placed =
-        affine_compose(affine_quaternion((double[]){axis.x, axis.y, axis.z, w}), affine_scaling(size, size, size));
+    affine placed = affine_quaternion((double[]){axis.x, axis.y, axis.z, w});
     placed.origin = vector_of(object_get(map, "position"));
     return placed;
 }
@@ -92,43 +93,67 @@ static void add_piece(surveyor *s, const msgpack_object *shape, const affine *pl
     }
 }
 
-static void add_body(surveyor *s, const msgpack_object *put) {
-    const msgpack_object *shape = object_get(put, "shape");
+static json_t *definition_of(const surveyor *s, const msgpack_object *name) {
+    return name && name->type == MSGPACK_OBJECT_STR ? json_object_getn(s->named, name->via.str.ptr, name->via.str.size)
+                                                    : NULL;
+}
+
+// A shape or its name. A compound's parts are convex, so they have no parts themselves.
+static void add_shape(surveyor *s, const msgpack_object *shape, const affine *place, bool is_part) {
     msgpack_unpacked definition;
     msgpack_unpacked_init(&definition);
-    if (shape && shape->type == MSGPACK_OBJECT_STR) {
-        json_t *offset = json_object_getn(s->named, shape->via.str.ptr, shape->via.str.size);
-        const char *at = s->archive->ops + json_integer_value(offset);
+    if (definition_of(s, shape)) {
+        const char *at = s->archive->ops + json_integer_value(definition_of(s, shape));
         shape = archive_next(&at, s->archive->end, &definition) ? object_get(&definition.data, "shape") : NULL;
     }
-    affine place = placement_of(put, s->archive->dim);
-    const msgpack_object *parts = object_get(shape, "parts");
+    const msgpack_object *parts = is_part ? NULL : object_get(shape, "parts");
     for (size_t i = 0; i < object_count(parts); i++) {
-        affine inner = affine_compose(place, placement_of(object_at(parts, i), s->archive->dim));
-        add_piece(s, object_get(object_at(parts, i), "shape"), &inner);
+        affine inner = affine_compose(*place, placement_of(object_at(parts, i), s->archive->dim));
+        add_shape(s, object_get(object_at(parts, i), "shape"), &inner, true);
     }
     if (!parts)
-        add_piece(s, shape, &place);
+        add_piece(s, shape, place);
     msgpack_unpacked_destroy(&definition);
 }
 
+// A file has each parent before its children.
+static void add_body(surveyor *s, const msgpack_object *put) {
+    uint64_t id = object_uint(object_get(put, "body")), parent = object_uint(object_get(put, "parent"));
+    const affine *outer = g_hash_table_lookup(s->frames, &parent);
+    affine frame = placement_of(put, s->archive->dim);
+    frame = outer ? affine_compose(*outer, frame) : frame;
+    g_hash_table_insert(s->frames, heap_copy(&id, sizeof id), heap_copy(&frame, sizeof frame));
+    double size = object_get(put, "scale") ? object_number(object_get(put, "scale")) : 1;
+    affine place = affine_compose(frame, affine_scaling(size, size, size));
+    add_shape(s, object_get(put, "shape"), &place, false);
+    s->found.bodies++;
+}
+
+// A `define` or an `undefine`. A name that is defined as another stands for that one's definition.
+static void note_name(surveyor *s, const msgpack_object *op, const msgpack_object_str *name, ptrdiff_t offset) {
+    const json_t *other = definition_of(s, object_get(op, "shape"));
+    if (object_is(object_get(op, "op"), "undefine"))
+        json_object_deln(s->named, name->ptr, name->size);
+    else
+        json_object_setn_new_nocheck(s->named, name->ptr, name->size,
+                                     json_integer(other ? json_integer_value(other) : offset));
+}
+
 survey survey_archive(const archive *a) {
-    surveyor s = {.archive = a, .named = json_object()};
-    if (!s.named)
-        heap_exhausted();
+    surveyor s = {
+        .archive = a, .named = json_object(), .frames = g_hash_table_new_full(g_int64_hash, g_int64_equal, free, free)};
     msgpack_unpacked op;
     msgpack_unpacked_init(&op);
     for (const char *at = a->ops, *start = at; archive_next(&at, a->end, &op); start = at) {
         const msgpack_object *name = object_get(&op.data, "name");
-        if (name && name->type == MSGPACK_OBJECT_STR) {
-            json_object_setn_new_nocheck(s.named, name->via.str.ptr, name->via.str.size, json_integer(start - a->ops));
-            s.found.shapes++;
-        } else {
+        if (name && name->type == MSGPACK_OBJECT_STR)
+            note_name(&s, &op.data, &name->via.str, start - a->ops);
+        else
             add_body(&s, &op.data);
-            s.found.bodies++;
-        }
     }
+    s.found.shapes = json_object_size(s.named);
     msgpack_unpacked_destroy(&op);
+    g_hash_table_destroy(s.frames);
     json_decref(s.named);
     return s.found;
 }

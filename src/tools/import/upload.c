@@ -155,6 +155,13 @@ static size_t weight_of(const level_shape *shape) {
     return 16 + (shape->index_count + shape->rows * shape->columns) / shape->uses;
 }
 
+void sink_take_limits(op_sink *sink, const msgpack_object *hello) {
+    const msgpack_object *limits = object_get(hello, "limits");
+    sink->message_bytes = object_uint(object_get(limits, "message_bytes"));
+    sink->values = object_uint(object_get(limits, "values"));
+    sink->rows = object_uint(object_get(limits, "rows"));
+}
+
 bool level_upload(level *l, op_sink *sink, collided_error *error) {
     if (sink->message_bytes < ENVELOPE_BYTES + LEAST_ROOM)
         return remote_error(error, "too_large", "the server's limit of %zu bytes a message is too small to import with",

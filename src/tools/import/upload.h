@@ -12,4 +12,6 @@ typedef struct op_sink {
     bool (*send)(struct op_sink *sink, const packer *ops, size_t count, collided_error *error);
 } op_sink;
 
+// From the result of `hello`.
+void sink_take_limits(op_sink *sink, const msgpack_object *hello);
 bool level_upload(level *l, op_sink *sink, collided_error *error);
