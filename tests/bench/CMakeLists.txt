@@ -12,6 +12,6 @@ add_executable(bench_service native/service.c)
 target_link_libraries(bench_service PRIVATE collided_service)
 
 add_custom_target(bench)
-add_dependencies(bench collided bench_replay bench_allocations bench_service bench_client_rays)
+add_dependencies(bench collided collided_engine bench_replay bench_allocations bench_service bench_client_rays)
 
 collided_command_test(bench_smoke /usr/bin/python3 main.py --smoke)

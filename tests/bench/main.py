@@ -1,4 +1,4 @@
-"""Measures collided against its targets; docs/performance.md gives the method.
+"""Measures collided against its targets; docs/performance.md and docs/benchmarks.md give the method.
 
 Exits with 1 if a target is missed, and with 2 if a benchmark gets wrong answers or cannot run. The targets are for the
 default --size.
@@ -16,7 +16,7 @@ from suite import batches, cliffs, copies, growth, matches, others, peers, repor
 from suite.chart import chart
 from suite.figure import FULL_SIZE, Benchmark, Figure, Settings, Wrong
 
-PEERS: dict[str, Benchmark] = {**{name: peers.against(name) for name in peers.CONTESTS}, "cached": peers.cached}
+PEERS: dict[str, Benchmark] = {name: peers.against(name) for name in peers.CONTESTS}
 BENCHMARKS: dict[str, Benchmark] = {
     **PEERS,
     "turned": cliffs.turned,
@@ -41,24 +41,27 @@ BENCHMARKS: dict[str, Benchmark] = {
     "rapier": others.rapier,
 }
 # These need Redis or Node, or have only one size.
-NOT_IN_SMOKE = "cached", "ping", "move", "clients", "rapier"
+NOT_IN_SMOKE = "ping", "move", "clients", "rapier"
 SMALLEST_SIZE = 1000
-PAGE = ROOT / "docs/performance.md"
+CHECKS = [name for name in BENCHMARKS if name not in peers.IN_TABLE]
+GROUPS = {"contests": [*peers.IN_TABLE, "sizes"], "checks": CHECKS}
+CONTESTS_PAGE, CHECKS_PAGE = ROOT / "docs/performance.md", ROOT / "docs/benchmarks.md"
 
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser("tests/bench/run", description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help="the benchmarks to run (default: all)")
+    add("names", nargs="*", metavar="NAME", help="the benchmarks to run, or `contests` or `checks` (default: all)")
     add("--list", action="store_true", help="list the benchmarks")
     add("--seed", type=int, default=1, help="for scenes and queries (default: 1)")
     add("--size", type=int, default=FULL_SIZE, help="boxes; other scenes grow in proportion (default: 100000)")
     add("--level", type=pathlib.Path, metavar="OBJ", help="a level to use, in metres with +y up (default: generated)")
     add("--rounds", type=int, default=3, help="more give steadier figures (default: 3)")
     add("--json", action="store_true", help="print JSON, and the table to standard error")
-    add("--docs", action="store_true", help="write the figures and the chart into docs/performance.md")
+    add("--docs", action="store_true", help="write the figures and the chart into the docs")
     add("--smoke", action="store_true", help="only check, on tiny scenes, that the answers agree")
     arguments = parser.parse_intermixed_args()
+    arguments.names = [name for given in arguments.names for name in GROUPS.get(given, [given])]
     for name in arguments.names:
         if name not in BENCHMARKS:
             parser.error(f"no benchmark is named {name!r}; there are: {' '.join(BENCHMARKS)}")
@@ -86,10 +89,17 @@ def measure(settings: Settings, names: list[str], beside_json: bool) -> dict[str
 
 
 def documents(settings: Settings, results: dict[str, list[Figure]]) -> dict[pathlib.Path, str]:
-    files = {PAGE: report.rewritten(PAGE.read_text("utf-8"), list(BENCHMARKS), results)}
+    tables = (
+        (CONTESTS_PAGE, report.CONTESTS_HEADER, report.contest_row, peers.IN_TABLE),
+        (CHECKS_PAGE, report.CHECKS_HEADER, report.check_row, CHECKS),
+    )
+    files = {
+        page: report.rewritten(page.read_text("utf-8"), header, row, names, results)
+        for page, header, row, names in tables
+    }
     for figure in results.get("sizes", ()):
         if figure.curves:
-            files[PAGE.with_suffix(".svg")] = chart(figure.curves, settings.size)
+            files[CONTESTS_PAGE.with_suffix(".svg")] = chart(figure.curves, settings.size)
     return files
 
 

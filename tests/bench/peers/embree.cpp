@@ -1,4 +1,4 @@
-// Embree 3, for rays and tick3d: one thread, and its best tree where nothing moves. It has no sweeps.
+// Embree 3, for rays, shots and tick3d: one thread, and its best tree where nothing moves. It has no sweeps.
 // Options: `quads` makes boxes of quads, not user geometry; `packets` casts 16 rays at a time.
 #include <cmath>
 #include <cstring>
@@ -25,7 +25,7 @@ static void capsule_bounds(const RTCBoundsFunctionArguments *call) {
                        at[0] + RADIUS, at[1] + tall, at[2] + RADIUS, 0};
 }
 
-static float box_fraction(const Path &path, unsigned index) {
+static float box_fraction(const Path &path, unsigned index, unsigned) {
     const float *box = shapes + 6 * index;
     float enter = 0, leave = 1;
     for (int axis = 0; axis < 3; axis++) {
@@ -38,8 +38,7 @@ static float box_fraction(const Path &path, unsigned index) {
 }
 
 // For an upright capsule and a ray that is not: the cylinder, then the cap on the side where the ray enters it.
-static float capsule_fraction(const Path &path, unsigned index) {
-    const float *centre = shapes + 3 * index;
+static float enter_capsule(const Path &path, const float *centre) {
     double x = path.start[0] - centre[0], y = path.start[1] - centre[1], z = path.start[2] - centre[2];
     double dx = path.motion[0], dy = path.motion[1], dz = path.motion[2];
     double a = dx * dx + dz * dz, b = x * dx + z * dz, c = x * x + z * z - RADIUS * RADIUS;
@@ -55,7 +54,35 @@ static float capsule_fraction(const Path &path, unsigned index) {
     return b * b < a * c ? MISS : float((-b - std::sqrt(b * b - a * c)) / a);
 }
 
-template <float Fraction(const Path &, unsigned)> static void intersect(const RTCIntersectFunctionNArguments *call) {
+static float capsule_fraction(const Path &path, unsigned index, unsigned) {
+    return enter_capsule(path, shapes + 3 * index);
+}
+
+// Shots are rewound by a player's own test: its bounds hold its whole run, and each shot has its time on that run.
+struct Shooter {
+    float player, time;
+};
+static std::vector<std::array<Point, 2>> runs;
+static std::vector<Shooter> shooters;
+
+static void run_bounds(const RTCBoundsFunctionArguments *call) {
+    const auto &[a, b] = runs[call->primID];
+    float tall = RADIUS + HALF_HEIGHT;
+    *call->bounds_o = {std::min(a[0], b[0]) - RADIUS, std::min(a[1], b[1]) - tall, std::min(a[2], b[2]) - RADIUS, 0,
+                       std::max(a[0], b[0]) + RADIUS, std::max(a[1], b[1]) + tall, std::max(a[2], b[2]) + RADIUS, 0};
+}
+
+static float player_fraction(const Path &path, unsigned index, unsigned shot) {
+    if (shooters[shot].player == float(index))
+        return MISS;
+    const auto &[a, b] = runs[index];
+    float time = shooters[shot].time;
+    float centre[] = {a[0] + (b[0] - a[0]) * time, a[1] + (b[1] - a[1]) * time, a[2] + (b[2] - a[2]) * time};
+    return enter_capsule(path, centre);
+}
+
+template <float Fraction(const Path &, unsigned index, unsigned ray)>
+static void intersect(const RTCIntersectFunctionNArguments *call) {
     unsigned n = call->N;
     RTCRayN *rays = RTCRayHitN_RayN(call->rayhit, n);
     RTCHitN *hits = RTCRayHitN_HitN(call->rayhit, n);
@@ -64,7 +91,7 @@ template <float Fraction(const Path &, unsigned)> static void intersect(const RT
             continue;
         Path path = {{RTCRayN_org_x(rays, n, i), RTCRayN_org_y(rays, n, i), RTCRayN_org_z(rays, n, i)},
                      {RTCRayN_dir_x(rays, n, i), RTCRayN_dir_y(rays, n, i), RTCRayN_dir_z(rays, n, i)}};
-        float t = Fraction(path, call->primID);
+        float t = Fraction(path, call->primID, RTCRayN_id(rays, n, i));
         if (t >= 0 && t < RTCRayN_tfar(rays, n, i)) {
             RTCRayN_tfar(rays, n, i) = t;
             RTCHitN_geomID(hits, n, i) = call->geomID;
@@ -109,7 +136,7 @@ static RTCGeometry boxes_of_quads(RTCDevice device, size_t count, size_t sides) 
 }
 
 static RTCGeometry geometry_of(RTCDevice device, const Peer &peer) {
-    if (peer.is("mesh"))
+    if (peer.is("mesh") || peer.is("shots"))
         return triangles(device, peer.scene.size() / 9);
     if (peer.has("quads"))
         return boxes_of_quads(device, peer.scene.size() / 6, peer.is("2d") ? 4 : 6);
@@ -120,6 +147,17 @@ static RTCGeometry geometry_of(RTCDevice device, const Peer &peer) {
     rtcSetGeometryIntersectFunction(geometry, moving ? intersect<capsule_fraction> : intersect<box_fraction>);
     if (moving)
         rtcSetGeometryBuildQuality(geometry, RTC_BUILD_QUALITY_REFIT);
+    return geometry;
+}
+
+static RTCGeometry players(RTCDevice device, const Peer &peer) {
+    runs = peer.read<std::array<Point, 2>>("runs");
+    shooters = peer.read<Shooter>("shooters");
+    RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_USER);
+    rtcSetGeometryUserPrimitiveCount(geometry, unsigned(runs.size()));
+    rtcSetGeometryBoundsFunction(geometry, run_bounds, nullptr);
+    rtcSetGeometryIntersectFunction(geometry, intersect<player_fraction>);
+    rtcCommitGeometry(geometry);
     return geometry;
 }
 
@@ -138,10 +176,10 @@ static std::vector<float> extruded(const std::vector<float> &flat) {
     return solid;
 }
 
-static float cast_one(RTCScene scene, RTCIntersectContext *context, const Path &path) {
+static float cast_one(RTCScene scene, RTCIntersectContext *context, const Path &path, size_t number) {
     const float *start = path.start, *motion = path.motion;
     RTCRayHit query;
-    query.ray = {start[0], start[1], start[2], 0, motion[0], motion[1], motion[2], 0, 1, ~0u, 0, 0};
+    query.ray = {start[0], start[1], start[2], 0, motion[0], motion[1], motion[2], 0, 1, ~0u, unsigned(number), 0};
     query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
     rtcIntersect1(scene, context, &query);
     return query.hit.geomID == RTC_INVALID_GEOMETRY_ID ? MISS : query.ray.tfar;
@@ -177,13 +215,15 @@ int main(int argc, char **argv) {
     RTCGeometry geometry = geometry_of(device, peer);
     rtcCommitGeometry(geometry);
     RTCScene scene = scene_of(device, geometry, peer.is("tick"));
+    if (peer.is("shots"))
+        rtcAttachGeometry(scene, players(device, peer));
     rtcCommitScene(scene);
     RTCIntersectContext context;
     rtcInitIntersectContext(&context);
 
-    auto cast = [&](const Path &path) { return cast_one(scene, &context, path); };
-    auto move = [&](const float *centres, size_t tick) {
-        shapes = centres;
+    auto cast = [&](const Path &path) { return cast_one(scene, &context, path, peer.number_of(path)); };
+    auto move = [&](size_t tick) {
+        shapes = &peer.scene[(tick + 1) * peer.capsules() * 3];
         if (tick % TICKS_A_TREE == TICKS_A_TREE - 1) { // A new scene gets a new tree; otherwise it is refitted.
             rtcReleaseScene(scene);
             scene = scene_of(device, geometry, true);
@@ -192,7 +232,7 @@ int main(int argc, char **argv) {
         rtcCommitScene(scene);
     };
     if (peer.is("tick"))
-        peer.run_ticks(move, cast);
+        peer.run_ticks(BATCH, move, [&](const Path &path, size_t) { return cast(path); });
     else if (peer.has("packets"))
         peer.run_batches([&](const Path *paths, size_t count, float *fractions) {
             for (size_t first = 0; first < count; first += PACKET)

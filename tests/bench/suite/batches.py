@@ -17,6 +17,7 @@ from . import peers, workloads
 from .figure import Figure, Figures, Settings, duration, insist, ratio
 from .ops import CAPSULE, plain_rays, put_boxes, rays
 from .rig import BATCH, BUILD, Link, Queries, Replay, cast, linked, make_blocking, pieces, race
+from .sides import Theirs
 
 SIZES = [2**power for power in range(13)]
 PING, PONG = b"*1\r\n$4\r\nPING\r\n", b"+PONG\r\n"
@@ -119,10 +120,10 @@ def allocations(settings: Settings) -> Figures:
 
 
 def sizes(settings: Settings) -> Figures:
-    """The time of a ray by the size and form of its batch, beside the peers'. This is the chart."""
+    """The time of a ray by the size and form of its batch, beside Embree's. This is the chart."""
     workload = workloads.boxes(settings, 3, 8 * SIZES[-1])
     boxes, paths = workload
-    engines = [peers.Peer(name, "ray3d", workload) for name in ("Embree", "Bullet") if peers.are_built()]
+    embree = Theirs(peers.embree_on_boxes(3), peers.casts(workload, put_boxes(boxes))) if peers.are_built() else None
     with linked() as link:
         link.load("boxes", 3, put_boxes(boxes))
         answers = cast(link, "boxes", paths).fractions()
@@ -136,15 +137,15 @@ def sizes(settings: Settings) -> Figures:
             for side in sides:
                 side.run()
                 side.run()
-            for engine in engines:
-                engine.run(answers, *(peers.FOR_BOXES if engine.peer == "Embree" else ()))
+            if embree:
+                embree.run(answers)
     curves = {form: {size: side.cost for size, side in by_size.items()} for form, by_size in forms.items()}
-    curves.update({engine.peer: dict.fromkeys(SIZES, engine.cost) for engine in engines})
+    if embree:
+        curves["Embree"] = dict.fromkeys(SIZES, float(np.min(embree.passes, 0).sum()) / len(paths))
     costs = curves["plain ops"][1024], curves["columns"][1024]
     yield Figure("1,024 rays: plain ops / columns", costs[0] / costs[1], "x", ratio("", *costs).detail, curves=curves)
-    for engine in engines:
-        for form in forms:
-            losing = max([size for size in SIZES if curves[form][size] >= engine.cost], default=0.5)
-            size = np.inf if losing == SIZES[-1] else 2 * losing
-            detail = f"{engine.peer}: {duration(engine.cost)} a ray"
-            yield Figure(f"Smallest batch of {form} that beats {engine.peer}", size, "rays", detail)
+    for form in forms if embree else ():
+        theirs = curves["Embree"][1]
+        losing = max([size for size in SIZES if curves[form][size] >= theirs], default=0.5)
+        size = np.inf if losing == SIZES[-1] else 2 * losing
+        yield Figure(f"Smallest batch of {form} that beats Embree", size, "rays", f"Embree: {duration(theirs)} a ray")

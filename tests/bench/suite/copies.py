@@ -64,4 +64,4 @@ def heightfield(settings: Settings) -> Figures:
             field, mesh = cast(link, "field", paths, **keys), cast(link, "mesh", paths, **keys)
             insist_close(field.fractions(), mesh.fractions(), paths)
             race(settings, field, mesh)
-            yield ratio(f"{what}: heightfield / the same as a mesh", field.cost, mesh.cost)
+            yield ratio(f"{what}: heightfield / the same as a mesh", field.cost, mesh.cost, at_most=1.3)

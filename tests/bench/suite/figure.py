@@ -47,6 +47,7 @@ class Figure:
     at_least: Optional[float] = None
     at_most: Optional[float] = None
     curves: Optional[dict[str, dict[int, float]]] = None  # Nanoseconds a ray by batch size, for the chart.
+    times: Optional[dict[str, float]] = None  # Of a contest: nanoseconds for the server, the library and the peer.
 
     @property
     def met(self) -> Optional[bool]:

@@ -1,122 +1,132 @@
-"""The server's whole round trip, against engines that run in their caller's process."""
+"""collided as a server and as a library, against engines that run in their caller's process."""
 
 import dataclasses
-import pathlib
-import subprocess
-import tempfile
-from typing import NamedTuple, Optional
+from typing import Any, Callable, NamedTuple, Optional
 
 import numpy as np
 
-from . import workloads
-from .figure import Benchmark, Figure, Figures, Settings, ratio
-from .ops import CAPSULE, CHARACTER, floats, ids, put, put_boxes, put_mesh, rays
-from .rig import BATCH, BUILD, batch, cast, insist_close, linked, pieces
+from . import characters, workloads
+from .figure import Benchmark, Figure, Figures, Settings, duration
+from .ops import CAPSULE, CHARACTER, Op, floats, ids, put, put_boxes, put_mesh, rays
+from .rig import BATCH, fractions_of, pieces
+from .sides import Peer, Scene, contend
 from .workloads import Workload
 
-RAYS, SWEEPS, TICKS = 200_000, 20_000, 300
+RAYS, SWEEPS, TICKS = 100_000, 20_000, 300
+# Of the full size: a tenth of the boxes, and four copies of the level.
+FEW_BOXES, SMALL_LEVEL = 0.1, 0.16
+
+
+def casts(workload: Workload, body: Op, **keys: Any) -> Scene:
+    def play(run: characters.Run) -> np.ndarray:
+        return fractions_of([run(rays(some, **keys))[0] for some in pieces(workload.paths)])
+
+    return Scene(len(workload.scene), workload.paths.shape[2], [body], play, workload.paths, {"scene": workload.scene})
+
+
+def _among_boxes(dim: int, sweep: bool = False) -> Callable[[Settings], Scene]:
+    def scene(settings: Settings) -> Scene:
+        workload = workloads.boxes(settings, dim, SWEEPS if sweep else RAYS, sweep)
+        return casts(workload, put_boxes(workload.scene), **({"shape": CHARACTER[dim]} if sweep else {}))
+
+    return scene
+
+
+def _on_level(sweep: bool = False) -> Callable[[Settings], Scene]:
+    def scene(settings: Settings) -> Scene:
+        workload = workloads.mesh(settings, SWEEPS if sweep else RAYS, sweep)
+        return casts(workload, put_mesh(workload.scene), **({"shape": CAPSULE} if sweep else {}))
+
+    return scene
+
+
+def _moving_crowd(settings: Settings) -> Scene:
+    frames, paths = workloads.crowd(settings, settings.repeats(TICKS), BATCH)
+    count = frames.shape[1]
+
+    def play(run: characters.Run) -> np.ndarray:
+        moves = ({"op": "set", "count": count, "body": ids(count), "position": floats(frame)} for frame in frames[1:])
+        return fractions_of([run(move, rays(some))[1] for move, some in zip(moves, pieces(paths))])
+
+    return Scene(count, 3, [put(CAPSULE, frames[0])], play, paths, {"scene": frames}, writes=True)
 
 
 class Contest(NamedTuple):
-    what: str
-    peer: str
-    target: float
-    options: tuple[tuple[str, ...], ...] = ((),)  # The peer is timed with each, and its fastest counts.
+    what: str  # With room for the scene's size.
+    scene: Callable[[Settings], Scene]
+    peer: Peer
+    target: Optional[float]  # How many times as fast the server is to be.
+    scale: float = 1
 
 
-FOR_BOXES = (), ("packets",), ("quads",), ("quads", "packets")
+def embree_on_boxes(dim: int) -> Peer:
+    return Peer("Embree", f"ray{dim}d", ((), ("packets",), ("quads",), ("quads", "packets")))
+
+
+def _jolt_sweeps(workload: str) -> Peer:
+    """It stops within a margin, so its answers are held more loosely."""
+    return Peer("Jolt", workload, ((), ("shrunken",)), share=0.995, slack=0.05)
+
+
+EMBREE_ON_LEVEL = Peer("Embree", "raymesh", ((), ("packets",)))
+RAYS_ON_LEVEL, RAYS_2D = "1,000 rays on a level of {:,} triangles", "1,000 rays among {:,} boxes in 2D"
+RAYS_3D = "1,000 rays among {:,} boxes in 3D"
+# Each side's characters go their own way from the same starts, so fewer of their answers agree.
 CONTESTS = {
-    "ray2d": Contest("rays, {:,} boxes in 2D", "Embree", 1.5, FOR_BOXES),
-    "ray3d": Contest("rays, {:,} boxes in 3D", "Embree", 1.5, FOR_BOXES),
-    "raymesh": Contest("rays, {:,} triangles", "Embree", 1.2, ((), ("packets",))),
-    "sweep2d": Contest("circle sweeps, {:,} boxes", "Box2D", 20),
-    "sweep3d": Contest("capsule sweeps, {:,} boxes", "Bullet", 20),
-    "sweepmesh": Contest("capsule sweeps, {:,} triangles", "Bullet", 25),
-    "tick3d": Contest("moving {:,} capsules and 1,000 rays", "Embree", 1.0),
+    "walk": Contest(
+        "1,000 characters take a step on a level of {:,} triangles",
+        characters.walk,
+        Peer("Jolt", "walk", share=0.7, slack=0.01),
+        3,
+        SMALL_LEVEL,
+    ),
+    "shooter": Contest(
+        "A 64-player shooter's whole tick, sent 60 times a second",
+        characters.shooter,
+        Peer("Jolt", "shooter", share=0.7, slack=0.5),
+        None,
+        SMALL_LEVEL,
+    ),
+    "shots": Contest(
+        "1,000 rewound, filtered shots at 64 players on {:,} triangles",
+        characters.shots,
+        Peer("Embree", "shots"),
+        1.2,
+        SMALL_LEVEL,
+    ),
+    "smallmesh": Contest(RAYS_ON_LEVEL, _on_level(), EMBREE_ON_LEVEL, 1.2, SMALL_LEVEL),
+    "small2d": Contest(RAYS_2D, _among_boxes(2), embree_on_boxes(2), 1.5, FEW_BOXES),
+    "small3d": Contest(RAYS_3D, _among_boxes(3), embree_on_boxes(3), 1.3, FEW_BOXES),
+    "raymesh": Contest(RAYS_ON_LEVEL, _on_level(), EMBREE_ON_LEVEL, 1.6),
+    "ray2d": Contest(RAYS_2D, _among_boxes(2), embree_on_boxes(2), 3),
+    "ray3d": Contest(RAYS_3D, _among_boxes(3), embree_on_boxes(3), 2.2),
+    "tick3d": Contest("Moving {:,} capsules, then 1,000 rays", _moving_crowd, Peer("Embree", "tick3d"), 1.5),
+    "sweepmesh": Contest("1,000 capsule sweeps on {:,} triangles", _on_level(True), _jolt_sweeps("sweepmesh"), 5),
+    "sweep3d": Contest("1,000 capsule sweeps among {:,} boxes", _among_boxes(3, True), _jolt_sweeps("sweep3d"), 7),
+    "sweep2d": Contest(
+        "1,000 circle sweeps among {:,} boxes in 2D",
+        _among_boxes(2, True),
+        Peer("Box2D", "sweep2d", share=0.995, slack=0.05),
+        None,
+    ),
 }
+# Box2D 2.4 is years behind today's 2D engines, so a ratio to it would flatter.
+IN_TABLE = [name for name in CONTESTS if name != "sweep2d"]
 
 
 def are_built() -> bool:
-    return all((BUILD / f"bench_{contest.peer.lower()}").exists() for contest in CONTESTS.values())
-
-
-class Peer:
-    """One of the programs in peers/, on one workload."""
-
-    def __init__(self, peer: str, name: str, workload: Workload) -> None:
-        self.peer, self.name, self.workload = peer, name, workload
-        self.best: dict[tuple[str, ...], np.ndarray] = {}  # By options, the fastest time of each batch.
-
-    def run(self, fractions: np.ndarray, *choices: tuple[str, ...]) -> None:
-        """Times it with each choice of options, or later with the fastest only. Its answers must be `fractions`."""
-        scene, paths = self.workload
-        motions = np.stack([paths[:, 0], paths[:, 1] - paths[:, 0]], 1)
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = pathlib.Path(scratch)
-            scene.tofile(folder / "scene")
-            np.pad(motions, [(0, 0), (0, 0), (0, 3 - paths.shape[2])]).tofile(folder / "paths")
-            for options in sorted(self.best, key=lambda key: self.best[key].sum())[:1] or choices or [()]:
-                subprocess.run([BUILD / f"bench_{self.peer.lower()}", self.name, folder, *options], check=True)
-                self.best[options] = np.minimum(self.best.get(options, np.inf), np.fromfile(folder / "times", "<f4"))
-                # Box2D and Bullet stop within a margin, so their answers are held more loosely.
-                slack, share = (0.005, 0.999) if self.peer == "Embree" else (0.05, 0.995)
-                insist_close(fractions, np.fromfile(folder / "t", "<f4"), paths, slack, share)
-
-    @property
-    def cost(self) -> float:
-        """Nanoseconds a query."""
-        return min(float(times.sum()) for times in self.best.values()) / len(self.workload.paths)
-
-
-def _queries(settings: Settings, name: str) -> tuple[float, float, int]:
-    sweep, dim, contest = name.startswith("sweep"), 2 if name.endswith("2d") else 3, CONTESTS[name]
-    count = SWEEPS if sweep else RAYS
-    on_mesh = name.endswith("mesh")
-    workload = workloads.mesh(settings, count, sweep) if on_mesh else workloads.boxes(settings, dim, count, sweep)
-    theirs = Peer(contest.peer, name, workload)
-    with linked() as link:
-        link.load(name, dim, (put_mesh if on_mesh else put_boxes)(workload.scene))
-        ours = cast(link, name, workload.paths, **({"shape": CHARACTER[dim]} if sweep else {}))
-        for _ in range(settings.rounds):
-            for _ in range(3):
-                ours.run()
-            theirs.run(ours.fractions(), *contest.options)
-    return theirs.cost, ours.cost, len(workload.scene)
-
-
-def _ticks(settings: Settings, name: str) -> tuple[float, float, int]:
-    workload = workloads.crowd(settings, settings.repeats(TICKS), BATCH)
-    frames, count = workload.scene, workload.scene.shape[1]
-    script = [
-        batch(name, {"op": "set", "count": count, "body": ids(count), "position": floats(frame)}, rays(paths))
-        for frame, paths in zip(frames[1:], pieces(workload.paths))
-    ]
-    theirs, passes = Peer(CONTESTS[name].peer, name, workload), []
-    with linked() as link:
-        for _ in range(2 * settings.rounds):
-            link.load(name, 3, put(CAPSULE, frames[0]))
-            times, results, _ = zip(*map(link.exchange, script))
-            passes.append(times)
-            hits = [result["results"][1] for result in results]
-            bodies, t = (b"".join(hit[field] for hit in hits) for field in ("body", "t"))
-            theirs.run(np.where(np.frombuffer(bodies, "<u8") > 0, np.frombuffer(t), -1))
-    return theirs.cost * BATCH, np.min(passes, 0).mean(), count
-
-
-def _figure(settings: Settings, name: str, target: Optional[float]) -> Figure:
-    theirs, ours, size = (_ticks if name == "tick3d" else _queries)(settings, name)
-    return ratio(f"{CONTESTS[name].peer} / collided: {CONTESTS[name].what.format(size)}", theirs, ours, at_least=target)
+    return all(contest.peer.program.exists() for contest in CONTESTS.values())
 
 
 def against(name: str) -> Benchmark:
+    contest = CONTESTS[name]
+
     def benchmark(settings: Settings) -> Figures:
-        yield _figure(settings, name, CONTESTS[name].target)
+        scene = contest.scene(dataclasses.replace(settings, size=int(settings.size * contest.scale)))
+        times = contend(settings, scene, contest.peer)
+        detail = ", ".join(f"{side} {duration(time)}" for side, time in times.items())
+        speed = times[contest.peer.name] / times["server"]
+        yield Figure(contest.what.format(scene.size), speed, "x", detail, at_least=contest.target, times=times)
 
-    benchmark.__doc__ = f"Against {CONTESTS[name].peer}: {CONTESTS[name].what.replace('{:,} ', '')}."
+    benchmark.__doc__ = f"Against {contest.peer.name}: {contest.what.replace('{:,}', 'N')}."
     return benchmark
-
-
-def cached(settings: Settings) -> Figures:
-    """All the contests with peers in scenes a tenth the size, which fit the cache."""
-    for name in CONTESTS:
-        yield _figure(dataclasses.replace(settings, size=settings.size // 10), name, None)

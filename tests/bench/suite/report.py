@@ -1,15 +1,19 @@
-"""Figures as text, as JSON and as the table of docs/performance.md."""
+"""Figures as text, as JSON and as the tables of docs/performance.md and docs/benchmarks.md."""
 
 import math
 import os
 import pathlib
 import platform
 import re
-from typing import Any
+from typing import Any, Callable
 
-from .figure import Figure, Settings, number
+from .figure import Figure, Settings, duration, number
 
-HEADER = "| benchmark | what | figure | target | from |\n|---|---|---|---|---|\n"
+CHECKS_HEADER = "| benchmark | what | figure | target | measured |\n|---|---|---|---|---|\n"
+CONTESTS_HEADER = (
+    "| benchmark | the work | peer | peer's time | collided's server | times as fast | collided's library | times as fast |\n"
+    "|---|---|---|--:|--:|--:|--:|--:|\n"
+)
 MARKED = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- /figures -->)", re.DOTALL)
 
 
@@ -48,16 +52,25 @@ def as_json(settings: Settings, results: dict[str, list[Figure]]) -> dict[str, A
     return {"machine": machine(), "seed": settings.seed, "size": settings.size, "level": level, "figures": figures}
 
 
-def _row(name: str, figure: Figure) -> str:
+def check_row(name: str, figure: Figure) -> str:
     goal = target(figure) + (", **missed**" if figure.met is False else "")
     return f"| `{name}` | {figure.what} | **{amount(figure.value, figure.unit)}** | {goal} | {figure.detail} |\n"
 
 
-def rewritten(page: str, names: list[str], results: dict[str, list[Figure]]) -> str:
+def contest_row(name: str, figure: Figure) -> str:
+    assert figure.times
+    (_, server), (_, library), (peer, theirs) = figure.times.items()
+    ours = " | ".join(f"{duration(time)} | **{theirs / time:.1f}**" for time in (server, library))
+    return f"| `{name}` | {figure.what} | {peer} | {duration(theirs)} | {ours} |\n"
+
+
+def rewritten(
+    page: str, header: str, row: Callable[[str, Figure], str], names: list[str], results: dict[str, list[Figure]]
+) -> str:
     """The page with new rows for the benchmarks in `results`. The others keep theirs."""
     old = MARKED.findall(page)[0].splitlines(keepends=True)
     rows = []
     for name in names:
-        kept = [row for row in old if row.startswith(f"| `{name}` |")]
-        rows += [_row(name, figure) for figure in results[name]] if name in results else kept
-    return MARKED.sub(lambda _: f"Measured on {machine()}.\n\n{HEADER}{''.join(rows)}", page)
+        kept = [text for text in old if text.startswith(f"| `{name}` |")]
+        rows += [row(name, figure) for figure in results[name]] if name in results else kept
+    return MARKED.sub(lambda _: f"Measured on {machine()}.\n\n{header}{''.join(rows)}", page)

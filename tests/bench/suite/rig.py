@@ -107,20 +107,37 @@ class Exchange(ctypes.Structure):
 class Replay:
     """Requests whose replies are known, to be timed again and again by native/replay.c."""
 
-    def __init__(self, connection: socket.socket, exchanges: Sequence[tuple[bytes, bytes]]) -> None:
-        self.connection = connection
+    def __init__(self, connection: socket.socket, exchanges: Sequence[tuple[bytes, bytes]], period: float = 0) -> None:
+        """With a period, in seconds, it sleeps before each request until that is due."""
+        self.connection, self.period = connection, ctypes.c_int64(round(period * 1e9))
         self.script = (Exchange * len(exchanges))(*((ask, reply, len(ask), len(reply)) for ask, reply in exchanges))
         self.best = np.full(len(exchanges), np.inf)
         self.library = ctypes.CDLL(str(BUILD / "bench_replay.so"))
 
-    def run(self) -> np.ndarray:
-        """One pass. Returns each round trip's nanoseconds, and keeps its fastest so far in `best`."""
+    def _timed(self, replay: Any, *target: object) -> np.ndarray:
         times = np.zeros(len(self.script), np.int64)
         count, out = ctypes.c_size_t(len(times)), ctypes.c_void_p(times.ctypes.data)
-        done = self.library.replay(self.connection.fileno(), self.script, count, out)
+        done = replay(*target, self.script, count, self.period, out)
         insist(done == len(times), f"request {done} was not answered as it was the first time")
+        return times
+
+    def run(self) -> np.ndarray:
+        """One pass. Returns each round trip's nanoseconds, and keeps its fastest so far in `best`."""
+        times = self._timed(self.library.replay, self.connection.fileno())
         self.best = np.minimum(self.best, times)
         return times
+
+    def run_in_process(self, call: object, engine: ctypes.c_void_p) -> np.ndarray:
+        """One pass through collided_engine_call. Returns each call's nanoseconds."""
+        return self._timed(self.library.replay_calls, call, engine)
+
+
+def fractions_of(results: Sequence[dict[str, Any]]) -> np.ndarray:
+    """Each query's t, or -1 for a miss."""
+    if "hits" in results[0]:
+        return np.array([result["hits"][0]["t"] if result["hits"] else -1 for result in results])
+    bodies, t = (b"".join(result[field] for result in results) for field in ("body", "t"))
+    return np.where(np.frombuffer(bodies, "<u8") > 0, np.frombuffer(t), -1)
 
 
 class Queries(Replay):
@@ -145,10 +162,7 @@ class Queries(Replay):
         return np.concatenate([np.frombuffer(result[field], kind) for result in self.results])
 
     def fractions(self) -> np.ndarray:
-        """Each query's t, or -1 for a miss."""
-        if "hits" in self.results[0]:
-            return np.array([result["hits"][0]["t"] if result["hits"] else -1 for result in self.results])
-        return np.where(self.column("body", "<u8") > 0, self.column("t"), -1)
+        return fractions_of(self.results)
 
 
 def pieces(rows: np.ndarray, size: int = BATCH) -> list[np.ndarray]:
