@@ -33,6 +33,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "sizes": batches.sizes,
     "threads": matches.threads,
     "isolation": matches.isolation,
+    "neighbours": matches.neighbours,
     "rewind": rewind.rewind,
     "copies": copies.copies,
     "heightfield": copies.heightfield,

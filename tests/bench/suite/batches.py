@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import dataclasses
 import mmap
 import os
 import signal
@@ -143,7 +144,7 @@ def sizes(settings: Settings) -> Figures:
     if embree:
         curves["Embree"] = dict.fromkeys(SIZES, float(np.min(embree.passes, 0).sum()) / len(paths))
     costs = curves["plain ops"][1024], curves["columns"][1024]
-    yield Figure("1,024 rays: plain ops / columns", costs[0] / costs[1], "x", ratio("", *costs).detail, curves=curves)
+    yield dataclasses.replace(ratio("1,024 rays: plain ops / columns", *costs, at_most=1.7), curves=curves)
     for form in forms if embree else ():
         theirs = curves["Embree"][1]
         losing = max([size for size in SIZES if curves[form][size] >= theirs], default=0.5)

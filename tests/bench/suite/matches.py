@@ -1,7 +1,6 @@
 """Many matches on one server: how it uses a second core, and whether one client can stall another."""
 
 import multiprocessing
-import os
 import pathlib
 import select
 import subprocess
@@ -11,7 +10,7 @@ from multiprocessing.sharedctypes import Synchronized
 from multiprocessing.synchronize import Event
 
 import numpy as np
-from harness import PATIENCE, Server
+from harness import PATIENCE, Refused, Server, serve
 
 from . import level, workloads
 from .figure import Figure, Figures, Settings, duration, insist, ratio
@@ -20,6 +19,8 @@ from .rig import BUILD, Link, batch, linked, pieces, request
 
 MOST_ROWS = 1 << 20
 SMALL_BATCH, SMALL_PERIOD, SMALL_REQUESTS = 16, 0.002, 3000
+TICK_RAYS, TICK_PERIOD, TICKS = 25_000, 0.025, 240
+HULL_POINTS, HULL_CLIENTS = 300_000, 6
 
 
 def threads(settings: Settings) -> Figures:
@@ -45,17 +46,20 @@ def threads(settings: Settings) -> Figures:
 
 
 def _repeat(server: Server, message: bytes, stop: Event, answered: "Synchronized[int]") -> None:
-    os.nice(19)  # It stands for a client on another machine, so it should not take the server's cores.
+    """An op may run out of time, but nothing else may go wrong."""
     with Link(server) as link:
         while not stop.is_set():
-            link.exchange(message)
+            try:
+                link.exchange(message)
+            except Refused as refusal:
+                insist(refusal.code == "timeout", refusal.message)
             answered.value += 1
 
 
-def _delays(link: Link, script: list[bytes]) -> list[float]:
+def _delays(link: Link, script: list[bytes], period: float) -> list[float]:
     """Each request goes when it is due, answered or not, and is timed from then: a stall counts in full."""
     delays: list[float] = []
-    due, sent = time.perf_counter() + SMALL_PERIOD * np.arange(len(script)), 0
+    due, sent = time.perf_counter() + period * np.arange(len(script)), 0
     while len(delays) < len(script):
         wait = due[sent] - time.perf_counter() if sent < len(script) else PATIENCE
         if wait <= 0:
@@ -72,7 +76,7 @@ def _delays(link: Link, script: list[bytes]) -> list[float]:
     return delays
 
 
-def _beside(link: Link, script: list[bytes], loads: list[bytes]) -> tuple[list[float], list[int]]:
+def _beside(link: Link, script: list[bytes], period: float, loads: list[bytes]) -> tuple[list[float], list[int]]:
     """The delays of `script` while a process of its own repeats each load, and how often each was answered."""
     context = multiprocessing.get_context("fork")
     stop, counts = context.Event(), [context.Value("i") for _ in loads]
@@ -83,13 +87,18 @@ def _beside(link: Link, script: list[bytes], loads: list[bytes]) -> tuple[list[f
     for other in others:
         other.start()
     try:
-        delays = _delays(link, script)
+        delays = _delays(link, script, period)
     finally:
         stop.set()
         for other in others:
             other.join(PATIENCE)
     insist(all(other.exitcode == 0 for other in others), "a large request failed")
     return delays, [count.value for count in counts]
+
+
+def _p99(what: str, delays: list[float], most_milliseconds: float) -> Figure:
+    detail = f"median {duration(np.median(delays))}, worst {duration(max(delays))}"
+    return Figure(what, np.percentile(delays, 99) / 1e6, "ms", detail, at_most=most_milliseconds)
 
 
 def isolation(settings: Settings) -> Figures:
@@ -104,7 +113,20 @@ def isolation(settings: Settings) -> Figures:
             link.load("uploads", 3)
             for world in "large", "small":
                 link.load(world, 3, put_boxes(boxes))
-            delays, (meshes, batches) = _beside(link, script, loads)
+            delays, (meshes, batches) = _beside(link, script, SMALL_PERIOD, loads)
         what = f"A small client's p99 beside {meshes} uploads and {batches} largest batches, `--threads {count}`"
-        detail = f"median {duration(np.median(delays))}, worst {duration(max(delays))}"
-        yield Figure(what, np.percentile(delays, 99) / 1e6, "ms", detail, at_most=10)
+        yield _p99(what, delays, 10)
+
+
+def neighbours(settings: Settings) -> Figures:
+    """The p99 of a match's batch of some milliseconds, beside clients whose every query brings a huge hull to build."""
+    boxes, paths = workloads.boxes(settings, 3, TICK_RAYS)
+    points = settings.random().normal(size=(settings.repeats(HULL_POINTS), 3))
+    hull = {"type": "hull", "points": (points / np.linalg.norm(points, axis=1)[:, None]).tolist()}
+    loads = [batch("hulls", {"op": "overlap", "position": [0, 0, 0], "shape": hull})] * HULL_CLIENTS
+    script = [batch("match", rays(paths))] * settings.repeats(TICKS)
+    with serve() as server, Link(server) as link:
+        link.load("hulls", 3)
+        link.load("match", 3, put_boxes(boxes))
+        delays, _ = _beside(link, script, TICK_PERIOD, loads)
+    yield _p99(f"The p99 of {len(paths):,} rays beside {HULL_CLIENTS} clients that send huge hulls", delays, 20)

@@ -11,7 +11,7 @@ from .figure import Figure, Settings, duration, number
 
 CHECKS_HEADER = "| benchmark | what | figure | target | measured |\n|---|---|---|---|---|\n"
 CONTESTS_HEADER = (
-    "| benchmark | the work | peer | peer's time | collided's server | times as fast | collided's library | times as fast |\n"
+    "| benchmark | the work | peer | peer's time | server | times as fast | library | times as fast |\n"
     "|---|---|---|--:|--:|--:|--:|--:|\n"
 )
 MARKED = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- /figures -->)", re.DOTALL)
