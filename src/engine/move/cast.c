@@ -24,9 +24,12 @@ static vec position_at(const mover *m, const segment *path, const tie_set *set) 
     for (const tie *met = set->ties; met < set->ties + set->count; met++) {
         int a = vec_major_axis(met->contact.normal);
         double normal = met->contact.normal.axis[a];
-        double face = normal > 0 ? met->obstacle->box.high.axis[a] : met->obstacle->box.low.axis[a];
+        if (fabs(normal) != 1)
+            continue;
+        bounds box = grown_by_mover(m, &met->obstacle->piece->convex);
+        double face = normal > 0 ? box.high.axis[a] : box.low.axis[a];
         double rounding = 8 * DBL_EPSILON * (fabs(path->from.axis[a]) + fabs(path->to.axis[a]));
-        if (fabs(normal) == 1 && fabs(position.axis[a] - face) <= lesser(rounding, m->tolerance / 16))
+        if (fabs(position.axis[a] - face) <= lesser(rounding, m->tolerance / 16))
             position.axis[a] = face;
     }
     return position;
@@ -42,9 +45,9 @@ bool cast(mover *m, vec from, vec to, cast_result *out) {
     set.count = 0;
     set.first = 1;
     set.window = m->tolerance / length;
-    for (size_t i = 0; i < m->obstacle_count; i++) {
-        tie next;
-        next.obstacle = &m->scratch->obstacles[i];
+    candidates near;
+    candidates_start(&near, m, path, m->slop);
+    for (tie next; (next.obstacle = candidates_next(&near, m));) {
         if (blocks(m, next.obstacle, path, lesser(1, set.first + set.window), &next.contact))
             ties_add(&set, &next);
     }

@@ -20,8 +20,9 @@
 static double measure_start(mover *m) {
     cover(m, &(segment){m->position, m->position});
     double overlap = 0, sunk = 0;
-    for (size_t i = 0; i < m->obstacle_count; i++) {
-        obstacle *o = &m->scratch->obstacles[i];
+    candidates near;
+    candidates_start(&near, m, &(segment){m->position, m->position}, m->tolerance / 2);
+    for (obstacle *o; (o = candidates_next(&near, m));) {
         contact c;
         // What is shallower than half the tolerance has no bearing on the slop.
         if (o->response == RESPONSE_CROSS || !overlaps_obstacle(m, o, m->position, m->tolerance / 2, &c))
@@ -40,10 +41,12 @@ vec without_creep(const mover *m, vec motion) {
     if (m->slop <= LEAST_SLOP * m->tolerance)
         return motion;
     for (size_t i = 0; i < m->obstacle_count; i++) {
-        const halfspace *clear = &m->scratch->obstacles[i].clear;
-        double depth = clear->offset - vec_dot(clear->normal, m->position), inward = -vec_dot(clear->normal, motion);
+        const obstacle *o = &m->scratch->obstacles[i];
+        if (!o->measured || o->response == RESPONSE_CROSS || !vec_equal(o->measured_at, m->position))
+            continue;
+        double depth = -o->gap, inward = -vec_dot(o->nearest.normal, motion);
         if (depth > m->tolerance / 2 && depth < m->slop && inward > 0 && depth + inward < m->slop + m->tolerance / 16)
-            motion = vec_step(motion, clear->normal, inward);
+            motion = vec_step(motion, o->nearest.normal, inward);
     }
     return motion;
 }
@@ -85,9 +88,11 @@ static bool find_fault(mover *m, vec push, halfspace *better) {
     segment path = {m->position, vec_add(m->position, push)};
     cover(m, &path);
     double worst = 0;
-    for (size_t i = 0; i < m->obstacle_count; i++) {
+    candidates near;
+    candidates_start(&near, m, &path, m->slop);
+    for (obstacle *o; (o = candidates_next(&near, m));) {
         halfspace candidate;
-        double fault = fault_with(m, &m->scratch->obstacles[i], &path, &candidate);
+        double fault = fault_with(m, o, &path, &candidate);
         if (fault > worst) {
             worst = fault;
             *better = candidate;
@@ -127,16 +132,20 @@ static int add_direction(vec *directions, int count, vec direction) {
 }
 
 // The ways in which seams are likely to run: the world's axes, and those of the pieces that the mover is in.
+// Round pieces make no seams.
 static int list_directions(mover *m, vec *directions) {
+    bool any_flat = false;
     int count = m->upright ? add_direction(directions, 0, m->up) : 0;
     for (int a = 0; a < m->dim; a++)
         count = add_direction(directions, count, vec_along(a, 1));
     cover(m, &(segment){m->position, m->position});
-    for (size_t i = 0; i < m->obstacle_count && count < MAX_DIRECTIONS; i++) {
-        obstacle *o = &m->scratch->obstacles[i];
+    candidates near;
+    candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
+    for (obstacle *o; count < MAX_DIRECTIONS && (o = candidates_next(&near, m));) {
         const convex *c = &o->piece->convex;
         if (!is_in(m, o))
             continue;
+        any_flat |= c->radius == 0;
         if (c->kind == CONVEX_FACET) {
             vec other = m->dim == 3 ? vec_sub(c->corner[2], c->corner[0]) : vec_of(0, 0, 1);
             count = add_direction(directions, count, vec_cross(vec_sub(c->corner[1], c->corner[0]), other));
@@ -145,7 +154,7 @@ static int list_directions(mover *m, vec *directions) {
                 count = add_direction(directions, count, c->frame.axes.axis[a]);
         }
     }
-    return count;
+    return any_flat ? count : 0;
 }
 
 // Deep in a seam, each piece's own way out leads into the other. This looks for a straight way out of all of them.
@@ -156,8 +165,9 @@ static bool push_along_seams(mover *m, double limit, vec *push) {
     for (int d = 0; d < count; d++) {
         cover(m, &(segment){m->position, m->position});
         double distance = 0;
-        for (size_t i = 0; i < m->obstacle_count && distance < limit; i++) {
-            obstacle *o = &m->scratch->obstacles[i];
+        candidates near;
+        candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
+        for (obstacle *o; distance < limit && (o = candidates_next(&near, m));) {
             contact c;
             if (is_in(m, o))
                 distance = greater(distance, way_out(m, o, m->position, directions[d], limit, &c));
@@ -188,7 +198,9 @@ static bool push_out(mover *m, double depth) {
 }
 
 void escape(mover *m) {
-    bool in_crowd = find_crowd(m);
+    bool in_crowd = m->crowd == CROWD_SAMPLED;
+    if (in_crowd)
+        leave_crowd(m);
     double depth = measure_start(m);
     if (depth > 0) {
         m->stuck = !push_out(m, depth);

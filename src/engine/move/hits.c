@@ -32,12 +32,12 @@ void report(mover *m, const move_contact *met) {
 }
 
 // The first of a body's obstacles, if it has any.
-static size_t first_obstacle_of(const mover *m, uint64_t body) {
+static size_t first_obstacle_of(const mover *m, uint64_t id) {
     const obstacle *obstacles = m->scratch->obstacles;
     size_t low = 0, high = m->obstacle_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (obstacles[middle].piece->body < body)
+        if (obstacles[middle].piece->body < id)
             low = middle + 1;
         else
             high = middle;
@@ -45,16 +45,16 @@ static size_t first_obstacle_of(const mover *m, uint64_t body) {
     return low;
 }
 
-static void mark_body(mover *m, uint64_t body) {
+static void mark_body(mover *m, uint64_t id) {
     obstacle *obstacles = m->scratch->obstacles;
-    for (size_t i = first_obstacle_of(m, body); i < m->obstacle_count && obstacles[i].piece->body == body; i++)
+    for (size_t i = first_obstacle_of(m, id); i < m->obstacle_count && obstacles[i].piece->body == id; i++)
         obstacles[i].crossed = true;
 }
 
-static bool is_in_body(mover *m, uint64_t body) {
+static bool is_in_body(mover *m, uint64_t id) {
     obstacle *obstacles = m->scratch->obstacles;
     contact c;
-    for (size_t i = first_obstacle_of(m, body); i < m->obstacle_count && obstacles[i].piece->body == body; i++)
+    for (size_t i = first_obstacle_of(m, id); i < m->obstacle_count && obstacles[i].piece->body == id; i++)
         if (overlaps_obstacle(m, &obstacles[i], m->position, m->tolerance, &c))
             return true;
     return false;
@@ -90,8 +90,9 @@ void report_overlaps(mover *m, bool crossing) {
     cover(m, &(segment){m->position, m->position});
     double depth = crossing ? m->tolerance : m->slop;
     size_t count = 0;
-    for (size_t i = 0; i < m->obstacle_count; i++) {
-        obstacle *o = &m->scratch->obstacles[i];
+    candidates near;
+    candidates_start(&near, m, &(segment){m->position, m->position}, depth);
+    for (obstacle *o; (o = candidates_next(&near, m));) {
         contact c;
         if ((o->response == RESPONSE_CROSS) == crossing && !o->one_way &&
             overlaps_obstacle(m, o, m->position, depth, &c)) {
@@ -118,11 +119,14 @@ void advance(mover *m, vec to) {
     if (!m->request->cross || vec_equal(path.from, to))
         return;
     cover(m, &path);
+    if (!m->any_cross)
+        return;
     size_t count = 0;
-    for (size_t i = 0; m->any_cross && i < m->obstacle_count; i++) {
-        const obstacle *o = &m->scratch->obstacles[i];
+    candidates near;
+    candidates_start(&near, m, &path, m->tolerance);
+    for (obstacle *o; (o = candidates_next(&near, m));) {
         contact c;
-        if (o->response == RESPONSE_CROSS && !o->crossed && may_meet(m, o, &path, m->tolerance) && charge_test(m, o) &&
+        if (o->response == RESPONSE_CROSS && !o->crossed && charge_test(m, o->piece) &&
             sweep_convex(&m->shape, &path, &o->piece->convex, m->tolerance, 1, m->dim, &c))
             collect(m, &count, o, &c);
     }

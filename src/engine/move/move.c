@@ -14,37 +14,38 @@
 #define KEPT_ELEMENTS 4096
 
 move_scratch *move_scratch_create(void) {
-    move_scratch *scratch = memory_zeroed(1, sizeof *scratch);
-    if (scratch && !(scratch->query = query_scratch_create())) {
-        memory_free(scratch);
-        return NULL;
-    }
-    return scratch;
+    return memory_zeroed(1, sizeof(move_scratch));
+}
+
+static void trim(move_scratch *s, size_t most) {
+    gathering_trim(&s->near, most);
+    gathering_trim(&s->near_riser, most);
+    memory_trim(&s->obstacles, &s->obstacle_capacity, most);
+    memory_trim(&s->planes, &s->plane_capacity, most);
+    memory_trim(&s->order, &s->order_capacity, most);
+    memory_trim(&s->contacts, &s->contact_capacity, most);
+    memory_trim(&s->hits, &s->hit_capacity, most);
+    memory_trim(&s->profile, &s->profile_capacity, most);
 }
 
 void move_scratch_destroy(move_scratch *scratch) {
     if (!scratch)
         return;
-    query_scratch_destroy(scratch->query);
+    trim(scratch, 0);
     query_scratch_destroy(scratch->rays);
-    memory_free(scratch->obstacles);
-    memory_free(scratch->contacts);
-    memory_free(scratch->hits);
     memory_free(scratch);
 }
 
 void move_scratch_trim(move_scratch *scratch) {
-    query_scratch_trim(scratch->query);
+    trim(scratch, KEPT_ELEMENTS);
     if (scratch->rays)
         query_scratch_trim(scratch->rays);
-    memory_trim(&scratch->obstacles, &scratch->obstacle_capacity, KEPT_ELEMENTS);
-    memory_trim(&scratch->contacts, &scratch->contact_capacity, KEPT_ELEMENTS);
-    memory_trim(&scratch->hits, &scratch->hit_capacity, KEPT_ELEMENTS);
 }
 
 static bool overlaps_solid(mover *m) {
-    for (size_t i = 0; i < m->obstacle_count; i++) {
-        obstacle *o = &m->scratch->obstacles[i];
+    candidates near;
+    candidates_start(&near, m, &(segment){m->position, m->position}, m->tolerance);
+    for (obstacle *o; (o = candidates_next(&near, m));) {
         contact c;
         if (is_solid(o) && overlaps_obstacle(m, o, m->position, m->tolerance, &c))
             return true;
@@ -56,8 +57,10 @@ static bool overlaps_solid(mover *m) {
 static void take_shape(mover *m, const shape *s, pose where) {
     outline_release(m);
     m->gathered = false;
+    m->crowd = CROWD_UNKNOWN;
     if (m->status == QUERY_DONE && !outline_mover(m, s, where))
         m->status = QUERY_NO_MEMORY;
+    m->start_box = (bounds){vec_add(m->position, m->extent.low), vec_add(m->position, m->extent.high)};
     cover(m, &(segment){m->position, vec_add(m->position, m->motion)});
 }
 
@@ -86,10 +89,10 @@ static void run(mover *m, const body_spec *spec, move_result *out) {
 query_status move_body(const world *w, const move_request *request, const query_budget *budget, move_scratch *scratch,
                        move_result *out) {
     *out = (move_result){.state = MOVER_MISSING};
-    body_view body;
-    if (!world_get(w, request->body, &body))
+    body_view view;
+    if (!world_get(w, request->body, &view))
         return QUERY_DONE;
-    out->state = shape_is_convex(body.spec.shape) ? MOVER_MOVED : MOVER_NOT_CONVEX;
+    out->state = shape_is_convex(view.spec.shape) ? MOVER_MOVED : MOVER_NOT_CONVEX;
     if (out->state != MOVER_MOVED)
         return QUERY_DONE;
 
@@ -99,8 +102,8 @@ query_status move_body(const world *w, const move_request *request, const query_
                .budget = budget,
                .scratch = scratch,
                .dim = settings->dim,
-               .owner = body.spec.owner,
-               .position = request->start ? *request->start : body.spec.pose.position,
+               .owner = view.spec.owner,
+               .position = request->start ? *request->start : view.spec.pose.position,
                .upright = vec_reach(request->up) > 0};
     m.motion = request->relative ? request->goal : vec_sub(request->goal, m.position);
     m.tolerance = greater(settings->tolerance, LEAST_TOLERANCE * DBL_EPSILON * greater(vec_reach(m.position), 1e-3));
@@ -109,7 +112,7 @@ query_status move_body(const world *w, const move_request *request, const query_
         double steepest = lesser(request->max_slope + SLOPE_ALLOWANCE, M_PI_2 - SLOPE_ALLOWANCE);
         m.least_rise = rotation_from_angle(steepest).w;
     }
-    run(&m, &body.spec, out);
+    run(&m, &view.spec, out);
     outline_release(&m);
     out->stuck = m.stuck;
     out->position = m.position;

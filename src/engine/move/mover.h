@@ -7,7 +7,7 @@
 //     cast.c      finds what ends a leg; ties.c tells surfaces from seams, and one_way.c judges one-way bodies
 //     deflect.c   turns the rest of the motion along the surfaces touched
 //     ground.c    tells ground from wall, with riser.c for short steep faces; step.c climbs ledges
-//     nearby.c    gathers the pieces near the path, and obstacle.c tests the mover against one
+//     nearby.c    gathers the pieces near the path; adopt.c makes them obstacles, and obstacle.c tests against one
 //     hits.c      lists what was met
 //
 // A failure is kept in `status`, and the world looks empty from then on, so that the move runs out quickly.
@@ -15,9 +15,11 @@
 
 #include <assert.h>
 
+#include "engine/move/cull.h"
 #include "engine/move/deflect.h"
 #include "engine/move/move.h"
 #include "engine/move/round_gap.h"
+#include "engine/world/gather.h"
 
 // Two unit normals with a dot product above this are taken for the same face's. They are under 1 degree apart.
 #define SAME_FACE 0.9999
@@ -28,14 +30,17 @@ typedef enum { ONE_WAY_NO, ONE_WAY_UNTESTED, ONE_WAY_TOP, ONE_WAY_UNDERSIDE } on
 
 // A gathered piece, seen as the set of positions at which the mover overlaps it. That set is convex.
 typedef struct {
-    bounds box;      // Around that set.
-    halfspace clear; // The mover is apart from the piece anywhere in here. The normal is zero until it is measured.
     const piece *piece;
     move_response response;
     one_way_role one_way;
     bool crossed;
-    bool prepared; // `pair` is set.
+    bool prepared; // `pair` is set, and for PAIR_OTHER `box`, which holds that set.
+    bool measured; // `gap` and `nearest` are set, for the mover at `measured_at`.
+    vec measured_at;
+    double gap;
+    contact nearest;
     round_pair pair;
+    bounds box;
 } obstacle;
 
 // A contact with a piece. Unlike an obstacle, it outlives the next gathering.
@@ -47,13 +52,23 @@ typedef struct {
     move_response response;
 } move_contact;
 
+// A piece that a riser's upright plane cuts, with its bounds in that plane.
+typedef struct {
+    const piece *piece;
+    double least_distance, most_distance, least_height, most_height;
+} profile_piece;
+
 struct move_scratch {
-    query_scratch *query;
-    query_scratch *rays; // For one_way.c, which casts rays while `query` holds the pieces. Made when first needed.
+    gathering near;
     obstacle *obstacles;
+    cull_block *planes; // Of the obstacles, measured from `covered.from`.
+    uint64_t *order;
     move_contact *contacts;
     move_hit *hits;
-    size_t obstacle_capacity, contact_capacity, hit_capacity;
+    gathering near_riser;
+    profile_piece *profile;
+    size_t obstacle_capacity, plane_capacity, order_capacity, contact_capacity, hit_capacity, profile_capacity;
+    query_scratch *rays; // For one_way.c. Made when first needed.
 };
 
 // What a contact is to a character.
@@ -77,6 +92,12 @@ typedef struct {
     halfspace no_deeper; // The positions that are no deeper in it than the start.
     double face;         // The face's own height along the normal.
 } pin;
+
+// So many of a crowd are listed as hits. All of them would make a reply grow with the square of the crowd.
+#define CROWD_HITS 16
+
+// Of a crowd that the mover starts in, a few are obstacles until they have been reported, and then none.
+typedef enum { CROWD_UNKNOWN, CROWD_NONE, CROWD_SAMPLED, CROWD_IGNORED } crowd_state;
 
 // Enough for a floor, a ceiling and two walls.
 #define MAX_PINS 4
@@ -109,8 +130,10 @@ typedef struct {
     bool gathered, any_cross, any_one_way;
     size_t obstacle_count, hit_count;
 
-    bool stuck, in_crowd;
-    vec crowd_position; // Where it started, if in a crowd.
+    bool stuck;
+    crowd_state crowd;
+    uint64_t crowd_sample[CROWD_HITS]; // Ascending.
+    bounds start_box;                  // The extent where the move began.
     pin pins[MAX_PINS];
     int pin_count;
 
@@ -150,15 +173,49 @@ double furthest_along(const convex *c, vec direction, int dim);
 
 // Makes the obstacles complete for a path. This may replace them all.
 void cover(mover *m, const segment *path);
+// Replaces the obstacles with those of the covered region.
+void gather_obstacles(mover *m);
+// The pieces that a box may touch, of the bodies that count for this move.
+void gather_near(mover *m, const swept_box *region, gathering *g);
+
+// adopt.c
+
+move_response response_to(const move_request *r, uint32_t layers);
+// Makes the obstacles from the gathered pieces.
+void adopt_pieces(mover *m);
 
 // obstacle.c
 
+// Goes through the obstacles, in order, but for those that the mover cannot sink into by more than some depth on a
+// path.
+typedef struct {
+    vec4 from, to;
+    float4 least_clearance;
+    size_t next;     // The first obstacle that has not been looked at.
+    obstacle *first; // Of the group that `possible` has a bit for.
+    uint32_t possible;
+} candidates;
+
+void candidates_start(candidates *c, const mover *m, const segment *path, double depth);
+bool candidates_refill(candidates *c, const mover *m);
+
+// NULL at the end.
+static inline obstacle *candidates_next(candidates *c, const mover *m) {
+    if (!c->possible && (c->next >= m->obstacle_count || !candidates_refill(c, m)))
+        return NULL;
+    obstacle *o = c->first + __builtin_ctz(c->possible);
+    c->possible &= c->possible - 1;
+    return o;
+}
+
+// Makes an obstacle a candidate for no path.
+void rule_out(mover *m, const obstacle *o);
 // Whether some point of the path lies in the box.
 bool path_meets_box(const segment *path, vec low, vec high, int dim);
-// False where the mover cannot sink deeper than `depth` into the obstacle on the path. Cheap.
-bool may_meet(const mover *m, const obstacle *o, const segment *path, double depth);
-// Counts one test of the obstacle against the budget. False once the move has failed.
-bool charge_test(mover *m, const obstacle *o);
+// The positions at which the mover's box meets a piece's.
+bounds grown_by_mover(const mover *m, const convex *c);
+// Counts one test of the piece against the budget. False once the move has failed.
+bool charge_test(mover *m, const piece *p);
 // separation_convex for the mover.
 double measure_obstacle(mover *m, obstacle *o, vec position, contact *out);
 // overlap_convex for the mover.
@@ -187,8 +244,8 @@ bool cast(mover *m, vec from, vec to, cast_result *out);
 
 // one_way.c
 
-// Whether a one-way piece can be landed on. The underside of a closed mesh cannot.
-bool is_one_way_top(mover *m, obstacle *o);
+// Whether a one-way piece is a facet of a closed mesh that cannot be landed on from outside.
+bool is_underside(mover *m, const piece *p);
 // Whether a hit on a one-way piece blocks the mover, which is at `position` then.
 bool one_way_blocks(mover *m, obstacle *o, vec position, const contact *c);
 // Lifts the mover onto the one-way bodies that it has sunk into by no more than their margin. False if it stays.
@@ -216,10 +273,10 @@ vec without_creep(const mover *m, vec motion);
 
 // stuck.c
 
-// Whether the mover starts in a crowd. If so, the crowd's bodies are no obstacles from now on.
-bool find_crowd(mover *m);
-// After a gathering, takes the crowd's bodies out of the obstacles.
-void leave_out_crowd(mover *m);
+// Strikes the bodies of a crowd that the mover starts in off a list.
+void thin_out_crowd(mover *m, gathering *g);
+// Reports some of that crowd, which is no obstacle from then on.
+void leave_crowd(mover *m);
 // Notes the flat faces that a stuck mover is sunk in.
 void find_pins(mover *m);
 // Whether a solid piece blocks a stuck mover, which may go wherever it gets no deeper.

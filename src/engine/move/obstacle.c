@@ -21,16 +21,46 @@ bool path_meets_box(const segment *path, vec low, vec high, int dim) {
     return enter <= leave;
 }
 
-bool may_meet(const mover *m, const obstacle *o, const segment *path, double depth) {
-    if (lesser(vec_dot(o->clear.normal, path->from), vec_dot(o->clear.normal, path->to)) >= o->clear.offset - depth)
-        return false;
-    vec inset = vec_of(depth, depth, depth);
-    return path_meets_box(path, vec_add(o->box.low, inset), vec_sub(o->box.high, inset), m->dim);
+void candidates_start(candidates *c, const mover *m, const segment *path, double depth) {
+    vec from = vec_sub(path->from, m->covered.from), to = vec_sub(path->to, m->covered.from);
+    c->from = vec4_all(from);
+    c->to = vec4_all(to);
+    // The last term is for the rounding of the position itself.
+    double error = 3 * CULL_ERROR * vec_reach(vec_max(vec_abs(from), vec_abs(to))) + m->tolerance / 64;
+    c->least_clearance = float4_all((float)(error - depth));
+    c->next = 0;
+    c->possible = 0;
 }
 
-bool charge_test(mover *m, const obstacle *o) {
+bool candidates_refill(candidates *c, const mover *m) {
+    while (!c->possible && c->next < m->obstacle_count) {
+        size_t count = m->obstacle_count - c->next < 32 ? m->obstacle_count - c->next : 32;
+        const cull_block *block = m->scratch->planes + c->next / 4;
+        uint32_t clear = 0;
+        for (size_t lane = 0; lane < count; lane += 4, block++)
+            clear |= int4_bits((plane4_clearance(&block->face, &c->from, &c->to) >= c->least_clearance) |
+                               (plane4_clearance(&block->nearest, &c->from, &c->to) >= c->least_clearance))
+                     << lane;
+        c->possible = ~clear & UINT32_MAX >> (32 - count);
+        c->first = m->scratch->obstacles + c->next;
+        c->next += count;
+    }
+    return c->possible;
+}
+
+void rule_out(mover *m, const obstacle *o) {
+    size_t index = (size_t)(o - m->scratch->obstacles);
+    plane4_set(&m->scratch->planes[index / 4].face, index % 4, vec_of(0, 0, 0), -BOX32_FAR);
+}
+
+bounds grown_by_mover(const mover *m, const convex *c) {
+    bounds box = convex_quick_bounds(c, m->dim);
+    return (bounds){vec_sub(box.low, m->extent.high), vec_sub(box.high, m->extent.low)};
+}
+
+bool charge_test(mover *m, const piece *p) {
     const query_budget *b = m->budget;
-    m->work += 1 + (convex_weight(&m->shape) + convex_weight(&o->piece->convex)) / CORNERS_PER_TEST;
+    m->work += 1 + (convex_weight(&m->shape) + convex_weight(&p->convex)) / CORNERS_PER_TEST;
     if (m->work >= WORK_PER_CHECK) {
         m->work = 0;
         if (m->status == QUERY_DONE && b->expired && b->expired(b->context))
@@ -39,50 +69,66 @@ bool charge_test(mover *m, const obstacle *o) {
     return m->status == QUERY_DONE;
 }
 
-static const round_pair *pair_of(const mover *m, obstacle *o) {
-    if (!o->prepared)
-        round_pair_init(&o->pair, &m->shape, &o->piece->convex, m->tolerance, m->dim);
+static inline void prepare(const mover *m, obstacle *o) {
+    if (o->prepared)
+        return;
     o->prepared = true;
-    return &o->pair;
+    round_pair_init(&o->pair, &m->shape, &o->piece->convex, m->tolerance, m->dim);
+    if (o->pair.kind == PAIR_OTHER)
+        o->box = grown_by_mover(m, &o->piece->convex);
 }
 
-static bool is_worth_testing(mover *m, obstacle *o, const segment *path, double depth) {
-    if (!may_meet(m, o, path, depth))
-        return false;
-    const round_pair *pair = pair_of(m, o);
-    return !(pair->kind == PAIR_TRIANGLE && round_pair_clears_plane(pair, path, depth)) && charge_test(m, o);
+// For a pair that is left to geom/pair.h, whose tests cost far more than one of boxes.
+static bool is_worth_testing(const mover *m, const obstacle *o, const segment *path, double depth) {
+    vec inset = vec_of(depth, depth, depth);
+    return path_meets_box(path, vec_add(o->box.low, inset), vec_sub(o->box.high, inset), m->dim);
 }
 
-static void keep_plane(obstacle *o, vec position, double gap, vec normal) {
-    o->clear = (halfspace){normal, vec_dot(normal, position) - gap};
+// Sets `gap` and `nearest`, and the plane that they give.
+static void measure(mover *m, obstacle *o, vec position) {
+    if (o->measured && vec_equal(o->measured_at, position))
+        return;
+    charge_test(m, o->piece);
+    o->gap = o->pair.kind == PAIR_OTHER ? NAN : round_pair_gap(&o->pair, position, &o->nearest);
+    if (isnan(o->gap))
+        o->gap = separation_convex(&m->shape, position, &o->piece->convex, m->dim, &o->nearest);
+    o->measured = true;
+    o->measured_at = position;
+    size_t index = (size_t)(o - m->scratch->obstacles);
+    vec normal = o->nearest.normal;
+    plane4_set(&m->scratch->planes[index / 4].nearest, index % 4, normal,
+               vec_dot(normal, vec_sub(position, m->covered.from)) - o->gap);
 }
 
 double measure_obstacle(mover *m, obstacle *o, vec position, contact *out) {
-    const round_pair *pair = pair_of(m, o);
-    double gap = pair->kind == PAIR_OTHER ? NAN : round_pair_gap(pair, position, out);
-    if (isnan(gap))
-        gap = separation_convex(&m->shape, position, &o->piece->convex, m->dim, out);
-    keep_plane(o, position, gap, out->normal);
-    return gap;
+    prepare(m, o);
+    measure(m, o, position);
+    *out = o->nearest;
+    return o->gap;
 }
 
 bool overlaps_obstacle(mover *m, obstacle *o, vec position, double depth, contact *out) {
-    return is_worth_testing(m, o, &(segment){position, position}, depth) &&
-           measure_obstacle(m, o, position, out) < -depth;
+    prepare(m, o);
+    if (m->status != QUERY_DONE ||
+        (o->pair.kind == PAIR_OTHER && !is_worth_testing(m, o, &(segment){position, position}, depth)))
+        return false;
+    return measure_obstacle(m, o, position, out) < -depth;
 }
 
 bool sweep_obstacle(mover *m, obstacle *o, const segment *path, double limit, contact *out) {
-    if (!is_worth_testing(m, o, path, m->slop))
+    if (m->status != QUERY_DONE)
         return false;
-    contact start;
-    double gap = o->pair.kind == PAIR_OTHER ? NAN : round_pair_gap(&o->pair, path->from, &start);
-    if (!isnan(gap)) {
-        keep_plane(o, path->from, gap, start.normal);
-        verdict v = round_pair_sweep(&o->pair, path, &start, gap, m->slop, limit, out);
+    prepare(m, o);
+    if (o->pair.kind != PAIR_OTHER) {
+        measure(m, o, path->from);
+        verdict v = round_pair_sweep(&o->pair, path, &o->nearest, o->gap, m->slop, limit, out);
         if (v != SWEEP_UNSURE)
             return v == SWEEP_HIT && out->t <= limit;
+    } else if (!is_worth_testing(m, o, path, m->slop)) {
+        return false;
     }
-    return sweep_convex(&m->shape, path, &o->piece->convex, m->slop, limit, m->dim, out) && out->t <= limit;
+    return charge_test(m, o->piece) && sweep_convex(&m->shape, path, &o->piece->convex, m->slop, limit, m->dim, out) &&
+           out->t <= limit;
 }
 
 double way_out(mover *m, obstacle *o, vec position, vec direction, double limit, contact *out) {

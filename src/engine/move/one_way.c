@@ -28,12 +28,12 @@ static int count_exits(mover *m, const piece *p, vec point, vec direction, doubl
 // Whether a facet's mesh encloses the space on one side of it: 1 for its front, -1 for its back. In a closed mesh of
 // either winding, every line from there crosses out once more than in. In a stack of open sheets, lines disagree.
 static bool encloses(mover *m, const piece *p, vec front, int side) {
-    body_view body;
-    if (!world_get(m->world, p->body, &body) || body.spec.shape->type != SHAPE_MESH)
+    body_view view;
+    if (!world_get(m->world, p->body, &view) || view.spec.shape->type != SHAPE_MESH)
         return false;
     frame f;
-    frame_init(&f, &body.spec.pose, m->dim);
-    bounds whole = shape_bounds(body.spec.shape, &f, m->dim);
+    frame_init(&f, &view.spec.pose, m->dim);
+    bounds whole = shape_bounds(view.spec.shape, &f, m->dim);
     double length = 2 * vec_length(vec_sub(whole.high, whole.low));
 
     // Odd shares, so that the lines do not run through the edges and corners of a regular mesh.
@@ -45,7 +45,7 @@ static bool encloses(mover *m, const piece *p, vec front, int side) {
     return count_exits(m, p, point, away, length) == -side && count_exits(m, p, point, along, length) == -side;
 }
 
-static bool is_underside(mover *m, const piece *p) {
+bool is_underside(mover *m, const piece *p) {
     if (p->convex.kind != CONVEX_FACET)
         return false;
     const vec *corner = p->convex.corner;
@@ -57,7 +57,7 @@ static bool is_underside(mover *m, const piece *p) {
            (facing < ONE_WAY_FACING && encloses(m, p, front, -1));
 }
 
-bool is_one_way_top(mover *m, obstacle *o) {
+static bool is_one_way_top(mover *m, obstacle *o) {
     assert(o->one_way != ONE_WAY_NO);
     if (o->one_way == ONE_WAY_UNTESTED)
         o->one_way = is_underside(m, o->piece) ? ONE_WAY_UNDERSIDE : ONE_WAY_TOP;
@@ -66,8 +66,9 @@ bool is_one_way_top(mover *m, obstacle *o) {
 
 // Whether the mover, at this position, is on its way through a one-way piece that reaches the point.
 static bool is_passing(mover *m, vec position, vec point) {
-    for (size_t i = 0; i < m->obstacle_count; i++) {
-        obstacle *o = &m->scratch->obstacles[i];
+    candidates near;
+    candidates_start(&near, m, &(segment){position, position}, m->tolerance);
+    for (obstacle *o; (o = candidates_next(&near, m));) {
         contact c;
         vec nearest;
         if (o->one_way && overlaps_obstacle(m, o, position, m->tolerance, &c) &&
@@ -88,8 +89,9 @@ bool one_way_blocks(mover *m, obstacle *o, vec position, const contact *c) {
 bool lift_onto_one_way(mover *m) {
     move_contact highest = {0};
     vec lift = vec_of(0, 0, 0);
-    for (size_t i = 0; i < m->obstacle_count; i++) {
-        obstacle *o = &m->scratch->obstacles[i];
+    candidates near;
+    candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
+    for (obstacle *o; (o = candidates_next(&near, m));) {
         vec side = o->piece->one_way;
         contact c;
         if (!o->one_way || heads_along(m->motion, side) || !overlaps_obstacle(m, o, m->position, m->slop, &c))

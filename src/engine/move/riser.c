@@ -4,7 +4,7 @@
 // A contact's normal cannot tell a riser from a cliff. So a small ball feels out the profile of the surface, in the
 // upright plane through the contact. The answer depends on the surface alone, not on the mover's pace or on how the
 // surface is cut into pieces.
-#include "engine/move/mover.h"
+#include "engine/move/profile.h"
 
 // The ball's radius in half widths of the mover, 1.6 mm for a person: far below any tread, and above the cracks of a
 // mesh. It is at least 2 tolerances.
@@ -18,75 +18,6 @@
 // The foot is looked for at this share of the mover's half width, or further out of the distance so far. For a person
 // that is 10 cm, which is less than any tread.
 #define FOOT_SPACING 0.25
-
-// The plane through the contact. A place in it is a distance outward, away from the surface, and a height.
-typedef struct {
-    mover *mover;
-    vec position, origin, outward;
-    double steepness; // The slope of the contact's tangent.
-    convex ball;
-} profile;
-
-typedef struct {
-    bool found, walkable;
-    double distance, height; // Of the point touched.
-    double slope;            // How much the surface rises inward.
-    vec normal;
-} sample;
-
-static vec place_at(const profile *p, double distance, double height) {
-    return vec_step(vec_step(p->origin, p->outward, distance), p->mover->up, height);
-}
-
-// The nearest position of the mover whose box holds the ball.
-static vec position_holding(const profile *p, vec centre) {
-    const mover *m = p->mover;
-    vec radius = vec_of(p->ball.radius, p->ball.radius, m->dim == 3 ? p->ball.radius : 0);
-    vec least = vec_sub(vec_add(centre, radius), m->extent.high),
-        most = vec_sub(vec_sub(centre, radius), m->extent.low);
-    return vec_min(vec_max(p->position, least), most);
-}
-
-// Sends the ball along a path, and gives the share of it that is free.
-static double feel(const profile *p, vec from, vec to, sample *out) {
-    mover *m = p->mover;
-    segment path = {from, to};
-    cover(m, &(segment){position_holding(p, from), position_holding(p, to)});
-    // An obstacle's box is grown by the mover's extent. This trades that for the ball's.
-    vec radius = vec_of(p->ball.radius, p->ball.radius, p->ball.radius);
-    vec low = vec_sub(m->extent.high, radius), high = vec_add(m->extent.low, radius);
-    contact first = {.t = 1}, c;
-    *out = (sample){0};
-    for (size_t i = 0; i < m->obstacle_count; i++) {
-        obstacle *o = &m->scratch->obstacles[i];
-        if (o->response == RESPONSE_CROSS ||
-            !path_meets_box(&path, vec_add(o->box.low, low), vec_add(o->box.high, high), m->dim) ||
-            !charge_test(m, o) ||
-            !sweep_convex(&p->ball, &path, &o->piece->convex, p->ball.radius / 8, first.t, m->dim, &c))
-            continue;
-        if (c.t < first.t && (!o->one_way || (!c.inside && is_one_way_top(m, o)))) {
-            first = c;
-            out->found = true;
-        }
-    }
-    if (out->found) {
-        vec offset = vec_sub(first.point, p->origin);
-        double rise = height_of(m, first.normal);
-        *out = (sample){.found = true,
-                        .walkable = !first.inside && rise >= m->least_rise,
-                        .distance = vec_dot(offset, p->outward),
-                        .height = height_of(m, offset),
-                        .slope = vec_dot(first.normal, p->outward) / greater(rise, LEAST_SUPPORT),
-                        .normal = first.normal};
-    }
-    return first.t;
-}
-
-static sample let_down(const profile *p, double distance, double from, double to) {
-    sample s;
-    feel(p, place_at(p, distance, from), place_at(p, distance, to), &s);
-    return s;
-}
 
 // How far a sample is from the contact's tangent, along its normal. Negative behind it.
 static double off_tangent(const profile *p, const sample *s) {
@@ -158,7 +89,7 @@ static bool find_top(const profile *p, double limit, double run, sample *top) {
     // Most steep faces go on higher than that, and are met again at once.
     double to_face = lesser(above / p->steepness + edge, run);
     sample ahead;
-    double room = (edge + to_face) * feel(p, place_at(p, edge, above), place_at(p, -to_face, above), &ahead) - edge;
+    double room = -feel_level(p, above, edge, -to_face, &ahead);
     if (is_on_tangent(p, &ahead))
         return false;
     if (search_top(p, above, room, top))
@@ -166,7 +97,7 @@ static bool find_top(const profile *p, double limit, double run, sample *top) {
     if (ahead.found || room >= run)
         return false;
     // The face may bend over, and go on at a gentler slope that is still too steep.
-    room += (run - room) * feel(p, place_at(p, -room, above), place_at(p, -run, above), &ahead);
+    room = -feel_level(p, above, -room, -run, &ahead);
     *top = let_down(p, -room, above, -edge);
     return is_top(p, top);
 }
@@ -189,27 +120,28 @@ static bool has_foot(const profile *p, double lowest, double run) {
 }
 
 bool find_riser(mover *m, vec position, const contact *c, double limit, surface *out) {
-    vec across = vec_across(c->normal, m->up);
-    double rise = height_of(m, c->normal), radius = greater(BALL_SIZE * m->half_width, 2 * m->tolerance);
-    assert(rise >= LEAST_SUPPORT && rise < m->least_rise);
-    profile p = {m, position, c->point, vec_unit(across), vec_length(across) / rise, {0}};
-    convex_sphere(&p.ball, radius, &(frame){.scale = 1});
+    double radius = greater(BALL_SIZE * m->half_width, 2 * m->tolerance);
+    profile p;
+    profile_init(&p, m, c, radius);
+    if (is_steep_up_to(&p, limit + 2 * radius))
+        return false;
     if (m->shape.radius == 0) {
         // A straight edge may touch at its very end, against a wall beside the riser. The ball needs room.
-        vec sideways = vec_cross(p.outward, m->up),
-            centre = vec_add(position, vec_lerp(m->extent.low, m->extent.high, 0.5));
-        double to_centre = vec_dot(vec_sub(centre, c->point), sideways);
-        p.origin = vec_step(p.origin, sideways, clamped(to_centre, -2 * radius, 2 * radius));
+        vec centre = vec_add(position, vec_lerp(m->extent.low, m->extent.high, 0.5));
+        double to_centre = vec_dot(vec_sub(centre, c->point), p.sideways);
+        p.origin = vec_step(p.origin, p.sideways, clamped(to_centre, -2 * radius, 2 * radius));
     }
     // The gentlest slope that is too steep to walk takes this far to rise by the limit.
     double run = limit * lesser(m->least_rise / sqrt(1 - m->least_rise * m->least_rise), LONGEST_RUN);
+    double out_to = greater(run, m->half_width), edge = CLEAR_OF_EDGE * radius;
+    profile_gather(&p, run + edge, out_to + edge, limit + edge, limit + out_to + 2 * edge);
     sample top;
     // More than the mover's own height above the contact there may be a ceiling, so it first looks below that.
-    double low = lesser(limit, m->crown - m->sole - CLEAR_OF_EDGE * radius), reach = run + CLEAR_OF_EDGE * radius;
+    double low = lesser(limit, m->crown - m->sole - edge), reach = run + edge;
     if (!(low > 0 && find_top(&p, low, reach, &top)) && !(low < limit && find_top(&p, limit, reach, &top)))
         return false;
     double edge_height = greater(corner_height(&p, &top), 0);
-    if (!has_foot(&p, edge_height - limit - m->tolerance, greater(run, m->half_width)))
+    if (!has_foot(&p, edge_height - limit - m->tolerance, out_to))
         return false;
     *out = (surface){SURFACE_RISER, top.normal, height_of(m, c->point) + edge_height};
     return true;

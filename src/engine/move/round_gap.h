@@ -22,16 +22,8 @@ typedef struct {
 
 void round_pair_init(round_pair *pair, const convex *shape, const convex *target, double tolerance, int dim);
 
-// Whether the shape stays on one side of a triangle's plane along the path, or crosses it by no more than `depth`.
-static inline bool round_pair_clears_plane(const round_pair *pair, const segment *path, double depth) {
-    double from = vec_dot(vec_add(vec_sub(path->from, pair->origin), pair->first_end), pair->normal);
-    double by = vec_dot(vec_sub(path->to, path->from), pair->normal), along = vec_dot(pair->axis, pair->normal);
-    double lowest = from + lesser(by, 0) + lesser(along, 0), highest = from + greater(by, 0) + greater(along, 0);
-    return greater(lowest, -highest) >= pair->radius - depth;
-}
-
 // As separation_convex, but NAN where the axis is in or next to the target's core, which leaves no normal.
 double round_pair_gap(const round_pair *pair, vec position, contact *out);
-// As sweep_convex. `start` and `gap` are what round_pair_gap gives at the start of the path, and not NAN.
+// As sweep_convex. `start` and `gap` are the separation at the start of the path.
 verdict round_pair_sweep(const round_pair *pair, const segment *path, const contact *start, double gap,
                          double tolerance, double limit, contact *out);

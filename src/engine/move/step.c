@@ -66,8 +66,9 @@ static double least_free_rise(mover *m, vec position, double most) {
     for (int layer = 0; layer < MAX_LAYERS && rise <= most; layer++) {
         vec raised = vec_step(position, m->up, rise);
         double more = 0;
-        for (size_t i = 0; i < m->obstacle_count && more < INFINITY; i++) {
-            obstacle *o = &m->scratch->obstacles[i];
+        candidates near;
+        candidates_start(&near, m, &(segment){raised, raised}, m->slop);
+        for (obstacle *o; more < INFINITY && (o = candidates_next(&near, m));) {
             contact c;
             if (is_solid(o) && overlaps_obstacle(m, o, raised, m->slop, &c))
                 more = greater(more, way_out(m, o, raised, m->up, most - rise, &c));

@@ -4,54 +4,85 @@
 // Bodies of at least half the mover's size that do not overlap each other cannot reach into its box in greater numbers
 // than 4 along each axis. More than that are a crowd on one spot.
 #define CROWD 64
-// So many of a crowd are listed as hits. All of them would make a reply grow with the square of the crowd.
-#define CROWD_HITS 16
 // In tolerances: how far ahead a stuck mover looks to see whether it is getting deeper.
 #define LOOK_AHEAD 4
 
-// Whether an obstacle is a body like the mover, between half and twice its size, that reaches into its box.
-static bool is_peer_at(const mover *m, const obstacle *o, vec position) {
-    if (o->piece->convex.kind != m->shape.kind || !is_solid(o) || o->response == RESPONSE_TOUCH)
+// Whether a body is like the mover, between half and twice its size, and reaches into its box where it began.
+static bool is_peer(const mover *m, const body *b) {
+    static const convex_kind kinds[] = {[SHAPE_BOX] = CONVEX_BOX,
+                                        [SHAPE_SPHERE] = CONVEX_SPHERE,
+                                        [SHAPE_CAPSULE] = CONVEX_CAPSULE,
+                                        [SHAPE_HULL] = CONVEX_HULL};
+    shape storage;
+    const shape *s = body_shape(b, &storage);
+    if (!shape_is_convex(s) || kinds[s->type] != m->shape.kind || b->layers & (m->request->touch | m->request->cross))
         return false;
-    bool peer = true;
-    for (int a = 0; a < m->dim; a++) {
-        double own = m->extent.high.axis[a] - m->extent.low.axis[a], low = o->box.low.axis[a],
-               high = o->box.high.axis[a];
-        double size = high - low - own, depth = lesser(position.axis[a] - low, high - position.axis[a]);
-        peer &= (2 * size >= own) & (size <= 2 * own) & (depth > m->tolerance);
+    box32 extent = body_extent(b, m->dim);
+    float4 own = float4_from(vec_sub(m->extent.high, m->extent.low).axis), size = extent.high - extent.low;
+    float4 depth = float4_min(extent.high - float4_from(vec_sub(m->start_box.low, b->position).axis),
+                              float4_from(vec_sub(m->start_box.high, b->position).axis) - extent.low);
+    unsigned axes = (1u << m->dim) - 1;
+    return (int4_bits((2 * size >= own) & (size <= 2 * own) & (depth > (float)m->tolerance)) & axes) == axes;
+}
+
+// Moves the bodies with the lowest ids to the front.
+static void pick_lowest(const body **bodies, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        const body *next = bodies[i];
+        size_t at = i < CROWD_HITS ? i : CROWD_HITS - 1;
+        if (at < i && bodies[at]->id < next->id)
+            continue;
+        bodies[i] = bodies[at];
+        for (; at > 0 && bodies[at - 1]->id > next->id; at--)
+            bodies[at] = bodies[at - 1];
+        bodies[at] = next;
     }
-    return peer;
 }
 
-void leave_out_crowd(mover *m) {
-    obstacle *obstacles = m->scratch->obstacles;
-    size_t kept = 0;
-    for (size_t i = 0; i < m->obstacle_count; i++)
-        if (!is_peer_at(m, &obstacles[i], m->crowd_position))
-            obstacles[kept++] = obstacles[i];
-    m->obstacle_count = kept;
-}
-
-bool find_crowd(mover *m) {
-    obstacle *obstacles = m->scratch->obstacles;
-    size_t peers = 0, reported = 0;
-    for (size_t i = 0; m->obstacle_count > CROWD && i < m->obstacle_count && peers <= CROWD; i++)
-        peers += is_peer_at(m, &obstacles[i], m->position);
-    for (size_t i = 0; peers > CROWD && i < m->obstacle_count && reported < CROWD_HITS; i++) {
-        contact c;
-        if (is_peer_at(m, &obstacles[i], m->position) &&
-            overlaps_obstacle(m, &obstacles[i], m->position, m->tolerance, &c)) {
-            move_contact met = contact_with(&obstacles[i], &c);
-            report(m, &met);
-            reported++;
+void thin_out_crowd(mover *m, gathering *g) {
+    if (m->crowd == CROWD_UNKNOWN && g->body_count <= CROWD)
+        m->crowd = CROWD_NONE;
+    if (m->crowd == CROWD_NONE)
+        return;
+    size_t others = 0;
+    for (size_t i = 0; i < g->body_count; i++) {
+        const body *b = g->bodies[i];
+        if (!is_peer(m, b)) {
+            g->bodies[i] = g->bodies[others];
+            g->bodies[others++] = b;
         }
     }
-    if (reported == 0)
-        return false;
-    m->in_crowd = true;
-    m->crowd_position = m->position;
-    leave_out_crowd(m);
-    return true;
+    size_t peers = g->body_count - others;
+    if (m->crowd == CROWD_IGNORED) {
+        g->body_count = others;
+    } else if (peers > CROWD) {
+        m->crowd = CROWD_SAMPLED;
+        pick_lowest(g->bodies + others, peers);
+        g->body_count = others + CROWD_HITS;
+        for (size_t i = 0; i < CROWD_HITS; i++)
+            m->crowd_sample[i] = g->bodies[others + i]->id;
+    } else {
+        m->crowd = CROWD_NONE;
+    }
+}
+
+// Both lists are in order of body.
+void leave_crowd(mover *m) {
+    size_t next = 0;
+    for (size_t i = 0; i < m->obstacle_count; i++) {
+        obstacle *o = &m->scratch->obstacles[i];
+        while (next < CROWD_HITS - 1 && m->crowd_sample[next] < o->piece->body)
+            next++;
+        if (m->crowd_sample[next] != o->piece->body)
+            continue;
+        contact c;
+        if (overlaps_obstacle(m, o, m->position, m->tolerance, &c)) {
+            move_contact met = contact_with(o, &c);
+            report(m, &met);
+        }
+        rule_out(m, o);
+    }
+    m->crowd = CROWD_IGNORED;
 }
 
 // The pin whose face the piece is flush with, or NULL.
@@ -70,8 +101,9 @@ void find_pins(mover *m) {
     while (m->pin_count < MAX_PINS) {
         const obstacle *deepest = NULL;
         contact worst = {0}, c;
-        for (size_t i = 0; i < m->obstacle_count; i++) {
-            obstacle *o = &m->scratch->obstacles[i];
+        candidates near;
+        candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
+        for (obstacle *o; (o = candidates_next(&near, m));) {
             if (is_solid(o) && o->piece->convex.radius == 0 && overlaps_obstacle(m, o, m->position, m->slop, &c) &&
                 c.depth > worst.depth && !pin_of(m, o)) {
                 deepest = o;

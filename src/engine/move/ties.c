@@ -31,8 +31,9 @@ void ties_add(tie_set *set, const tie *next) {
         set->ties[set->count++] = *next;
 }
 
-static bool is_near(const mover *m, const obstacle *o, vec position) {
-    return is_solid(o) && may_meet(m, o, &(segment){position, position}, -m->tolerance);
+static bool is_touching(mover *m, obstacle *o, vec position) {
+    contact c;
+    return is_solid(o) && overlaps_obstacle(m, o, position, -m->tolerance, &c);
 }
 
 // Whether sliding along `a` would leave `b` alone, and the other pieces in its plane that it stands for.
@@ -44,9 +45,10 @@ static bool clears(mover *m, const tie *a, const tie *b, vec position, vec motio
         return true;
     if (sweep_obstacle(m, b->obstacle, &slide, 1, &c))
         return false;
-    for (size_t i = 0; i < m->obstacle_count; i++) {
-        obstacle *o = &m->scratch->obstacles[i];
-        if (is_near(m, o, position) && sweep_obstacle(m, o, &slide, lesser(1, m->tolerance / length), &c) &&
+    candidates near;
+    candidates_start(&near, m, &slide, m->slop);
+    for (obstacle *o; (o = candidates_next(&near, m));) {
+        if (is_touching(m, o, position) && sweep_obstacle(m, o, &slide, lesser(1, m->tolerance / length), &c) &&
             vec_dot(c.normal, b->contact.normal) > SAME_FACE)
             return false;
     }
@@ -60,10 +62,11 @@ static bool sweep_again(mover *m, const tie *met, vec position, const segment *p
     if (found && vec_dot(out->normal, met->contact.normal) > SAME_FACE)
         return true;
     double lead = SOONER * m->tolerance / vec_length(vec_sub(path->to, path->from));
-    for (size_t i = 0; i < m->obstacle_count && !(found && out->t < lead); i++) {
-        obstacle *o = &m->scratch->obstacles[i];
+    candidates near;
+    candidates_start(&near, m, path, m->slop);
+    for (obstacle *o; !(found && out->t < lead) && (o = candidates_next(&near, m));) {
         contact c;
-        if (is_near(m, o, position) && sweep_obstacle(m, o, path, found ? out->t - lead : 1, &c)) {
+        if (is_touching(m, o, position) && sweep_obstacle(m, o, path, found ? out->t - lead : 1, &c)) {
             *out = c;
             found = true;
         }
