@@ -41,6 +41,7 @@ fields:
   material: uint16
   ends_inside: flag
   resized: flag
+  until: number
 
 shapes:
   box:
@@ -141,8 +142,9 @@ ops:
       fields: *fields
       from_body: *from_body
       to_body: *to_body
+      until: {type: time, column: true, doc: "The tick at which it reaches `to`, while the bodies move on from `at`."}
     hits: {struct: hit, fields: [body, owner, part, t, point, normal, inside, depth, material]}
-    row: *rewound
+    row: {fields: [at, until]}
   overlap:
     group: query
     result: hits by body
@@ -172,6 +174,7 @@ ops:
       limit: {type: whole, least: 1, default: 1}
       fields: *fields
       from_body: *from_body
+      sight: {type: bits, default: 0, column: true, doc: The layers that hide a body from the position.}
     hits: {struct: hit, fields: [body, owner, part, distance, point, material]}
     row: *rewound
 

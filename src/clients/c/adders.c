@@ -52,6 +52,9 @@ size_t collided_batch_sweep(collided_batch *batch, const collided_sweep *sweep) 
     use_if(&op, KEY_FROM_BODY, sweep->from_body != 0);
     op.row.to_body = sweep->to_body;
     use_if(&op, KEY_TO_BODY, sweep->to_body != 0);
+    op.row.until = sweep->until.tick;
+    if (sweep->until.rewind || sweep->until.tick != 0)
+        need(&op, KEY_UNTIL);
     return finish(&op);
 }
 
@@ -90,6 +93,8 @@ size_t collided_batch_nearest(collided_batch *batch, const collided_nearest *nea
     add_fields(&op, nearest->fields);
     op.row.from_body = nearest->from_body;
     use_if(&op, KEY_FROM_BODY, nearest->from_body != 0);
+    op.row.sight = (uint32_t)nearest->sight;
+    use_if(&op, KEY_SIGHT, nearest->sight != 0);
     return finish(&op);
 }
 

@@ -219,9 +219,10 @@ typedef struct {
     collided_filter filter;
     collided_time at; // The tick to rewind to, which may have a fraction.
     uint32_t limit;
-    uint32_t fields;    // The hit fields wanted.
-    uint64_t from_body; // The start is an offset from this body.
-    uint64_t to_body;   // The end is an offset from this body.
+    uint32_t fields;     // The hit fields wanted.
+    uint64_t from_body;  // The start is an offset from this body.
+    uint64_t to_body;    // The end is an offset from this body.
+    collided_time until; // The tick at which it reaches `to`, while the bodies move on from `at`.
 } collided_sweep;
 
 typedef struct {
@@ -243,6 +244,7 @@ typedef struct {
     uint32_t limit;
     uint32_t fields;    // The hit fields wanted.
     uint64_t from_body; // The start is an offset from this body.
+    uint64_t sight;     // The layers that hide a body from the position.
 } collided_nearest;
 
 typedef struct {
@@ -328,6 +330,7 @@ typedef struct {
     collided_vec position;
     uint64_t ground;
     collided_vec ground_normal;
+    double until;
     bool grounded;
     bool stuck;
     bool resized;

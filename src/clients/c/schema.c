@@ -3,7 +3,7 @@
 
 const op_form collided_op_forms[OP_RAW + 1] = {
     [OP_RAY] = {"ray", false, true, 0x43ff, 0x1},
-    [OP_SWEEP] = {"sweep", false, true, 0x447f, 0x1},
+    [OP_SWEEP] = {"sweep", false, true, 0x447f, 0x81},
     [OP_OVERLAP] = {"overlap", false, true, 0x4427, 0x1},
     [OP_NEAREST] = {"nearest", false, true, 0x4817, 0x1},
     [OP_DEFINE] = {"define", true, false, 0x0, 0x0},
@@ -29,8 +29,10 @@ const member collided_row_keys[KEY_COUNT] = {
     {"from_body", FORM_ID, offsetof(row, from_body)},
     {"to_body", FORM_ID, offsetof(row, to_body)},
     {"rotation", FORM_ROTATION, offsetof(row, rotation)},
+    {"until", FORM_NUMBER, offsetof(row, until)},
     {"position", FORM_VECTOR, offsetof(row, position)},
     {"within", FORM_NUMBER, offsetof(row, within)},
+    {"sight", FORM_UINT32, offsetof(row, sight)},
     {"body", FORM_ID, offsetof(row, body)},
     {"scale", FORM_NUMBER, offsetof(row, scale)},
     {"layers", FORM_UINT32, offsetof(row, layers)},
@@ -72,4 +74,5 @@ const member collided_row_fields[ROW_FIELD_COUNT] = {
     {"ground_normal", FORM_VECTOR, offsetof(collided_result, ground_normal)},
     {"stuck", FORM_FLAG, offsetof(collided_result, stuck)},
     {"resized", FORM_FLAG, offsetof(collided_result, resized)},
+    {"until", FORM_NUMBER, offsetof(collided_result, until)},
 };

@@ -33,8 +33,10 @@ typedef enum {
     KEY_FROM_BODY,
     KEY_TO_BODY,
     KEY_ROTATION,
+    KEY_UNTIL,
     KEY_POSITION,
     KEY_WITHIN,
+    KEY_SIGHT,
     KEY_BODY,
     KEY_SCALE,
     KEY_LAYERS,
@@ -50,11 +52,12 @@ typedef enum {
     KEY_COUNT
 } row_key;
 
-enum { FIRST_SHAPE_KEY = 19, HIT_FIELD_COUNT = 16, ROW_FIELD_COUNT = 7 };
+enum { FIRST_SHAPE_KEY = 21, HIT_FIELD_COUNT = 16, ROW_FIELD_COUNT = 8 };
 _Static_assert(KEY_COUNT <= 32 && HIT_FIELD_COUNT < 32, "each has a bit in a uint32_t");
 
 typedef struct {
     uint32_t mask;
+    uint32_t sight;
     uint32_t layers;
     uint8_t teleport;
     uint64_t ignore;
@@ -69,6 +72,7 @@ typedef struct {
     double radius;
     double rotation[4];
     double at;
+    double until;
     uint16_t material;
     collided_vec from;
     collided_vec to;

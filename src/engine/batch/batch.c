@@ -11,6 +11,7 @@ enum { KEPT_BYTES = 1 << 20 };
 bool batch_read(batch *b, const record *params, const batch_request *request, const world_info *info) {
     b->failure = params->decoder->failure;
     b->dim = params->decoder->dim = info->dim;
+    params->decoder->tolerance = info->tolerance;
     b->expected_revision = request->revision;
     b->ops = (op_list){0};
     b->op = NULL;

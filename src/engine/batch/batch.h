@@ -25,7 +25,7 @@ typedef enum {
 // The result of a column op in the making. Places are offsets in the reply.
 typedef struct {
     bool open;
-    size_t start, offsets, at;
+    size_t start, offsets, at, until;
     hit_format format;
     hit_columns columns, row_columns;
     size_t most_hits; // That the reply has room for.

@@ -22,6 +22,12 @@ static const shape *query_shape(batch *b, const op *o) {
     return o->shape ? batch_shape(b, o, true) : &point;
 }
 
+// An observer is shown whole hits, whichever fields the op asks for.
+static void widen_for_observer(const batch *b, op *o) {
+    if (b->observer)
+        o->options.omit = 0;
+}
+
 static void place_shapes(const op *o, const shape *same, row_span span, int dim, query *rows, convex *shapes) {
     bool varies = o->shape && o->shape->varies, each = varies || o->keys.query.rotation.stride;
     for (size_t i = 0; i < span.count; i++) {
@@ -40,6 +46,16 @@ static void place_shapes(const op *o, const shape *same, row_span span, int dim,
     }
 }
 
+static void clamp_times(const world *w, bool has_until, query *rows, size_t count) {
+    for (query *row = rows; row < rows + count; row++) {
+        world_clamp_time(w, &row->at);
+        if (has_until) {
+            world_clamp_time(w, &row->until);
+            row->lasts = row->until > row->at;
+        }
+    }
+}
+
 static void fetch_rows(const batch *b, const op *o, const shape *same, size_t first, size_t count, query *rows,
                        convex *shapes) {
     int dim = b->dim;
@@ -52,6 +68,8 @@ static void fetch_rows(const batch *b, const op *o, const shape *same, size_t fi
         row->ignore = row->ignore_owner = 0;
         row->within = row->at = 0;
         row->rewound = keys->at.data;
+        row->lasts = false;
+        row->sight = 0;
     }
     fetch_vectors(&keys->from, span, dim, &rows->path.from);
     fetch_vectors(keys->to.data ? &keys->to : &keys->from, span, dim, &rows->path.to);
@@ -64,19 +82,21 @@ static void fetch_rows(const batch *b, const op *o, const shape *same, size_t fi
         fetch_numbers(&keys->within, span, &rows->within);
     if (keys->at.data)
         fetch_numbers(&keys->at, span, &rows->at);
+    if (keys->until.data)
+        fetch_numbers(&keys->until, span, &rows->until);
+    if (keys->sight.data)
+        fetch_bits(&keys->sight, span, &rows->sight);
+    if (keys->at.data)
+        clamp_times(b->world, keys->until.data, rows, count);
     if (has_anchors(o))
         anchor_rows(b->world, o, first, count, rows);
     if (o->kind == OP_SWEEP || o->kind == OP_OVERLAP)
         place_shapes(o, same, span, dim, rows, shapes);
 }
 
-// The one way to the world. It clamps the times in `rows`, if `rewound` says that there are any.
-static query_status ask(batch *b, workspace *space, query *rows, size_t count, bool rewound, query_answers *out) {
+static query_status ask(batch *b, workspace *space, const query *rows, size_t count, query_answers *out) {
     if (batch_expired(b))
         return QUERY_EXPIRED;
-    for (size_t i = 0; rewound && i < count; i++)
-        if (rows[i].rewound)
-            world_clamp_time(b->world, &rows[i].at);
     size_t lone_hits = SHARED_HITS + b->limits->reply_bytes / 32;
     query_budget budget = {count > 1 ? SHARED_HITS : lone_hits, batch_expired, b};
     return world_query(b->world, query_kinds[b->op->kind], rows, count, &budget, space->queries, out);
@@ -101,12 +121,17 @@ static hit_format format_of(const batch *b, const op *o) {
 static void pack_plain(batch *b, const query *row, const hit *hits, size_t count) {
     size_t start = b->reply->size;
     hit_format format = format_of(b, b->op);
-    pack_map(b->reply, 1u + row->rewound + has_anchors(b->op));
+    bool has_until = b->op->keys.query.until.data;
+    pack_map(b->reply, 1u + row->rewound + has_until + has_anchors(b->op));
     if (has_anchors(b->op))
         pack_missing_anchors(b);
     if (row->rewound) {
         pack_string(b->reply, "at");
         pack_number(b->reply, row->at);
+    }
+    if (has_until) {
+        pack_string(b->reply, "until");
+        pack_number(b->reply, row->until);
     }
     pack_string(b->reply, "hits");
     if (!pack_hits(b->reply, &format, hits, count, batch_most_size(b, b->op)))
@@ -114,16 +139,16 @@ static void pack_plain(batch *b, const query *row, const hit *hits, size_t count
 }
 
 // Fetches `b->op` and the ops after it that can share its walk. Returns how many, or 0 after a failure.
-static size_t fetch_plain(batch *b, workspace *space, size_t most, bool *rewound) {
+static size_t fetch_plain(batch *b, workspace *space, size_t most) {
     size_t count = 0;
-    for (const op *o = b->op; o && count < most && o->kind == b->op->kind && !o->columns; o = o->next, count++) {
+    for (op *o = b->op; o && count < most && o->kind == b->op->kind && !o->columns; o = o->next, count++) {
         if (count && o->keys.query.at.data && !has_history(b))
             break;
         const shape *s = query_shape(b, o);
         if (!s)
             return 0;
+        widen_for_observer(b, o);
         fetch_rows(b, o, s, 0, 1, &space->rows[count], &space->shapes[count]);
-        *rewound |= o->keys.query.at.data != NULL;
     }
     return count;
 }
@@ -137,18 +162,18 @@ static size_t total_hits(const query_answers *answers, size_t rows) {
 
 static run_status answer_plain(batch *b, workspace *space) {
     enum { HIT_COST = 100 };
-    bool rewound = false, alone = b->op->index < b->alone_until;
-    size_t count = fetch_plain(b, space, alone ? 1 : QUERY_ROWS, &rewound);
+    bool alone = b->op->index < b->alone_until;
+    size_t count = fetch_plain(b, space, alone ? 1 : QUERY_ROWS);
     if (!count)
         return RUN_FAILED;
     if (b->op->keys.query.at.data && !has_history(b))
         return batch_op_error(b, b->op, b->reply->size, ERROR_NO_HISTORY);
 
     query_answers answers;
-    query_status status = ask(b, space, space->rows, count, rewound, &answers);
+    query_status status = ask(b, space, space->rows, count, &answers);
     if (status == QUERY_TOO_MANY_HITS && count > 1) {
         b->alone_until = b->op->index + count;
-        status = ask(b, space, space->rows, count = 1, rewound, &answers);
+        status = ask(b, space, space->rows, count = 1, &answers);
     }
     if (status == QUERY_NO_MEMORY)
         return batch_no_memory(b);
@@ -192,6 +217,8 @@ static query_status store_answers(batch *b, buffer *spill, size_t first, const q
     const table *t = &b->table;
     for (size_t i = 0; t->at && i < count; i++)
         table_store(b, t->at, first + i, &rows[i].at, sizeof(double));
+    for (size_t i = 0; t->until && i < count; i++)
+        table_store(b, t->until, first + i, &rows[i].until, sizeof(double));
     if (t->offsets) {
         bool fits = table_add_hits(b, spill, first, count, answers->hits, answers->first, answers->count);
         return !fits ? QUERY_TOO_MANY_HITS : spill->failed ? QUERY_NO_MEMORY : QUERY_DONE;
@@ -214,7 +241,7 @@ static query_status answer_rows(column_job *job, workspace *space, buffer *spill
     fetch_rows(b, b->op, job->shape, *first, together, rows, space->shapes);
     while (*first < end) {
         query_answers answers;
-        query_status status = ask(b, space, rows, together, rows->rewound, &answers);
+        query_status status = ask(b, space, rows, together, &answers);
         if (status == QUERY_TOO_MANY_HITS && together > 1) {
             together = 1;
             continue;
@@ -286,19 +313,22 @@ static run_status share_out(column_job *job, int ways) {
 run_status run_column_query(batch *b) {
     const op *o = b->op;
     column_job job = {.batch = b, .shape = query_shape(b, o)};
-    bool rewound = o->keys.query.at.data;
+    bool rewound = o->keys.query.at.data, has_until = o->keys.query.until.data;
     size_t threads = (size_t)b->host->threads;
     if (!job.shape)
         return RUN_FAILED;
     if (b->host->may_pause && threads > 1 && o->rows >= SPLIT_ROWS)
         return RUN_PAUSED;
     if (!b->table.open) {
+        widen_for_observer(b, b->op);
         if (rewound && !has_history(b))
             return batch_op_error(b, o, b->reply->size, ERROR_NO_HISTORY);
-        if (!table_open(b, format_of(b, o), o->options.mode != MODE_ALL, (size_t)rewound + has_anchors(o),
-                        rewound ? sizeof(double) : 0))
+        size_t times = (size_t)rewound + has_until;
+        if (!table_open(b, format_of(b, o), o->options.mode != MODE_ALL, times + has_anchors(o),
+                        times * sizeof(double)))
             return batch_op_error(b, o, b->reply->size, ERROR_TOO_LARGE);
         b->table.at = rewound ? table_add_column(b, "at", sizeof(double)) : 0;
+        b->table.until = has_until ? table_add_column(b, "until", sizeof(double)) : 0;
         if (b->reply->failed)
             return batch_no_memory(b);
     }

@@ -100,6 +100,15 @@ static size_t past_seam(const clip *c, double t, size_t touched) {
     return -ranking_value(&flattest) < closing ? ranking_place(&flattest) : touched;
 }
 
+// Whether the shape also heads into a face with another normal, and is no deeper than the tolerance behind it.
+static bool has_other_face(const clip *c, double t, vec normal) {
+    lane_mask found = {0, 0};
+    for (const slab_lanes *s = c->slabs; s < c->slabs + c->face_rows; s++)
+        found |= (s->depth + s->closing * t <= c->tolerance) & (s->closing > 0) &
+                 (lanes_dot(&s->normal, normal) < SAME_FACE);
+    return found[0] || found[1];
+}
+
 // A point where the two touch, with the shape at `position`.
 static vec touching_point(const difference *d, vec position, vec normal) {
     const core *box = &d->shape;
@@ -150,5 +159,6 @@ verdict sweep_box(const convex *box, const segment *path, const convex *target, 
     vec position = vec_step(vec_step(start, c.motion, t), normal, depth);
     touch found = {t, 0, lanes_vec(&c.slabs[face / 2].normal, face % 2), touching_point(&d, position, normal)};
     difference_report(&d, &found, out);
+    out->on_seam = has_other_face(&c, t, found.normal);
     return SWEEP_HIT;
 }

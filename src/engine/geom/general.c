@@ -59,11 +59,6 @@ static bool sinks(const sweep *s, const touch *first, simplex *met, vec *escape)
     return epa_depth(&swept, s->start, met, -shallow, escape) > -shallow;
 }
 
-static double width_along(const difference *d, vec direction) {
-    vec across = vec_sub(core_support(&d->shape, direction), core_support(&d->shape, vec_negate(direction)));
-    return vec_dot(across, direction) + 2 * d->radius;
-}
-
 // A shape as thin as the tolerance never sinks into a surface that it rests on, nor into either of two facets whose
 // common edge it passes through. It still must not cross. One that lies right in the surface counts as in front.
 static bool slips_through(const sweep *s, vec escape, touch *first) {
@@ -80,8 +75,9 @@ static bool slips_through(const sweep *s, vec escape, touch *first) {
     if (closing <= 0 ||
         depth + closing * first->t > greater(s->tolerance, lesser(width, 2 * s->tolerance)) + s->rounding)
         return false;
-    if (width <= 2 * s->tolerance ? depth + closing <= width / 2 + s->rounding
-                                  : depth + closing <= s->tolerance || width_along(d, escape) > 2 * s->tolerance)
+    if (width <= 2 * s->tolerance
+            ? depth + closing <= width / 2 + s->rounding
+            : depth + closing <= s->tolerance || difference_shape_width(d, escape) > 2 * s->tolerance)
         return false;
     first->normal = normal;
     return true;
@@ -93,7 +89,7 @@ static void keep_side(const sweep *s, touch *first) {
     if (s->pair.radius > s->rounding || !core_flat_normal(&s->pair.target, s->pair.dim, &front))
         return;
     double closing = vec_dot(front, s->motion);
-    if (closing > 0 && width_along(&s->pair, front) <= 4 * s->rounding)
+    if (closing > 0 && difference_shape_width(&s->pair, front) <= 4 * s->rounding)
         first->t = greater(0, first->t - 4 * s->rounding / closing);
 }
 
@@ -126,15 +122,17 @@ bool sweep_general_from(const convex *shape, const segment *path, const convex *
         }
     }
     vec escape;
+    bool on_seam = false;
     if (sinks(&s, &first, &found, &escape)) {
         vec touched = first.normal;
-        smooth_seam(d, vec_step(s.start, s.motion, first.t), s.motion, s.tolerance, &first);
+        on_seam = smooth_seam(d, vec_step(s.start, s.motion, first.t), s.motion, s.tolerance, &first);
         first.point = vec_step(first.point, vec_sub(touched, first.normal), d->target_radius);
     } else if (!slips_through(&s, escape, &first)) {
         return false;
     }
     keep_side(&s, &first);
     difference_report(d, &first, out);
+    out->on_seam = on_seam;
     return true;
 }
 

@@ -94,6 +94,12 @@ static inline double difference_depth_along(const difference *d, vec position, v
     return vec_dot(vec_sub(difference_support(d, direction).at, position), direction) + d->radius;
 }
 
+// The width of the shape along a unit direction, with both radii.
+static inline double difference_shape_width(const difference *d, vec direction) {
+    vec across = vec_sub(core_support(&d->shape, direction), core_support(&d->shape, vec_negate(direction)));
+    return vec_dot(across, direction) + 2 * d->radius;
+}
+
 // A normal that is square to the longest side, whose far corners a tilt would move the most.
 vec sliver_normal(vec a, vec b, vec c);
 

@@ -2,13 +2,22 @@
 #include "engine/geom/pair.h"
 
 #include "engine/geom/closed.h"
+#include "engine/geom/hull.h"
 
 // The closed forms multiply squares of lengths, which must not underflow.
 #define LEAST_RADIUS 1e-20
 
+bool convex_is_flat(const convex *c, int dim) {
+    if (c->kind == CONVEX_BOX)
+        return c->half.x == 0 || c->half.y == 0 || (dim == 3 && c->half.z == 0);
+    if (c->kind == CONVEX_HULL)
+        return c->hull->flat || (dim == 2 && c->hull->point_count == 2);
+    return c->kind == CONVEX_FACET || (c->kind == CONVEX_CAPSULE && dim == 2 && c->radius == 0);
+}
+
 static inline verdict sweep_closed(const convex *shape, const segment *path, const convex *target, double tolerance,
                                    double limit, int dim, head_start *lead, contact *out) {
-    if (shape->kind == CONVEX_BOX && (target->kind == CONVEX_BOX || target->kind == CONVEX_FACET))
+    if (shape->kind == CONVEX_BOX && shape->radius == 0 && (target->kind == CONVEX_BOX || target->kind == CONVEX_FACET))
         return sweep_box(shape, path, target, tolerance, limit, dim, out);
     if ((shape->kind != CONVEX_SPHERE && shape->kind != CONVEX_CAPSULE) ||
         shape->radius + target->radius <= 2 * tolerance + LEAST_RADIUS)

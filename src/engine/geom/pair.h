@@ -6,6 +6,9 @@
 
 #include "engine/geom/convex.h"
 
+// How far rounding may put a hit's point off its surface, as a share of the largest coordinate involved.
+#define POINT_ROUNDING 4e-15
+
 typedef struct {
     double tolerance; // In the units of the ray and the shape.
     bool inside;      // Report solids that the ray starts in.
@@ -36,9 +39,13 @@ typedef struct {
     vec point;    // On the target.
     vec normal;   // From the target towards the moving shape.
     bool inside;  // They overlap at the start.
+    bool on_seam; // Sweeps: the touch is at the very edge of a face, so there are other normals. See seam_faces.
 } contact;
 
-// `shape` stands at the origin, and is carried along the path.
+// Whether a piece has no thickness: a facet, a box with a size of 0, a flat hull, or a segment in 2D.
+bool convex_is_flat(const convex *c, int dim);
+
+// `shape` stands at the origin, and is carried along the path. A box or hull may be given a radius, which rounds it.
 bool sweep_convex(const convex *shape, const segment *path, const convex *target, double tolerance, double limit,
                   int dim, contact *out);
 // `shape` stands at the origin, and is tested at `position`. True if they overlap deeper than the tolerance.
@@ -47,3 +54,13 @@ bool overlap_convex(const convex *shape, vec position, const convex *target, dou
 double separation_convex(const convex *shape, vec position, const convex *target, int dim, contact *out);
 // The distance from a position to the target, and the nearest point. Inside a solid: 0 and the position.
 double nearest_convex(vec position, const convex *target, int dim, vec *point);
+
+// Two normals whose cosine is above this, less than a degree apart, stand for the same face.
+#define SAME_FACE 0.9999
+
+enum { MOST_SEAM_FACES = 8 };
+
+// The normals, in the world, of all the faces that a sweep's contact at `position` could be on: those of either piece
+// that the shape heads into, and is no deeper than the tolerance behind. Returns how many.
+int seam_faces(const convex *shape, vec position, vec motion, const convex *target, const contact *met,
+               double tolerance, int dim, vec faces[MOST_SEAM_FACES]);

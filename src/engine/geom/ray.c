@@ -229,11 +229,25 @@ static bool ray_hull(const segment *path, const hull *h, const frame *f, const r
     return true;
 }
 
-bool ray_convex(const segment *path, const convex *solid, const ray_rules *rules, double limit, int dim, ray_hit *out) {
+static bool ray_solid(const segment *path, const convex *solid, const ray_rules *rules, double limit, int dim,
+                      ray_hit *out) {
     if (solid->kind == CONVEX_BOX)
         return ray_placed_box(path, solid, rules, limit, dim, out);
     if (solid->kind == CONVEX_HULL)
         return ray_hull(path, solid->hull, &solid->frame, rules, limit, dim, out);
     return ray_capsule(path, solid->corner[0], solid->corner[solid->kind == CONVEX_CAPSULE], solid->radius, rules,
                        limit, dim, out);
+}
+
+bool ray_convex(const segment *path, const convex *solid, const ray_rules *rules, double limit, int dim, ray_hit *out) {
+    if (!ray_solid(path, solid, rules, limit, dim, out))
+        return false;
+    // A flat solid has no inside for a rounded point to be in. The point is kept on the ray's side of it, or a ray
+    // that leaves from there could cross it again. On an unturned box it is exact.
+    if (convex_is_flat(solid, dim) && (solid->kind != CONVEX_BOX || solid->frame.turned)) {
+        bounds b = convex_quick_bounds(solid, dim);
+        double reach = greater(vec_reach(path->from), greater(vec_reach(b.low), vec_reach(b.high)));
+        out->point = vec_step(out->point, out->normal, POINT_ROUNDING * reach);
+    }
+    return true;
 }

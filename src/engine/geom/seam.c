@@ -10,15 +10,24 @@ typedef struct {
     vec touched, normal; // The normal of the touch, and the best so far.
     double closing;      // The speed towards the best face.
     int trials;
+    bool ambiguous; // A face has another normal than the touch.
+    vec *faces;     // If not NULL, takes all of them.
+    int face_count;
 } search;
 
 static inline void consider(search *s, vec normal) {
     double closing = -vec_dot(normal, s->motion);
     // The radius alone puts the shape this deep behind a face that is tilted from the touch.
     double least = s->pair->radius * (1 - vec_dot(normal, s->touched));
-    if (least > 2 * s->tolerance || closing <= 0 || closing >= s->closing || ++s->trials > MOST_TRIALS)
+    bool differs = vec_dot(normal, s->touched) < SAME_FACE;
+    bool matters = closing < s->closing || s->faces || (differs && !s->ambiguous);
+    if (least > 2 * s->tolerance || closing <= 0 || !matters || ++s->trials > MOST_TRIALS ||
+        difference_depth_along(s->pair, s->position, normal) > s->tolerance)
         return;
-    if (difference_depth_along(s->pair, s->position, normal) <= s->tolerance) {
+    s->ambiguous |= differs;
+    if (s->faces && s->face_count < MOST_SEAM_FACES)
+        s->faces[s->face_count++] = vec_add(vec_of(0, 0, 0), difference_turn(s->pair, normal));
+    if (closing < s->closing) {
         s->normal = normal;
         s->closing = closing;
     }
@@ -49,11 +58,28 @@ static void consider_faces(search *s, const core *c, vec point, double sign) {
     }
 }
 
-void smooth_seam(const difference *d, vec position, vec motion, double tolerance, touch *found) {
+static search search_faces(const difference *d, vec position, vec motion, double tolerance, const touch *found,
+                           vec *faces) {
     // A face that is the touch but for rounding wins too: its normal is the more exact.
     double closing = -vec_dot(found->normal, motion) + 1e-9 * vec_reach(motion);
-    search s = {d, position, motion, tolerance, found->normal, found->normal, closing, 0};
+    search s = {d, position, motion, tolerance, found->normal, found->normal, closing, .faces = faces};
     consider_faces(&s, &d->target, found->point, 1);
     consider_faces(&s, &d->shape, vec_sub(vec_step(found->point, found->normal, found->distance), position), -1);
+    return s;
+}
+
+bool smooth_seam(const difference *d, vec position, vec motion, double tolerance, touch *found) {
+    search s = search_faces(d, position, motion, tolerance, found, NULL);
     found->normal = s.normal;
+    return s.ambiguous;
+}
+
+int seam_faces(const convex *shape, vec position, vec motion, const convex *target, const contact *met,
+               double tolerance, int dim, vec faces[MOST_SEAM_FACES]) {
+    difference d;
+    difference_init(&d, shape, target, dim);
+    touch found = {.distance = d.radius, .normal = difference_unturn(&d, met->normal)};
+    found.point = vec_step(difference_local(&d, met->point), found.normal, -d.target_radius);
+    return search_faces(&d, difference_local(&d, position), difference_unturn(&d, motion), tolerance, &found, faces)
+        .face_count;
 }

@@ -5,4 +5,5 @@
 
 // The shape touches the target at `position`. If it is no deeper than the tolerance behind a face of either core, and
 // meets that face at a flatter angle than it meets the touch, the touch takes the face's normal.
-void smooth_seam(const difference *d, vec position, vec motion, double tolerance, touch *found);
+// Returns whether any such face, flatter or not, has another normal than the touch.
+bool smooth_seam(const difference *d, vec position, vec motion, double tolerance, touch *found);

@@ -1,6 +1,6 @@
 // Closed forms for the gap between two pieces that stand still.
 #include "engine/geom/closed.h"
-#include "engine/geom/hull.h"
+#include "engine/geom/minkowski.h"
 
 // Against a box, for a shape that only makes it longer and rounder: `arm` is its reach along each of the box's axes.
 static double from_box(vec middle, vec arm, double radius, const convex *box, int dim, contact *out) {
@@ -68,12 +68,31 @@ static double from_hull(vec centre, double radius, const convex *target, double 
     return height - radius;
 }
 
+// No more than the gap between a box and a triangle: the greatest along the normals of their faces.
+static double least_gap_of_faces(const convex *box, vec position, const vec *corners) {
+    vec centre = vec_add(position, box->frame.position), local[3];
+    for (int i = 0; i < 3; i++)
+        local[i] = frame_unturn(&box->frame, vec_sub(corners[i], centre));
+    vec low = vec_min(local[0], vec_min(local[1], local[2])), high = vec_max(local[0], vec_max(local[1], local[2]));
+    vec gaps = vec_sub(vec_max(low, vec_negate(high)), box->half);
+    vec normal = vec_unit(triangle_normal(local[0], local[1], local[2]));
+    double heights[3] = {vec_dot(local[0], normal), vec_dot(local[1], normal), vec_dot(local[2], normal)};
+    double height = greater(lesser(heights[0], lesser(heights[1], heights[2])),
+                            -greater(heights[0], greater(heights[1], heights[2])));
+    double across = vec_reach(normal) > 0 ? height - vec_dot(vec_abs(normal), box->half) : -INFINITY;
+    return greater(across, greater(gaps.x, greater(gaps.y, gaps.z)));
+}
+
 double separation_closed(const convex *shape, vec position, const convex *target, double enough, int dim,
                          contact *out) {
     const frame *f = &target->frame;
     if (shape->kind == CONVEX_BOX && target->kind == CONVEX_BOX && !shape->frame.turned && !f->turned)
         return from_box(vec_add(vec_sub(position, f->position), shape->frame.position), shape->half, 0, target, dim,
                         out);
+    if (shape->kind == CONVEX_BOX && target->kind == CONVEX_FACET && dim == 3 && enough < 0) {
+        double least = least_gap_of_faces(shape, position, target->corner);
+        return least > enough ? least : NAN;
+    }
     if (shape->kind == CONVEX_SPHERE && target->kind == CONVEX_HULL)
         return from_hull(vec_add(vec_sub(position, f->position), shape->corner[0]), shape->radius, target, enough, out);
     if ((shape->kind != CONVEX_SPHERE && shape->kind != CONVEX_CAPSULE) || target->kind == CONVEX_HULL)

@@ -59,7 +59,7 @@ const void *collided_engine_call(collided_engine *e, const void *request, size_t
     rpc_call call = {0};
     clear_reply(&e->reply);
     e->failure.code = ERROR_NONE;
-    e->decoder = (decoder){&e->memory, &e->failure, 0, e->limits.coordinate};
+    e->decoder = (decoder){.memory = &e->memory, .failure = &e->failure, .max_coordinate = e->limits.coordinate};
     e->requests[run_message(e, message, &call)]++;
     e->errors[e->failure.code]++;
     if (e->failure.code || call.notification)

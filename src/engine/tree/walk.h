@@ -126,3 +126,9 @@ static inline void walker_descend(walker *k, const packed_tree *inner) {
     k->top -= nothing_waits;
     walker_push(k, child_of(CHILD_NODE, 0));
 }
+
+// Skips the rest of the tree that the walker has descended into.
+static inline void walker_ascend(walker *k) {
+    while (k->top > 1 && child_kind_of(k->children[k->top - 1]) != CHILD_RETURN)
+        k->top--;
+}

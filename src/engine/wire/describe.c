@@ -35,9 +35,20 @@ static size_t materials_size(const shape *s) {
     return 0;
 }
 
+// A bin holds only float32, so numbers that need more go as a list.
+static void pack_coordinates(buffer *out, const float *rounded, const double *precise, size_t count) {
+    if (!precise) {
+        pack_bin(out, rounded, count * sizeof *rounded);
+        return;
+    }
+    pack_array(out, count);
+    for (size_t i = 0; i < count; i++)
+        pack_number(out, precise[i]);
+}
+
 static void pack_mesh(buffer *out, const mesh_data *mesh, size_t dim) {
     pack_key(out, KEY_VERTICES);
-    pack_bin(out, mesh->vertices, mesh->vertex_count * dim * sizeof(float));
+    pack_coordinates(out, mesh->vertices, mesh->precise, mesh->vertex_count * dim);
     pack_key(out, KEY_INDICES);
     pack_bin(out, mesh->indices, mesh->facet_count * dim * sizeof(uint32_t));
 }
@@ -47,7 +58,7 @@ static void pack_heightfield(buffer *out, const shape *s, bool holes_as_bin) {
     pack_whole_key(out, KEY_ROWS, field->rows);
     pack_whole_key(out, KEY_COLUMNS, field->columns);
     pack_key(out, KEY_HEIGHTS);
-    pack_bin(out, field->heights, (size_t)field->rows * field->columns * sizeof(float));
+    pack_coordinates(out, field->heights, field->precise, (size_t)field->rows * field->columns);
     pack_vector_key(out, KEY_CELL, vec_of(field->cell_x, field->cell_z, 0), 2);
 
     uint32_t cells = (field->rows - 1) * (field->columns - 1), holes = 0;

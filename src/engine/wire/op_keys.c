@@ -54,6 +54,8 @@ static shape_source *read_sweep_op(const record *r, long rows, op_keys *out) {
         keys->from_body = read_id_column(r, KEY_FROM_BODY, rows, 0);
     if (r->present[KEY_TO_BODY])
         keys->to_body = read_id_column(r, KEY_TO_BODY, rows, 0);
+    if (r->present[KEY_UNTIL])
+        keys->until = read_time_column(r, KEY_UNTIL, rows);
     return source;
 }
 
@@ -94,6 +96,8 @@ static shape_source *read_nearest_op(const record *r, long rows, op_keys *out) {
     keys->fields = read_fields(r, KEY_FIELDS, &hit_layouts[OP_NEAREST]);
     if (r->present[KEY_FROM_BODY])
         keys->from_body = read_id_column(r, KEY_FROM_BODY, rows, 0);
+    if (r->present[KEY_SIGHT])
+        keys->sight = read_bits_column(r, KEY_SIGHT, rows);
     return NULL;
 }
 

@@ -20,7 +20,9 @@ typedef struct {
     column from_body;
     column to_body;
     column rotation;
+    column until;
     column within;
+    column sight;
     bool inside;
     bool graze;
 } query_keys;

@@ -2,6 +2,25 @@
 
 // The schema's readers check each key by itself. These check and derive what rests on several.
 
+// The details of a hit that none of the op's fields shows.
+static uint8_t omitted_details(const op *o) {
+    const hit_layout *layout = &hit_layouts[o->kind];
+    field_set fields = o->keys.query.fields;
+    if (fields == all_fields(layout))
+        return 0;
+    unsigned shown = 0;
+    for (; fields; fields &= fields - 1) {
+        size_t offset = layout->fields[__builtin_ctz(fields)].offset;
+        if (offset == offsetof(hit, point))
+            shown |= DETAIL_POINT;
+        else if (offset == offsetof(hit, normal))
+            shown |= DETAIL_NORMAL;
+        else if (offset == offsetof(hit, part) || offset == offsetof(hit, material) || offset == offsetof(hit, depth))
+            shown |= DETAIL_PART;
+    }
+    return (uint8_t)(DETAIL_ALL & ~shown);
+}
+
 static void finish_query(op *o, query_mode mode) {
     const query_keys *keys = &o->keys.query;
     o->options = (query_options){.mode = mode,
@@ -9,11 +28,30 @@ static void finish_query(op *o, query_mode mode) {
                                  .inside = keys->inside,
                                  .graze = keys->graze,
                                  .ignore = keys->ignore.all,
-                                 .ignore_owner = keys->ignore_owner.all};
+                                 .ignore_owner = keys->ignore_owner.all,
+                                 .omit = omitted_details(o)};
+}
+
+static void check_until(const record *r, const op *o) {
+    const query_keys *keys = &o->keys.query;
+    if (!keys->at.data)
+        record_fail(r, KEY_AT, "required with until, but missing");
+    bool varies = keys->at.stride || keys->until.stride;
+    for (size_t row = 0; row < (varies ? o->rows : 1) && decoder_ok(r->decoder); row++) {
+        double at, until;
+        fetch_numbers(&keys->at, (row_span){row, 1, 0}, &at);
+        fetch_numbers(&keys->until, (row_span){row, 1, 0}, &until);
+        if (until >= at)
+            continue;
+        record_fail(r, KEY_UNTIL, "expected a time no earlier than at, %.17g, got %.17g", at, until);
+        if (varies)
+            r->decoder->failure->row = (long)row;
+    }
 }
 
 static void finish_cast(const record *r, op *o) {
-    (void)r;
+    if (o->keys.query.until.data)
+        check_until(r, o);
     finish_query(o, o->keys.query.mode);
     o->options.graze |= o->kind != OP_RAY;
 }

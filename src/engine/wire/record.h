@@ -22,6 +22,7 @@ typedef struct {
     failure *failure; // Its code starts as ERROR_NONE.
     int dim;
     double max_coordinate;
+    double tolerance; // The world's, as `dim` is.
 } decoder;
 
 typedef struct record {

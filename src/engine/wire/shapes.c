@@ -22,8 +22,11 @@ static bool take_packed(const record *r, wire_key key, const char *kind, packed_
     return true;
 }
 
-static packed_list read_floats(const record *r, wire_key key) {
+// Coordinates as float32. If that moves one by more than half the tolerance, and so perhaps a corner by all of it,
+// `precise` is set to the numbers as they were sent. Else it is NULL.
+static packed_list read_floats(const record *r, wire_key key, const double **precise) {
     packed_list packed;
+    *precise = NULL;
     if (take_packed(r, key, "float32", &packed)) {
         // A place in this list is no row of the op.
         if (decoder_ok(r->decoder) && !read_number_column(r, key, packed.count, RANGE_COORDINATE).data)
@@ -32,14 +35,21 @@ static packed_list read_floats(const record *r, wire_key key) {
     }
     msgpack_object_array list = read_list(r, key);
     float *floats = decoder_alloc(r->decoder, list.size, sizeof *floats);
+    bool moved = false;
     for (uint32_t i = 0; i < list.size && decoder_ok(r->decoder); i++) {
         double number;
-        if (value_number(&list.ptr[i], &number) && number_in_range(r->decoder, number, RANGE_COORDINATE))
+        if (value_number(&list.ptr[i], &number) && number_in_range(r->decoder, number, RANGE_COORDINATE)) {
             floats[i] = (float)number;
-        else
+            moved |= fabs(number - floats[i]) > r->decoder->tolerance / 2;
+        } else {
             record_expected(r, key, &list.ptr[i], "%s at [%" PRIu32 "] of a flat list",
                             range_words(r->decoder, RANGE_COORDINATE).string, i);
+        }
     }
+    double *numbers = moved ? decoder_alloc(r->decoder, list.size, sizeof *numbers) : NULL;
+    for (uint32_t i = 0; numbers && i < list.size; i++)
+        value_number(&list.ptr[i], numbers + i);
+    *precise = numbers;
     return (packed_list){floats, list.size};
 }
 
@@ -110,7 +120,8 @@ static void read_hull(const record *r, hull_data *out) {
 
 static void read_mesh(const record *r, mesh_data *out) {
     uint32_t dim = (uint32_t)r->decoder->dim;
-    packed_list vertices = read_floats(r, KEY_VERTICES);
+    const double *precise;
+    packed_list vertices = read_floats(r, KEY_VERTICES, &precise);
     if (!vertices.count || vertices.count % dim)
         record_fail(r, KEY_VERTICES, "expected %" PRIu32 " numbers for each of one vertex or more, got %" PRIu32, dim,
                     vertices.count);
@@ -119,7 +130,7 @@ static void read_mesh(const record *r, mesh_data *out) {
         record_fail(r, KEY_INDICES, "expected %" PRIu32 " for each of one %s or more, got %" PRIu32, dim,
                     dim == 2 ? "segment" : "triangle", indices.count);
     const uint16_t *materials = read_materials(r, indices.count / dim, dim == 2 ? "segments" : "triangles");
-    *out = (mesh_data){vertices.data, indices.data, vertices.count / dim, indices.count / dim, materials, NULL};
+    *out = (mesh_data){vertices.data, indices.data, vertices.count / dim, indices.count / dim, materials, precise};
 }
 
 static void read_heightfield(const record *r, heightfield_data *out) {
@@ -127,7 +138,8 @@ static void read_heightfield(const record *r, heightfield_data *out) {
         record_fail(r, KEY_TYPE, "a heightfield needs a world with dim 3");
     uint32_t rows = (uint32_t)read_whole(r, KEY_ROWS, 2, INT32_MAX, 2);
     uint32_t columns = (uint32_t)read_whole(r, KEY_COLUMNS, 2, INT32_MAX, 2);
-    packed_list heights = read_floats(r, KEY_HEIGHTS);
+    const double *precise;
+    packed_list heights = read_floats(r, KEY_HEIGHTS, &precise);
     if ((uint64_t)rows * columns != heights.count)
         record_fail(r, KEY_HEIGHTS, "expected %" PRIu32 " x %" PRIu32 " numbers, got %" PRIu32, rows, columns,
                     heights.count);
@@ -139,7 +151,8 @@ static void read_heightfield(const record *r, heightfield_data *out) {
     uint32_t cells = (rows - 1) * (columns - 1);
     packed_list holes = read_indices(r, KEY_HOLES, cells, "cells");
     const uint16_t *materials = read_materials(r, cells, "cells");
-    *out = (heightfield_data){rows, columns, heights.data, cell[0], cell[1], holes.data, holes.count, materials, NULL};
+    *out =
+        (heightfield_data){rows, columns, heights.data, cell[0], cell[1], holes.data, holes.count, materials, precise};
 }
 
 static void read_compound(const record *r, shape_source *s) {

@@ -4,9 +4,6 @@
 #include "engine/world/between.h"
 #include "engine/world/search.h"
 
-// The work of a general test, in steps of the walk.
-#define WORK_OF_PAIR 16
-
 // How far off a sweep's first touch may be, with room to spare: of the shape's size, and of the distance covered.
 #define SHAPE_ERROR 4e-6
 #define SWEEP_ERROR 4e-9
@@ -64,9 +61,41 @@ static void offer_ray(search *s, query_state *k, const ray_hit *r, uint32_t part
                       .second = second});
 }
 
-static void test_piece(search *s, query_state *k, const convex *target, uint32_t part, bool second) {
+// Of a body's parts that a shape starts in, the deepest gives the hit. If nobody asks which that is, one is enough.
+static void offer_overlap(search *s, query_state *k, hit *h) {
+    hits_offer(s, k, h);
+    if (k->composite && k->row->options->omit == DETAIL_ALL)
+        walker_ascend(&k->walker);
+}
+
+static void test_sweep(search *s, query_state *k, const convex *target, uint32_t part, bool second) {
     const query *row = k->row;
     contact c;
+    if (!sweep_convex(row->shape, &row->path, target, s->tolerance, k->piece_limit, s->dim, &c)) {
+        k->passed_solid |= target->kind != CONVEX_FACET;
+        return;
+    }
+    hit h = hit_of_contact(&c, target, part, second, s->dim);
+    if (!c.inside)
+        hits_offer(s, k, &h);
+    else if (row->options->inside)
+        offer_overlap(s, k, &h);
+}
+
+static void test_overlap(search *s, query_state *k, const convex *target, uint32_t part, bool second) {
+    contact c;
+    double least_depth = k->composite ? k->least_depth : s->tolerance;
+    if (!overlap_convex(k->row->shape, k->row->path.from, target, least_depth, s->dim, &c)) {
+        k->passed_solid |= k->composite && target->kind != CONVEX_FACET;
+        return;
+    }
+    // A little less, so that rounding in a quick bound cannot rule out a part that ties.
+    k->least_depth = greater(least_depth, c.depth - 1e-9 * (c.depth + vec_reach(k->row->path.from)) - s->tolerance);
+    offer_overlap(s, k, &(hit){.depth = c.depth, .normal = c.normal, .part = part, .second = second});
+}
+
+static void test_piece(search *s, query_state *k, const convex *target, uint32_t part, bool second) {
+    const query *row = k->row;
     s->work += WORK_OF_PAIR + convex_weight(target);
     if (s->kind == QUERY_SWEEP || s->kind == QUERY_OVERLAP)
         s->work += convex_weight(row->shape);
@@ -76,22 +105,13 @@ static void test_piece(search *s, query_state *k, const convex *target, uint32_t
         if (ray_convex(&row->path, target, &rules, k->piece_limit, s->dim, &r))
             offer_ray(s, k, &r, part, second);
     } else if (s->kind == QUERY_SWEEP) {
-        if (sweep_convex(row->shape, &row->path, target, s->tolerance, k->piece_limit, s->dim, &c) &&
-            (row->options->inside || !c.inside))
-            hits_offer(s, k,
-                       &(hit){.t = c.t,
-                              .depth = c.depth,
-                              .point = c.point,
-                              .normal = c.normal,
-                              .part = part,
-                              .inside = c.inside,
-                              .second = second});
+        test_sweep(s, k, target, part, second);
     } else if (s->kind == QUERY_OVERLAP) {
-        if (overlap_convex(row->shape, row->path.from, target, s->tolerance, s->dim, &c))
-            hits_offer(s, k, &(hit){.depth = c.depth, .normal = c.normal, .part = part, .second = second});
+        test_overlap(s, k, target, part, second);
     } else if (s->kind == QUERY_NEAREST) {
-        double distance = nearest_convex(row->path.from, target, s->dim, &c.point);
-        hits_offer(s, k, &(hit){.distance = distance, .point = c.point, .part = part, .second = second});
+        vec point;
+        double distance = nearest_convex(row->path.from, target, s->dim, &point);
+        hits_offer(s, k, &(hit){.distance = distance, .point = point, .part = part, .second = second});
     } else {
         pieces_offer(s, k, target, part, second);
     }
@@ -132,13 +152,14 @@ static void aim_locally(const search *s, query_state *k) {
     const segment *path = &k->row->path;
     // Parts are tested in the world, so their rounding there counts here.
     double length = vec_reach(vec_sub(end_of(s, k->row), path->from)), shrink = 1 / f->scale;
-    double error_bound = 1e-13 * (vec_reach(path->from) + length + vec_reach(f->position));
+    double error_bound = 1e-13 * (vec_reach(path->from) + length + vec_reach(f->position)) + k->slack * f->scale;
     float4 from = float4_from(k->local.from.axis), by = motion_of(k->local.from, k->local.to);
     if (s->kind == QUERY_NEAREST) {
         k->walker.probe = probe_distance(from, (float)(error_bound * shrink), (float)f->scale);
     } else if (s->kind == QUERY_RAY) {
         k->walker.probe = probe_ray(from, by, (float)(error_bound * shrink));
         facet_probe_set_ray(&k->walker.facet_probe, from, by);
+        k->walker.facet_probe.error_bound += (float)k->slack;
     } else {
         bounds core = local_extent(f, k->core);
         double radius = (k->radius + error_bound + SWEEP_ERROR * length) * shrink;
@@ -151,10 +172,12 @@ static void descend(const search *s, query_state *k, const shape *composite) {
     const frame *f = &k->frame;
     const segment *path = &k->row->path;
     k->composite = composite;
+    k->slack = composite->index->slack;
+    k->least_depth = s->tolerance;
     k->frame_is_exact = f->scale == 1 && !f->turned && vec_reach(f->position) == 0;
     k->walker.mask = UINT32_MAX;
     walker_descend(&k->walker, &composite->index->tree);
-    if (s->kind == QUERY_RAY && k->frame_is_exact) {
+    if (s->kind == QUERY_RAY && k->frame_is_exact && k->slack == 0) {
         k->local = *path;
         k->local_tolerance = s->tolerance;
         facet_probe_set_ray(&k->walker.facet_probe, float4_from(path->from.axis), motion_of(path->from, path->to));
@@ -180,9 +203,25 @@ static __attribute__((noinline)) void examine_posed(search *s, query_state *k, c
     test_piece(s, k, &target, 0, false);
 }
 
+// Whether an overlap already has the one hit that it wants, on a body that comes before this one.
+static bool is_outranked(const search *s, const query_state *k) {
+    uint32_t number = k->walker.number;
+    return s->scratch->count[number] && s->scratch->answers.hits[number].body < k->body->id;
+}
+
+static bool is_on_its_way(const query_state *k, const past_body *past) {
+    return past->next && !k->moment.commit->changes[past->next - k->moment.commit->after].holds;
+}
+
 void examine_body(search *s, query_state *k, const past_body *past) {
     const body *b = k->body = past->state;
-    if (b->plain && past->fraction == 0 && b->form == FORM_ON_HEAP && !shape_is_convex(b->shape)) {
+    if (s->kind == QUERY_OVERLAP && is_outranked(s, k))
+        return;
+    if (k->row->lasts && is_on_its_way(k, past)) {
+        // It has no one place, so it has no pieces to gather.
+        if (s->kind == QUERY_SWEEP)
+            examine_moving_body(s, k, past);
+    } else if (b->plain && past->fraction == 0 && b->form == FORM_ON_HEAP && !shape_is_convex(b->shape)) {
         k->frame.position = b->position;
         k->frame.scale = 1;
         k->frame.turned = false;
@@ -195,7 +234,7 @@ void examine_body(search *s, query_state *k, const past_body *past) {
 void examine_part(search *s, query_state *k) {
     if (k->composite->type != SHAPE_COMPOUND) {
         vec corners[3];
-        facet_name facet = facet_at(k, corners);
+        facet_name facet = facet_at(k, s->dim, corners);
         if (!facet.is_hole)
             test_facet(s, k, corners, facet.part, facet.second);
     } else {

@@ -55,11 +55,16 @@ static size_t put_in_order(search *s, const query_state *k, size_t at) {
     return count;
 }
 
-// Drops the hits that are past the row's limit, and looks no further than the last that is kept.
-static void prune(search *s, query_state *k) {
+// Puts the row's list in order, and drops the hits that are past its limit.
+static size_t sort_list(search *s, query_state *k) {
     size_t count = put_in_order(s, k, QUERY_ROWS);
     memcpy(k->list.hits, s->scratch->answers.hits + QUERY_ROWS, count * sizeof(hit));
-    k->list.count = count;
+    return k->list.count = count;
+}
+
+// From now on the row looks no further than the last hit that it can keep.
+static void prune(search *s, query_state *k) {
+    size_t count = sort_list(s, k);
     s->hit_count -= k->wanted - count;
     if (count == k->wanted)
         hits_narrow(s, k, k->list.hits[count - 1].t);
@@ -90,9 +95,13 @@ static void add_to_list(search *s, query_state *k, const hit *h) {
 }
 
 void hits_offer(search *s, query_state *k, hit *h) {
+    hit_name_body(h, k);
+    hits_take(s, k, h);
+}
+
+void hits_take(search *s, query_state *k, const hit *h) {
     if (h->t > k->piece_limit)
         return;
-    hit_name_body(h, k);
     if (k->wanted > 1) {
         add_to_list(s, k, h);
         return;
@@ -103,6 +112,33 @@ void hits_offer(search *s, query_state *k, hit *h) {
         return;
     *best = *h;
     hits_note_best(s, k, h->t);
+}
+
+void hits_append(search *s, hit_list *list, const hit *h) {
+    if (reserve(s, &list->hits, &list->capacity, list->count + 1, sizeof(hit)))
+        list->hits[list->count++] = *h;
+}
+
+hit_list *hits_reopen(search *s, query_state *k) {
+    uint32_t *single = s->scratch->count + k->walker.number;
+    if (*single)
+        hits_append(s, &k->list, s->scratch->answers.hits + k->walker.number);
+    else if (k->list.count > 1)
+        sort_list(s, k);
+    *single = 0;
+    return &k->list;
+}
+
+void hits_merge(search *s, hit_list *list, const hit *h) {
+    s->work += list->count / 8;
+    for (hit *old = list->hits; old < list->hits + list->count; old++) {
+        if (old->body != h->body)
+            continue;
+        if (old->t == h->t && old->inside != h->inside ? h->inside : hit_before(h, old, (int)s->kind))
+            *old = *h;
+        return;
+    }
+    hits_append(s, list, h);
 }
 
 void hits_finish(search *s, size_t row_count, query_answers *out) {

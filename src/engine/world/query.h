@@ -13,12 +13,17 @@ typedef struct {
     size_t count;
 } id_list;
 
+// Fields of a hit that can take work of their own. DETAIL_PART is `part`, `material` and `depth`.
+enum { DETAIL_POINT = 1, DETAIL_NORMAL = 2, DETAIL_PART = 4, DETAIL_ALL = 7 };
+
 // What the rows of one op have in common.
 typedef struct {
     query_mode mode; // MODE_ALL for overlap and nearest.
     uint32_t limit;  // The most hits a row gives; UINT32_MAX for all.
     bool inside, graze;
     id_list ignore, ignore_owner; // Besides the row's own.
+    uint8_t omit;                 // Details that nobody will read, and that may be left wrong.
+    uint64_t only;                // If not 0, the one body to test.
 } query_options;
 
 typedef struct {
@@ -30,6 +35,9 @@ typedef struct {
     double at;                     // If `rewound`: a time that has been through world_clamp_time.
     uint32_t mask;
     bool rewound;
+    bool lasts;     // A rewound sweep that takes until `until`, while the bodies move.
+    uint32_t sight; // Nearest: the layers that hide a body.
+    double until;   // Above `at`, and clamped as that is.
 } query;
 
 // Fields that a kind of query does not have are 0.
@@ -45,7 +53,8 @@ typedef struct {
     uint32_t part;
     uint16_t material;
     bool inside, back;
-    bool on_rim, second; // For putting hits in order: on a facet's edge; on the second triangle of a cell.
+    bool on_rim, second;   // For putting hits in order: on a facet's edge; on the second triangle of a cell.
+    bool on_seam, on_flat; // For refining a sweep's: at the edge of a face; on a piece without thickness.
 } hit;
 
 // Bounds the work of a call.
@@ -78,6 +87,10 @@ typedef struct {
 // Unless it returns QUERY_DONE, no row has an answer.
 query_status world_query(const world *w, query_kind kind, const query *rows, size_t count, const query_budget *budget,
                          query_scratch *scratch, query_answers *out);
+
+// The same, but with each piece judged alone: without the rules of world/refine.h.
+query_status world_search(const world *w, query_kind kind, const query *rows, size_t count, const query_budget *budget,
+                          query_scratch *scratch, query_answers *out);
 
 // A convex piece of a body: the body itself, a facet or a compound's part.
 typedef struct {

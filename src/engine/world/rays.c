@@ -49,7 +49,7 @@ static void test_triangles(search *s, walker *const *walkers, size_t count) {
     for (size_t row = 0; row < count; row++) {
         const query_state *k = state_of(walkers[row]);
         vec corners[3];
-        facets[row] = facet_at(k, corners);
+        facets[row] = facet_at(k, 3, corners);
         set_path(g, row, &k->local);
         for (int i = 0; i < 3; i++)
             vec_column_set(g->corner + i, row, corners[i]);

@@ -1,6 +1,7 @@
 #include "engine/world/search.h"
 
 #include "engine/base/memory.h"
+#include "engine/world/refine.h"
 
 enum {
     // Cache lines that cover a small hull.
@@ -23,7 +24,8 @@ query_scratch *query_scratch_create(void) {
     }
     scratch->triangles = (ray_group){0};
     scratch->boxes = scratch->capsules = (solid_group){0};
-    scratch->answers = (hit_list){0};
+    scratch->answers = scratch->found = scratch->later = (hit_list){0};
+    scratch->nested = NULL;
     scratch->order = NULL;
     scratch->pieces = NULL;
     scratch->order_capacity = scratch->piece_capacity = 0;
@@ -37,20 +39,25 @@ static void shrink(query_scratch *scratch, size_t row_hits, size_t hits) {
         memory_trim(&list->hits, &list->capacity, row_hits);
     }
     memory_trim(&scratch->answers.hits, &scratch->answers.capacity, hits);
+    memory_trim(&scratch->found.hits, &scratch->found.capacity, hits);
+    memory_trim(&scratch->later.hits, &scratch->later.capacity, hits);
     memory_trim(&scratch->order, &scratch->order_capacity, hits);
     memory_trim(&scratch->pieces, &scratch->piece_capacity, hits);
     scratch->grown = false;
 }
 
 void query_scratch_trim(query_scratch *scratch) {
-    if (scratch->grown)
-        shrink(scratch, USUAL_ROW_HITS, USUAL_HITS);
+    for (; scratch; scratch = scratch->nested)
+        if (scratch->grown)
+            shrink(scratch, USUAL_ROW_HITS, USUAL_HITS);
 }
 
 void query_scratch_destroy(query_scratch *scratch) {
-    if (scratch)
+    for (query_scratch *nested; scratch; scratch = nested) {
+        nested = scratch->nested;
         shrink(scratch, 0, 0);
-    memory_free(scratch);
+        memory_free(scratch);
+    }
 }
 
 static bool listed(id_list list, uint64_t id) {
@@ -69,6 +76,8 @@ static inline bool passes_filters(const query *row, const body *b) {
     const query_options *options = row->options;
     if (!(b->layers & row->mask) || b->id == row->ignore || (options->ignore.count && listed(options->ignore, b->id)))
         return false;
+    if (options->only)
+        return b->id == options->only;
     if (!row->ignore_owner && !options->ignore_owner.count)
         return true;
     return !b->owner || !(b->owner == row->ignore_owner || listed(options->ignore_owner, b->owner));
@@ -260,6 +269,9 @@ static void run(search *s, const query *rows, size_t count, double margin) {
         query_state *k = s->scratch->states + i;
         const query *row = k->row = rows + i;
         k->limit = s->kind == QUERY_NEAREST ? row->within : 1;
+        if (s->kind == QUERY_SWEEP)
+            k->limit = k->share = share_before_commit(w, row);
+        k->passed_solid = false;
         k->wanted = row->options->mode == MODE_ALL ? row->options->limit : row->options->limit > 0;
         k->finished = !k->wanted && s->kind != QUERY_GATHER;
         k->list.count = s->scratch->count[i] = 0;
@@ -296,15 +308,27 @@ static search search_in(const world *w, query_kind kind, const query_budget *bud
                     .tolerance = w->settings.tolerance};
 }
 
-query_status world_query(const world *w, query_kind kind, const query *rows, size_t count, const query_budget *budget,
-                         query_scratch *scratch, query_answers *out) {
+static query_status answer(const world *w, query_kind kind, const query *rows, size_t count, const query_budget *budget,
+                           query_scratch *scratch, bool refined, query_answers *out) {
     if (!memory_reserve(&scratch->answers.hits, &scratch->answers.capacity, QUERY_ROWS, sizeof(hit)))
         return QUERY_NO_MEMORY;
     search s = search_in(w, kind, budget, scratch);
     run(&s, rows, count, 0);
+    if (s.status == QUERY_DONE && refined)
+        refine_rows(&s, count);
     if (s.status == QUERY_DONE)
         hits_finish(&s, count, out);
     return s.status;
+}
+
+query_status world_query(const world *w, query_kind kind, const query *rows, size_t count, const query_budget *budget,
+                         query_scratch *scratch, query_answers *out) {
+    return answer(w, kind, rows, count, budget, scratch, true, out);
+}
+
+query_status world_search(const world *w, query_kind kind, const query *rows, size_t count, const query_budget *budget,
+                          query_scratch *scratch, query_answers *out) {
+    return answer(w, kind, rows, count, budget, scratch, false, out);
 }
 
 query_status world_gather(const world *w, const query *row, double margin, const query_budget *budget,

@@ -3,9 +3,11 @@
 //     search.c    walks the world's trees, and decides whether a body that it meets counts
 //     examine.c   tests a body, or goes down into its parts, in float64
 //     rays.c      does the same for the plain cases of rays, many at once
+//     moving.c    tests a body that moves while a sweep lasts
 //     hits.c      keeps the hits that count, narrows the search by them, and puts them in order
 #pragma once
 
+#include "engine/geom/pair.h"
 #include "engine/geom/ray_group.h"
 #include "engine/tree/walk.h"
 #include "engine/world/query.h"
@@ -29,6 +31,7 @@ typedef struct {
     double piece_limit; // The same, or less where the body at hand already has a hit and gives only one.
     uint32_t wanted;    // How many hits. With 1, it is kept in the row's place in the answers; else in `list`.
     bool finished;
+    bool passed_solid;      // It missed a solid that may have a seam with another.
     bool frame_is_exact;    // `frame` is the world's own.
     const body *body;       // The body at hand.
     const shape *composite; // Its shape, while the walker is among its parts.
@@ -36,9 +39,12 @@ typedef struct {
     bounds core; // The row's shape, with a margin, is within `radius` of this.
     double radius;
     moment moment;
+    double share;           // A sweep: of its way that lies before the next commit.
+    double least_depth;     // An overlap: what the next part of the body at hand must pass to count.
     frame frame;            // Of the body at hand.
     segment local;          // The row's path in it,
     double local_tolerance; // and the world's tolerance.
+    double slack;           // Of its shape's index.
     walker walker;
 } query_state;
 
@@ -61,7 +67,9 @@ struct query_scratch {
     size_t order_capacity;
     piece *pieces;
     size_t piece_count, piece_capacity;
-    bool grown; // Since it was last trimmed.
+    hit_list found, later; // For sweeps that go on past a commit.
+    query_scratch *nested; // For the searches that this one needs. Made on first use.
+    bool grown;            // Since it was last trimmed.
 };
 
 typedef struct {
@@ -91,6 +99,13 @@ static inline bool search_may_go_on(search *s) {
     return s->status == QUERY_DONE;
 }
 
+// The work of a general test, in steps of the walk.
+#define WORK_OF_PAIR 16
+
+static inline void search_count_pair(search *s, const convex *swept, const convex *target) {
+    s->work += WORK_OF_PAIR + convex_weight(swept) + convex_weight(target);
+}
+
 static inline query_state *state_of(walker *w) {
     return (query_state *)((char *)w - offsetof(query_state, walker));
 }
@@ -102,10 +117,13 @@ static inline void search_resume(search *s, query_state *k) {
 }
 
 // The facet that a walker in a mesh or heightfield has stopped at.
-ALWAYS_INLINE facet_name facet_at(const query_state *k, vec corners[3]) {
+ALWAYS_INLINE facet_name facet_at(const query_state *k, int dim, vec corners[3]) {
     uint32_t item = walker_item(&k->walker);
-    return k->walker.grid ? heightfield_facet(k->composite, k->walker.tile, item, corners)
-                          : mesh_facet(k->walker.nodes, item, corners);
+    facet_name name = k->walker.grid ? heightfield_facet(k->composite, k->walker.tile, item, corners)
+                                     : mesh_facet(k->walker.nodes, item, corners);
+    if (k->slack > 0)
+        shape_facet(k->composite, name.part, name.second, dim, corners);
+    return name;
 }
 
 // rays.c. Each of these also sends the rows on.
@@ -124,7 +142,28 @@ void examine_body(search *s, query_state *k, const past_body *past);
 // Tests the part that the walker has come to.
 void examine_part(search *s, query_state *k);
 
+// moving.c
+
+// For a time before the latest commit.
+double next_commit_after(const world *w, double at);
+// The share of a row's way that one search covers. It is below 1 if a commit comes before the row's `until`.
+double share_before_commit(const world *w, const query *row);
+// As examine_body, for a sweep that lasts and a body that is on its way to the next commit.
+void examine_moving_body(search *s, query_state *k, const past_body *past);
+
 // hits.c
+
+static inline hit hit_of_contact(const contact *c, const convex *target, uint32_t part, bool second, int dim) {
+    return (hit){.t = c->t,
+                 .depth = c->depth,
+                 .point = c->point,
+                 .normal = c->normal,
+                 .part = part,
+                 .inside = c->inside,
+                 .second = second,
+                 .on_seam = c->on_seam,
+                 .on_flat = convex_is_flat(target, dim)};
+}
 
 static inline uint16_t material_of(const query_state *k, uint32_t part) {
     return k->composite ? shape_material(k->composite, part, k->body->material) : k->body->material;
@@ -155,6 +194,15 @@ static inline void hits_note_best(search *s, query_state *k, double t) {
 
 // Takes a hit on the body at hand, whose `body` and `owner` it fills in.
 void hits_offer(search *s, query_state *k, hit *h);
+// The same for one that is complete.
+void hits_take(search *s, query_state *k, const hit *h);
+
+// After the search: the row's hits, in order, as a list that may be changed. hits_finish sorts and cuts it again.
+hit_list *hits_reopen(search *s, query_state *k);
+void hits_append(search *s, hit_list *list, const hit *h);
+// Adds a hit, or puts it in place of a later one on the same body.
+void hits_merge(search *s, hit_list *list, const hit *h);
+
 void hits_finish(search *s, size_t row_count, query_answers *out);
 void pieces_offer(search *s, const query_state *k, const convex *c, uint32_t part, bool second);
 // NULL if memory ran out.

@@ -24,16 +24,35 @@ static void read_facet(const void *data, uint32_t part, int dim, float corners[3
             corners[i][axis] = mesh->vertices[(size_t)indices[i] * (size_t)dim + (size_t)axis];
 }
 
-static void list_facets(const mesh_data *mesh, int dim, item_list *list) {
-    for (uint32_t part = 0; part < mesh->facet_count; part++) {
-        float given[3][3] = {0};
-        read_facet(mesh, part, dim, given);
+void shape_facet(const shape *s, uint32_t part, bool second, int dim, vec corners[3]) {
+    if (s->type == SHAPE_HEIGHTFIELD) {
+        uint32_t across = s->heightfield.columns - 1;
+        grid_place at = {part / across, part % across};
+        cell_triangle(&s->heightfield, at, second, corners);
+        if (s->heightfield.precise) {
+            const double *row = s->heightfield.precise + (size_t)at.row * (across + 1) + at.column;
+            corners[0].y = row[0];
+            corners[1].y = row[across + 1 + second];
+            corners[2].y = row[second ? 1 : across + 2];
+        }
+        return;
+    }
+    const mesh_data *mesh = &s->mesh;
+    for (int i = 0; i < dim; i++) {
+        size_t first = (size_t)mesh->indices[(size_t)part * (size_t)dim + (size_t)i] * (size_t)dim;
+        corners[i].z = 0;
+        for (size_t axis = 0; axis < (size_t)dim; axis++)
+            corners[i].axis[axis] = mesh->precise ? mesh->precise[first + axis] : mesh->vertices[first + axis];
+    }
+    corners[2] = corners[dim - 1];
+}
+
+static void list_facets(const shape *s, int dim, item_list *list) {
+    for (uint32_t part = 0; part < s->mesh.facet_count; part++) {
         vec c[3];
-        for (int i = 0; i < 3; i++)
-            c[i] = vec_of(given[i][0], given[i][1], given[i][2]);
+        shape_facet(s, part, false, dim, c);
         if (!facet_is_degenerate(c, dim))
-            list_add(list, part,
-                     (bounds){vec_min(c[0], vec_min(c[1], c[dim - 1])), vec_max(c[0], vec_max(c[1], c[dim - 1]))});
+            list_add(list, part, (bounds){vec_min(c[0], vec_min(c[1], c[2])), vec_max(c[0], vec_max(c[1], c[2]))});
     }
 }
 
@@ -75,8 +94,19 @@ static void list_parts(const compound_data *compound, int dim, item_list *list) 
     }
 }
 
+// Twice the most that one coordinate is off, which covers a corner that is off along every axis.
+static double slack_of(const float *rounded, const double *precise, size_t count) {
+    double most = 0;
+    for (size_t i = 0; precise && i < count; i++)
+        most = greater(most, fabs(precise[i] - rounded[i]));
+    return 2 * most;
+}
+
 static bool index_heightfield(shape_index *index, const heightfield_data *field) {
+    index->slack = slack_of(field->heights, field->precise, (size_t)field->rows * field->columns);
     index->bounds = heightfield_bounds(field);
+    index->bounds.low.y -= index->slack;
+    index->bounds.high.y += index->slack;
     double cell[2] = {field->cell_x, field->cell_z};
     return tree_build_grid(field->heights, field->rows, field->columns, cell, &index->tree) && mark_holes(field, index);
 }
@@ -90,10 +120,12 @@ static bool fill(shape_index *index, const shape *s, int dim) {
     if (!list.entries)
         return false;
     if (is_mesh)
-        list_facets(&s->mesh, dim, &list);
+        list_facets(s, dim, &list);
     else
         list_parts(&s->compound, dim, &list);
     index->bounds = list.bounds;
+    index->slack =
+        is_mesh ? slack_of(s->mesh.vertices, s->mesh.precise, (size_t)s->mesh.vertex_count * (size_t)dim) : 0;
     bool built = is_mesh ? tree_build_packets(list.entries, list.count, dim, read_facet, &s->mesh, &index->tree)
                          : tree_build(list.entries, list.count, dim, BUILD_BEST, &index->tree);
     memory_free(list.entries);

@@ -8,6 +8,7 @@
 typedef struct shape_index {
     packed_tree tree;
     bounds bounds;
+    double slack; // The tree's float32 corners are this far from the true ones at most. Above 0 if those are `precise`.
     uint8_t *holes; // One bit a cell, or NULL for none.
 } shape_index;
 
@@ -17,6 +18,13 @@ void shape_index_destroy(shape_index *index);
 
 static inline vec heightfield_sample(const heightfield_data *field, uint32_t row, uint32_t column) {
     return vec_of(column * field->cell_x, field->heights[(size_t)row * field->columns + column], row * field->cell_z);
+}
+
+// Cells are split from their first sample to their last, and both triangles face up.
+ALWAYS_INLINE void cell_triangle(const heightfield_data *field, grid_place at, bool second, vec corners[3]) {
+    corners[0] = heightfield_sample(field, at.row, at.column);
+    corners[1] = heightfield_sample(field, at.row + 1, at.column + second);
+    corners[2] = heightfield_sample(field, at.row + !second, at.column + 1);
 }
 
 static inline bool index_has_hole(const shape_index *index, uint32_t cell) {
@@ -40,17 +48,17 @@ ALWAYS_INLINE facet_name mesh_facet(const tree_node *root, uint32_t item, vec co
     return (facet_name){.part = packet->part[lane]};
 }
 
-// Cells are split from their first sample to their last, and both triangles face up.
 ALWAYS_INLINE facet_name heightfield_facet(const shape *s, grid_place tile, uint32_t triangle, vec corners[3]) {
     const heightfield_data *field = &s->heightfield;
     grid_place at = grid_triangle_cell(s->index->tree.grid, tile, triangle);
     uint32_t cell = at.row * (field->columns - 1) + at.column;
     bool second = grid_triangle_is_second(triangle);
-    corners[0] = heightfield_sample(field, at.row, at.column);
-    corners[1] = heightfield_sample(field, at.row + 1, at.column + second);
-    corners[2] = heightfield_sample(field, at.row + !second, at.column + 1);
+    cell_triangle(field, at, second, corners);
     return (facet_name){cell, second, index_has_hole(s->index, cell)};
 }
+
+// The corners of a facet, by its name in a hit. A segment's third corner is its second.
+void shape_facet(const shape *s, uint32_t part, bool second, int dim, vec corners[3]);
 
 // A compound's part, within the compound's frame.
 void part_place(const compound_part *part, const frame *outer, int dim, convex *out);

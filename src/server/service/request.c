@@ -109,7 +109,8 @@ bool request_start(request *r, text message, size_t values) {
     r->lane = LANE_CALLER;
     r->task.run = run_in_pool;
     r->failure.code = ERROR_NONE;
-    r->decoder = (decoder){&r->memory, &r->failure, 0, r->service->settings.limits.coordinate};
+    r->decoder = (decoder){
+        .memory = &r->memory, .failure = &r->failure, .max_coordinate = r->service->settings.limits.coordinate};
     r->hang_up = r->deferred = false;
     r->call = (rpc_call){0};
     r->method = METHOD_OTHER;

@@ -13,6 +13,21 @@ static const float *take_floats(record_reader *r, size_t count) {
     return (const void *)bytes;
 }
 
+// The float64 numbers that these float32 ones are the rounding of.
+static const double *take_precise(record_reader *r, const void *rounded, size_t count) {
+    const uint8_t *bytes = take_array(r, count, sizeof(double));
+    bool agree = true;
+    for (size_t i = 0; bytes && rounded && i < count; i++) {
+        double value;
+        float nearest;
+        memcpy(&value, bytes + i * sizeof value, sizeof value);
+        memcpy(&nearest, (const char *)rounded + i * sizeof nearest, sizeof nearest);
+        agree &= (float)value == nearest;
+    }
+    reader_expect(r, agree);
+    return (const void *)bytes;
+}
+
 static const uint32_t *take_indices(record_reader *r, size_t count, uint64_t bound) {
     const uint8_t *bytes = take_array(r, count, sizeof(uint32_t));
     bool within = true;
@@ -79,6 +94,8 @@ static const shape *read_mesh(record_reader *r) {
     m.indices = take_indices(r, (size_t)r->dim * m.facet_count, m.vertex_count);
     if (flags & HAS_MATERIALS)
         m.materials = take_array(r, m.facet_count, sizeof(uint16_t));
+    if (flags & HAS_PRECISE)
+        m.precise = take_precise(r, m.vertices, (size_t)r->dim * m.vertex_count);
     return build(r, &(shape){.type = SHAPE_MESH, .mesh = m});
 }
 
@@ -96,6 +113,8 @@ static const shape *read_heightfield(record_reader *r) {
     h.holes = take_indices(r, h.hole_count, heightfield_cell_count(&h));
     if (flags & HAS_MATERIALS)
         h.materials = take_array(r, heightfield_cell_count(&h), sizeof(uint16_t));
+    if (flags & HAS_PRECISE)
+        h.precise = take_precise(r, h.heights, (size_t)h.rows * h.columns);
     return build(r, &(shape){.type = SHAPE_HEIGHTFIELD, .heightfield = h});
 }
 

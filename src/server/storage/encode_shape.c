@@ -95,19 +95,20 @@ static void write_hull(encoder *e, const hull_data *h) {
 
 static void write_mesh(encoder *e, const mesh_data *m) {
     PUT(&e->items, uint8_t, ITEM_MESH);
-    PUT(&e->items, uint8_t, m->materials ? HAS_MATERIALS : 0);
+    PUT(&e->items, uint8_t, (m->materials ? HAS_MATERIALS : 0) | (m->precise ? HAS_PRECISE : 0));
     PUT(&e->items, uint32_t, m->vertex_count);
     PUT(&e->items, uint32_t, m->facet_count);
     buffer_append(&e->items, m->vertices, sizeof(float) * m->vertex_count * (size_t)e->dim);
     buffer_append(&e->items, m->indices, sizeof(uint32_t) * m->facet_count * (size_t)e->dim);
     buffer_append(&e->items, m->materials, m->materials ? sizeof(uint16_t) * m->facet_count : 0);
+    buffer_append(&e->items, m->precise, m->precise ? sizeof(double) * m->vertex_count * (size_t)e->dim : 0);
 }
 
 static void write_heightfield(encoder *e, const shape *s) {
     const heightfield_data *h = &s->heightfield;
     uint32_t cells = (uint32_t)heightfield_cell_count(h), holes = 0;
     PUT(&e->items, uint8_t, ITEM_HEIGHTFIELD);
-    PUT(&e->items, uint8_t, h->materials ? HAS_MATERIALS : 0);
+    PUT(&e->items, uint8_t, (h->materials ? HAS_MATERIALS : 0) | (h->precise ? HAS_PRECISE : 0));
     PUT(&e->items, uint32_t, h->rows);
     PUT(&e->items, uint32_t, h->columns);
     PUT(&e->items, double, h->cell_x);
@@ -120,6 +121,7 @@ static void write_heightfield(encoder *e, const shape *s) {
         if (shape_has_hole(s, cell))
             PUT(&e->items, uint32_t, cell);
     buffer_append(&e->items, h->materials, h->materials ? sizeof(uint16_t) * cells : 0);
+    buffer_append(&e->items, h->precise, h->precise ? sizeof(double) * h->rows * h->columns : 0);
 }
 
 // A compound's parts are convex, so the recursion through them is one deep.

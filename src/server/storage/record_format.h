@@ -39,7 +39,9 @@ enum {
 
 enum { HEAD_DURABLE = 1, HEAD_TICK = 2 };
 enum { REFERENCE_NUMBER = 255 };
-enum { HAS_MATERIALS = 1 }; // The flags of a mesh, a heightfield or a compound's part.
+// The flags of a mesh, a heightfield or a compound's part. With HAS_PRECISE, the item ends with its coordinates or
+// heights once more, as f64.
+enum { HAS_MATERIALS = 1, HAS_PRECISE = 2 };
 enum {
     BODY_ROTATION = 1,
     BODY_LAYERS = 2,

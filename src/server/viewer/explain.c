@@ -101,7 +101,10 @@ static void find_hidden(inquiry *q) {
     const world *w = hold(q);
     query row = current_row(q, w);
     query_options lenient = {.mode = MODE_ALL, .limit = MOST_CROSSED, .inside = true, .graze = true};
-    query open = {row.path, row.shape, &lenient, 0, 0, row.within, row.at, UINT32_MAX, row.rewound};
+    query open = row;
+    open.options = &lenient;
+    open.ignore = open.ignore_owner = open.sight = 0;
+    open.mask = UINT32_MAX;
     query_answers answers;
     bool done = world_query(w, (query_kind)s->kind, &open, 1, &(query_budget){MOST_PIECES, overstayed, q},
                             q->examiner->scratch, &answers) == QUERY_DONE;

@@ -5,10 +5,8 @@
 
 #include "engine/base/memory.h"
 #include "engine/base/random.h"
-#include "engine/world/query.h"
+#include "engine/world/stage.h"
 
-static const query_options CLOSEST = {MODE_CLOSEST, UINT32_MAX, true, true, {0}, {0}};
-static const query_options ALL = {MODE_ALL, UINT32_MAX, true, true, {0}, {0}};
 static const query_budget UNBOUNDED = {.max_hits = SIZE_MAX};
 static const shape CUBE = {.type = SHAPE_BOX, .half = {{0.5, 0.5, 0.5}}};
 

@@ -128,7 +128,7 @@ const char *compare_queries(const world *w, const model *m, dice *d, uint32_t bo
             storage[i].options.mode = MODE_ALL;
     }
     query_answers got;
-    if (world_query(w, kind, rows, count, &(query_budget){.max_hits = SIZE_MAX}, scratch, &got) != QUERY_DONE)
+    if (world_search(w, kind, rows, count, &(query_budget){.max_hits = SIZE_MAX}, scratch, &got) != QUERY_DONE)
         return "the status";
     for (size_t i = 0; i < count; i++) {
         all_count = model_query(m, kind, rows + i, all);

@@ -14,7 +14,7 @@ FLAGS = ("inside", "back", "grounded", "stuck", "resized", "ends_inside", "carri
 VECTORS = ("point", "normal", "exit_normal", "where", "position", "ground_normal")
 CODES = {"body": "Q", "owner": "Q", "ground": "Q", "part": "I", "material": "H", "offsets": "I", "response": "B"}
 RESPONSES = ("slide", "touch", "cross", "bounce")
-ROW_KEYS = ("at", "position", "grounded", "ground", "ground_normal", "stuck", "resized")
+ROW_KEYS = ("at", "until", "position", "grounded", "ground", "ground_normal", "stuck", "resized")
 
 
 def put(body: int, **keys: Any) -> dict[str, Any]:

@@ -12,8 +12,10 @@ schema.COLUMNS = {
   ["from_body"] = "id",
   ["to_body"] = "id",
   ["rotation"] = "rotation",
+  ["until"] = "time",
   ["position"] = "vector",
   ["within"] = "number",
+  ["sight"] = "bits",
   ["body"] = "id",
   ["scale"] = "number",
   ["layers"] = "bits",
@@ -61,6 +63,7 @@ schema.RESULTS = {
   ["material"] = "uint16",
   ["ends_inside"] = "flag",
   ["resized"] = "flag",
+  ["until"] = "number",
   ["offsets"] = "index",
   ["vertices"] = "float32",
   ["indices"] = "index",
@@ -82,7 +85,7 @@ schema.OPS = {
     writes = false,
     dry = false,
     count = true,
-    row = { at = true },
+    row = { at = true, until = true },
   },
   overlap = {
     writes = false,
@@ -195,6 +198,7 @@ schema.OPS = {
 ---@field fields? string[] The hit fields wanted.
 ---@field from_body? integer|table The start is an offset from this body.
 ---@field to_body? integer|table The end is an offset from this body.
+---@field until? number|table The tick at which it reaches `to`, while the bodies move on from `at`.
 ---@field count? integer
 
 ---@class collided.OverlapOp
@@ -220,6 +224,7 @@ schema.OPS = {
 ---@field limit? integer
 ---@field fields? string[] The hit fields wanted.
 ---@field from_body? integer|table The start is an offset from this body.
+---@field sight? integer|table The layers that hide a body from the position.
 ---@field count? integer
 
 ---@class collided.DefineOp

@@ -115,6 +115,8 @@ export interface SweepOp {
   from_body?: number;
   /** The end is an offset from this body. */
   to_body?: number;
+  /** The tick at which it reaches `to`, while the bodies move on from `at`. */
+  until?: number;
 }
 
 export interface SweepHit {
@@ -168,6 +170,8 @@ export interface NearestOp {
   fields?: readonly (keyof NearestHit)[];
   /** The start is an offset from this body. */
   from_body?: number;
+  /** The layers that hide a body from the position. */
+  sight?: number;
 }
 
 export interface NearestHit {
@@ -309,8 +313,10 @@ export type ColumnKey =
   | "from_body"
   | "to_body"
   | "rotation"
+  | "until"
   | "position"
   | "within"
+  | "sight"
   | "body"
   | "scale"
   | "layers"
@@ -345,4 +351,5 @@ export interface FieldColumns {
   material: Uint16Array;
   ends_inside: Uint8Array;
   resized: Uint8Array;
+  until: Float64Array;
 }

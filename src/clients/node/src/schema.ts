@@ -12,8 +12,10 @@ export const COLUMNS = new Map<string, Kind>([
   ["from_body", "id"],
   ["to_body", "id"],
   ["rotation", "rotation"],
+  ["until", "time"],
   ["position", "vector"],
   ["within", "number"],
+  ["sight", "bits"],
   ["body", "id"],
   ["scale", "number"],
   ["layers", "bits"],
@@ -61,6 +63,7 @@ export const RESULTS = new Map<string, Kind>([
   ["material", "uint16"],
   ["ends_inside", "flag"],
   ["resized", "flag"],
+  ["until", "number"],
   ["offsets", "index"],
   ["vertices", "float32"],
   ["indices", "index"],
@@ -80,7 +83,7 @@ OPS.set("sweep", {
   writes: false,
   dry: false,
   count: true,
-  row: ["at"],
+  row: ["at", "until"],
 });
 OPS.set("overlap", {
   writes: false,

@@ -15,8 +15,10 @@ COLUMNS = {
     "from_body": "id",
     "to_body": "id",
     "rotation": "rotation",
+    "until": "time",
     "position": "vector",
     "within": "number",
+    "sight": "bits",
     "body": "id",
     "scale": "number",
     "layers": "bits",
@@ -62,6 +64,7 @@ RESULTS = {
     "material": "uint16",
     "ends_inside": "flag",
     "resized": "flag",
+    "until": "number",
     "offsets": "index",
     "vertices": "float32",
     "indices": "index",
@@ -82,7 +85,7 @@ class OpForm(NamedTuple):
 
 OPS = {
     "ray": OpForm(False, False, True, ["at"]),
-    "sweep": OpForm(False, False, True, ["at"]),
+    "sweep": OpForm(False, False, True, ["at", "until"]),
     "overlap": OpForm(False, False, True, ["at"]),
     "nearest": OpForm(False, False, True, ["at"]),
     "define": OpForm(True, False, False, []),
@@ -127,6 +130,7 @@ class SweepOptions(TypedDict, total=False):
     fields: Sequence[str]
     from_body: Ints
     to_body: Ints
+    until: Floats
 
 
 class OverlapOptions(TypedDict, total=False):
@@ -151,6 +155,7 @@ class NearestOptions(TypedDict, total=False):
     limit: int
     fields: Sequence[str]
     from_body: Ints
+    sight: Ints
 
 
 class PutOptions(TypedDict, total=False):
@@ -278,3 +283,4 @@ class Result(TypedDict):
     material: Any
     ends_inside: Any
     resized: Any
+    until: Any
