@@ -42,6 +42,7 @@ fields:
   ends_inside: flag
   resized: flag
   until: number
+  carried: flag
 
 shapes:
   box:
@@ -260,6 +261,24 @@ ops:
     row:
       struct: move_result
       fields: [position, grounded, ground, ground_normal, stuck, resized]
+  push:
+    writes: true
+    result: "`{hits, missing}`. See [Push](#push)."
+    keys:
+      body: *body
+      position: {type: vector, column: true}
+      rotation: {type: rotation, column: true}
+      movers: {type: bits, required: true, column: true, doc: The layers of the bodies that it carries and pushes.}
+      up: {type: direction, doc: "Without it, nobody is carried."}
+      max_slope: {type: slope, default: π/4}
+      mask: *mask
+      ignore: *ignore
+      dry: {type: flag, default: false, doc: "Only asks, and leaves every body where it is."}
+      fields: *fields
+    hits:
+      struct: push_hit
+      header: engine/push/push.h
+      fields: [body, owner, position, carried, stuck]
   commit:
     writes: true
     result: "`{}`. See [Rewind](#rewind)."

@@ -207,3 +207,29 @@ size_t collided_batch_move(collided_batch *batch, const collided_move *move) {
     add_shape(&op, move->shape);
     return finish(&op);
 }
+
+size_t collided_batch_push(collided_batch *batch, const collided_push *push) {
+    draft op;
+    begin(&op, batch, OP_PUSH, push->dry);
+    op.row.body = push->body;
+    need(&op, KEY_BODY);
+    if (push->position) {
+        op.row.position = *push->position;
+        need(&op, KEY_POSITION);
+    }
+    if (push->rotation) {
+        add_rotation(&op, push->rotation);
+        need(&op, KEY_ROTATION);
+    }
+    op.row.movers = (uint32_t)push->movers;
+    need(&op, KEY_MOVERS);
+    if (!is_zero(push->up))
+        collided_pack_vector(pack_key(&op.shared, "up"), push->up, batch->world->dim);
+    if (push->max_slope != 0)
+        pack_number(pack_key(&op.shared, "max_slope"), push->max_slope);
+    add_filter(&op, &push->filter);
+    if (push->dry)
+        pack_bool(pack_key(&op.shared, "dry"), push->dry);
+    add_fields(&op, push->fields);
+    return finish(&op);
+}

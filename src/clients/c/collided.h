@@ -180,7 +180,10 @@ enum {
     COLLIDED_FIELD_RESPONSE = 1 << 12,
     COLLIDED_FIELD_WHERE = 1 << 13,
     COLLIDED_FIELD_MATERIAL = 1 << 14,
-    COLLIDED_FIELD_ENDS_INSIDE = 1 << 15
+    COLLIDED_FIELD_ENDS_INSIDE = 1 << 15,
+    COLLIDED_FIELD_CARRIED = 1 << 16,
+    COLLIDED_FIELD_POSITION = 1 << 17,
+    COLLIDED_FIELD_STUCK = 1 << 18
     // end schema: field bits
 };
 
@@ -295,6 +298,18 @@ typedef struct {
     uint32_t fields;             // The hit fields wanted.
     const collided_shape *shape; // The mover first takes this shape, if there is room for it.
 } collided_move;
+
+typedef struct {
+    uint64_t body;
+    const collided_vec *position;
+    const collided_rotation *rotation;
+    uint64_t movers; // The layers of the bodies that it carries and pushes.
+    collided_vec up; // Without it, nobody is carried.
+    double max_slope;
+    collided_filter filter;
+    bool dry;        // Only asks, and leaves every body where it is.
+    uint32_t fields; // The hit fields wanted.
+} collided_push;
 // end schema: op structs
 
 // Results
@@ -313,10 +328,13 @@ typedef struct {
     double distance;
     collided_response response;
     collided_vec where;
+    collided_vec position;
     uint16_t material;
     bool inside;
     bool back;
     bool ends_inside;
+    bool carried;
+    bool stuck;
     // end schema: hit
 } collided_hit;
 
@@ -359,6 +377,7 @@ size_t collided_batch_nearest(collided_batch *batch, const collided_nearest *nea
 size_t collided_batch_put(collided_batch *batch, const collided_put *put);
 size_t collided_batch_set(collided_batch *batch, const collided_set *set);
 size_t collided_batch_move(collided_batch *batch, const collided_move *move);
+size_t collided_batch_push(collided_batch *batch, const collided_push *push);
 // end schema: adders
 // Any op, such as `get` or `scan`, as one MessagePack map.
 size_t collided_batch_raw(collided_batch *batch, const void *op, size_t size);

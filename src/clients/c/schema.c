@@ -12,6 +12,7 @@ const op_form collided_op_forms[OP_RAW + 1] = {
     [OP_SET] = {"set", true, true, 0x0, 0x0},
     [OP_REMOVE] = {"remove", true, true, 0x0, 0x0},
     [OP_MOVE] = {"move", true, true, 0xf477, 0x7e},
+    [OP_PUSH] = {"push", true, true, 0x70003, 0x0},
     [OP_COMMIT] = {"commit", true, false, 0x0, 0x0},
     [OP_GET] = {"get", false, false, 0x0, 0x0},
     [OP_SCAN] = {"scan", false, false, 0x0, 0x0},
@@ -41,6 +42,7 @@ const member collided_row_keys[KEY_COUNT] = {
     {"parent", FORM_ID, offsetof(row, parent)},
     {"material", FORM_UINT16, offsetof(row, material)},
     {"by", FORM_VECTOR, offsetof(row, by)},
+    {"movers", FORM_UINT32, offsetof(row, movers)},
     {"half", FORM_VECTOR, offsetof(row, half)},
     {"radius", FORM_NUMBER, offsetof(row, radius)},
     {"a", FORM_VECTOR, offsetof(row, a)},
@@ -64,6 +66,9 @@ const member collided_hit_fields[HIT_FIELD_COUNT] = {
     {"where", FORM_VECTOR, offsetof(collided_hit, where)},
     {"material", FORM_UINT16, offsetof(collided_hit, material)},
     {"ends_inside", FORM_FLAG, offsetof(collided_hit, ends_inside)},
+    {"carried", FORM_FLAG, offsetof(collided_hit, carried)},
+    {"position", FORM_VECTOR, offsetof(collided_hit, position)},
+    {"stuck", FORM_FLAG, offsetof(collided_hit, stuck)},
 };
 
 const member collided_row_fields[ROW_FIELD_COUNT] = {

@@ -14,6 +14,7 @@ typedef enum {
     OP_SET,
     OP_REMOVE,
     OP_MOVE,
+    OP_PUSH,
     OP_COMMIT,
     OP_GET,
     OP_SCAN,
@@ -45,6 +46,7 @@ typedef enum {
     KEY_PARENT,
     KEY_MATERIAL,
     KEY_BY,
+    KEY_MOVERS,
     KEY_HALF,
     KEY_RADIUS,
     KEY_A,
@@ -52,13 +54,14 @@ typedef enum {
     KEY_COUNT
 } row_key;
 
-enum { FIRST_SHAPE_KEY = 21, HIT_FIELD_COUNT = 16, ROW_FIELD_COUNT = 8 };
+enum { FIRST_SHAPE_KEY = 22, HIT_FIELD_COUNT = 19, ROW_FIELD_COUNT = 8 };
 _Static_assert(KEY_COUNT <= 32 && HIT_FIELD_COUNT < 32, "each has a bit in a uint32_t");
 
 typedef struct {
     uint32_t mask;
     uint32_t sight;
     uint32_t layers;
+    uint32_t movers;
     uint8_t teleport;
     uint64_t ignore;
     uint64_t ignore_owner;

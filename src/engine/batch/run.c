@@ -124,14 +124,14 @@ static const struct {
     size_t row_cost; // Nanoseconds, for those that cannot pause once they have begun.
     bool timed;
 } kinds[OP_KINDS] = {
-    [OP_RAY] = {run_query, 0, true},          [OP_SWEEP] = {run_query, 0, true},
-    [OP_OVERLAP] = {run_query, 0, true},      [OP_NEAREST] = {run_query, 0, true},
-    [OP_SET] = {run_set, 40, false},          [OP_PUT] = {run_put, 300, false},
-    [OP_MOVE] = {run_move, 0, true},          [OP_COMMIT] = {run_commit, 0, false},
-    [OP_REMOVE] = {run_remove, 150, false},   [OP_DEFINE] = {run_define, 0, false},
-    [OP_UNDEFINE] = {run_undefine, 0, false}, [OP_GET] = {run_get, 0, true},
-    [OP_SCAN] = {run_scan, 0, true},          [OP_SHAPES] = {run_shapes, 0, true},
-    [OP_EXPORT] = {run_export, 0, true},
+    [OP_RAY] = {run_query, 0, true},      [OP_SWEEP] = {run_query, 0, true},
+    [OP_OVERLAP] = {run_query, 0, true},  [OP_NEAREST] = {run_query, 0, true},
+    [OP_SET] = {run_set, 40, false},      [OP_PUT] = {run_put, 300, false},
+    [OP_MOVE] = {run_move, 0, true},      [OP_PUSH] = {run_push, 0, true},
+    [OP_COMMIT] = {run_commit, 0, false}, [OP_REMOVE] = {run_remove, 150, false},
+    [OP_DEFINE] = {run_define, 0, false}, [OP_UNDEFINE] = {run_undefine, 0, false},
+    [OP_GET] = {run_get, 0, true},        [OP_SCAN] = {run_scan, 0, true},
+    [OP_SHAPES] = {run_shapes, 0, true},  [OP_EXPORT] = {run_export, 0, true},
 };
 
 work_kind op_work(const op *o) {

@@ -14,6 +14,7 @@ run_status run_define(batch *b);
 run_status run_undefine(batch *b);
 run_status run_commit(batch *b);
 run_status run_move(batch *b);
+run_status run_push(batch *b);
 run_status run_plain_queries(batch *b);
 run_status run_column_query(batch *b);
 run_status run_get(batch *b);

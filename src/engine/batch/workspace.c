@@ -8,13 +8,16 @@ workspace *workspace_create(void) {
         return NULL;
     space->queries = query_scratch_create();
     space->moves = move_scratch_create();
-    if (space->queries && space->moves)
+    space->pushes = push_scratch_create(space->queries, space->moves);
+    if (space->queries && space->moves && space->pushes)
         return space;
     workspace_destroy(space);
     return NULL;
 }
 
 void workspace_destroy(workspace *space) {
+    if (space)
+        push_scratch_destroy(space->pushes);
     if (space && space->queries)
         query_scratch_destroy(space->queries);
     if (space && space->moves)

@@ -1,11 +1,12 @@
 // One thread's scratch memory for running ops. It grows to fit, so that a warm thread does not allocate.
 #pragma once
 
-#include "engine/move/move.h"
+#include "engine/push/push.h"
 
 typedef struct {
     query_scratch *queries;
     move_scratch *moves;
+    push_scratch *pushes;
     query rows[QUERY_ROWS];
     convex shapes[QUERY_ROWS];
 } workspace;

@@ -1,4 +1,4 @@
-// The ops that write, but for `move`.
+// The ops that write, but for `move` and `push`.
 #include <inttypes.h>
 
 #include "engine/batch/run.h"

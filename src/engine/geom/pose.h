@@ -34,6 +34,31 @@ static inline bool rotation_turns(rotation r) {
     return r.x != 0 || r.y != 0 || r.z != 0;
 }
 
+static inline bool rotation_equal(rotation a, rotation b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z && a.w == b.w;
+}
+
+// In 2D, this negates both the angle and its sine.
+static inline rotation rotation_inverse(rotation r) {
+    return (rotation){0 - r.x, 0 - r.y, 0 - r.z, r.w};
+}
+
+// The rotation `inner`, then `outer`.
+static inline rotation rotation_compose(rotation outer, rotation inner, int dim) {
+    if (!rotation_turns(inner))
+        return outer;
+    if (!rotation_turns(outer))
+        return inner;
+    if (dim == 2)
+        return rotation_from_angle(outer.x + inner.x);
+    rotation a = outer, b = inner, both = outer;
+    rotation_from_quaternion(a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y, //
+                             a.w * b.y + a.y * b.w + a.z * b.x - a.x * b.z, //
+                             a.w * b.z + a.z * b.w + a.x * b.y - a.y * b.x, //
+                             a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z, &both);
+    return both;
+}
+
 static inline vec basis_apply(const basis *b, vec v) {
     return vec_step(vec_step(vec_scale(b->axis[0], v.x), b->axis[1], v.y), b->axis[2], v.z);
 }

@@ -1,4 +1,4 @@
-collided_library(wire collided_move)
+collided_library(wire collided_push)
 # Packing is all inline functions, and unpacking is the engine's own, so msgpack-c is not linked.
 find_path(COLLIDED_MSGPACK_HEADERS msgpack.h DOC "The folder that holds msgpack-c's msgpack.h")
 if(NOT COLLIDED_MSGPACK_HEADERS)

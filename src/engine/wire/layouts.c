@@ -1,5 +1,6 @@
 // Written by proto/generate from proto/schema.yaml. Do not edit.
 #include "engine/move/move.h"
+#include "engine/push/push.h"
 #include "engine/wire/hits.h"
 
 _Static_assert(RESPONSE_SLIDE == 0 && RESPONSE_TOUCH == 1 && RESPONSE_CROSS == 2 && RESPONSE_BOUNCE == 3,
@@ -84,6 +85,16 @@ const hit_layout hit_layouts[OP_KINDS] = {
                      {FIELD_NUMBER, offsetof(move_hit, depth)},
                      {FIELD_UINT16, offsetof(move_hit, material)},
                      {FIELD_FLAG, offsetof(move_hit, ends_inside)},
+                 }},
+    [OP_PUSH] = {5,
+                 sizeof(push_hit),
+                 {TEXT("body"), TEXT("owner"), TEXT("position"), TEXT("carried"), TEXT("stuck")},
+                 {
+                     {FIELD_ID, offsetof(push_hit, body)},
+                     {FIELD_ID, offsetof(push_hit, owner)},
+                     {FIELD_VECTOR, offsetof(push_hit, position)},
+                     {FIELD_FLAG, offsetof(push_hit, carried)},
+                     {FIELD_FLAG, offsetof(push_hit, stuck)},
                  }},
 };
 

@@ -216,6 +216,28 @@ static shape_source *read_move_op(const record *r, long rows, op_keys *out) {
     return source;
 }
 
+static shape_source *read_push_op(const record *r, long rows, op_keys *out) {
+    push_keys *keys = &out->push;
+    keys->body = read_id_column(r, KEY_BODY, rows, 1);
+    if (r->present[KEY_POSITION])
+        keys->position = read_vector_column(r, KEY_POSITION, rows, RANGE_COORDINATE);
+    if (r->present[KEY_ROTATION])
+        keys->rotation = read_rotation_column(r, KEY_ROTATION, rows);
+    keys->movers = read_bits_column(r, KEY_MOVERS, rows);
+    keys->has_up = r->present[KEY_UP];
+    if (keys->has_up)
+        keys->up = read_direction(r, KEY_UP);
+    keys->max_slope = r->present[KEY_MAX_SLOPE] ? read_slope(r, KEY_MAX_SLOPE, M_PI / 4) : M_PI / 4;
+    static const uint32_t default_mask = UINT32_MAX;
+    keys->mask = r->present[KEY_MASK] ? read_bits_column(r, KEY_MASK, rows) : SAME_FOR_ALL(default_mask);
+    if (r->present[KEY_IGNORE])
+        keys->ignore = read_ignored_column(r, KEY_IGNORE, rows);
+    if (r->present[KEY_DRY])
+        keys->dry = read_flag(r, KEY_DRY, false);
+    keys->fields = read_fields(r, KEY_FIELDS, &hit_layouts[OP_PUSH]);
+    return NULL;
+}
+
 static shape_source *read_commit_op(const record *r, long rows, op_keys *out) {
     (void)rows;
     commit_keys *keys = &out->commit;
@@ -263,6 +285,7 @@ op_reader *const op_readers[OP_KINDS] = {
     [OP_RAY] = read_ray_op,         [OP_SWEEP] = read_sweep_op,   [OP_OVERLAP] = read_overlap_op,
     [OP_NEAREST] = read_nearest_op, [OP_DEFINE] = read_define_op, [OP_UNDEFINE] = read_undefine_op,
     [OP_PUT] = read_put_op,         [OP_SET] = read_set_op,       [OP_REMOVE] = read_remove_op,
-    [OP_MOVE] = read_move_op,       [OP_COMMIT] = read_commit_op, [OP_GET] = read_get_op,
-    [OP_SCAN] = read_scan_op,       [OP_SHAPES] = read_shapes_op, [OP_EXPORT] = read_export_op,
+    [OP_MOVE] = read_move_op,       [OP_PUSH] = read_push_op,     [OP_COMMIT] = read_commit_op,
+    [OP_GET] = read_get_op,         [OP_SCAN] = read_scan_op,     [OP_SHAPES] = read_shapes_op,
+    [OP_EXPORT] = read_export_op,
 };

@@ -75,6 +75,21 @@ typedef struct {
     bool dry;
 } move_keys;
 
+// push
+typedef struct {
+    column body;
+    column position;
+    column rotation;
+    column movers;
+    vec up;
+    double max_slope;
+    column mask;
+    ignore_keys ignore;
+    field_set fields;
+    bool has_up;
+    bool dry;
+} push_keys;
+
 // commit
 typedef struct {
     int64_t tick;
@@ -110,6 +125,7 @@ typedef union {
     undefine_keys undefine;
     body_keys body;
     move_keys move;
+    push_keys push;
     commit_keys commit;
     get_keys get;
     scan_keys scan;

@@ -2,22 +2,6 @@
 
 // Poses
 
-// The rotation `inner`, then `outer`.
-static inline rotation compose(rotation outer, rotation inner, int dim) {
-    if (!rotation_turns(inner))
-        return outer;
-    if (!rotation_turns(outer))
-        return inner;
-    if (dim == 2)
-        return rotation_from_angle(outer.x + inner.x);
-    rotation a = outer, b = inner, both = outer;
-    rotation_from_quaternion(a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y, //
-                             a.w * b.y + a.y * b.w + a.z * b.x - a.x * b.z, //
-                             a.w * b.z + a.z * b.w + a.x * b.y - a.y * b.x, //
-                             a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z, &both);
-    return both;
-}
-
 static void unscaled_frame(const body *b, int dim, frame *out) {
     frame_init(out, &(pose){b->position, body_rotation(b), 1}, dim);
 }
@@ -29,7 +13,12 @@ static inline vec child_position(const frame *parent, vec local) {
 pose hierarchy_world_pose(const body *parent, const local_pose *local, double scale, int dim) {
     frame f;
     unscaled_frame(parent, dim, &f);
-    return (pose){child_position(&f, local->position), compose(body_rotation(parent), local->rotation, dim), scale};
+    return (pose){child_position(&f, local->position), rotation_compose(body_rotation(parent), local->rotation, dim),
+                  scale};
+}
+
+pose world_child_pose(const world *w, uint64_t parent, const local_pose *local, double scale) {
+    return hierarchy_world_pose(find_body(w, parent), local, scale, w->settings.dim);
 }
 
 local_pose hierarchy_local_pose(const world *w, uint64_t parent, const pose *in_world) {
@@ -37,9 +26,8 @@ local_pose hierarchy_local_pose(const world *w, uint64_t parent, const pose *in_
     int dim = w->settings.dim;
     frame f;
     unscaled_frame(b, dim, &f);
-    // In 2D, this negates both the angle and its sine.
-    rotation r = body_rotation(b), inverse = {0 - r.x, 0 - r.y, 0 - r.z, r.w};
-    return (local_pose){frame_to_local(&f, in_world->position), compose(inverse, in_world->rotation, dim)};
+    rotation inverse = rotation_inverse(body_rotation(b));
+    return (local_pose){frame_to_local(&f, in_world->position), rotation_compose(inverse, in_world->rotation, dim)};
 }
 
 // Recursion is at most MAX_CHAIN deep, here and below.
@@ -58,7 +46,7 @@ bool hierarchy_follow(world *w, uint32_t slot, bool turned, bool teleport) { // 
         tier_expect_moves(t, 1, 0);
         w->undo.follow_count++;
         if (turned) {
-            rotation r = compose(parent_rotation, extras->local.rotation, t->dim);
+            rotation r = rotation_compose(parent_rotation, extras->local.rotation, t->dim);
             if (!reshape_body(w, child, NULL, &r, CHANGED_NOTHING))
                 return false;
             t->bodies[child].position = position;
@@ -118,7 +106,7 @@ bool hierarchy_store(world *w, uint32_t slot, const body_spec *spec, change_scop
     body_links old = slot == NO_SLOT ? (body_links){0} : body_links_of(w->top->bodies + slot), links = old;
     body_spec placed = *spec;
     if (spec->parent)
-        placed.pose = hierarchy_world_pose(find_body(w, spec->parent), &spec->local, spec->pose.scale, w->settings.dim);
+        placed.pose = world_child_pose(w, spec->parent, &spec->local, spec->pose.scale);
     bool reparented = spec->parent != old.parent;
     if (reparented) {
         links = (body_links){.parent = spec->parent, .first_child = old.first_child};

@@ -55,8 +55,7 @@ static const char *validate_tier(const tier *t, bool settled) {
 }
 
 static bool same_pose(pose a, pose b) {
-    return vec_equal(a.position, b.position) && a.rotation.x == b.rotation.x && a.rotation.y == b.rotation.y &&
-           a.rotation.z == b.rotation.z && a.rotation.w == b.rotation.w;
+    return vec_equal(a.position, b.position) && rotation_equal(a.rotation, b.rotation);
 }
 
 // Every link has its counterpart, so a parent's list holds exactly its children.

@@ -141,6 +141,8 @@ bool world_get_at(const world *w, uint64_t id, double at, body_view *out);
 bool world_position_of(const world *w, uint64_t id, vec *out);
 // 0 if the body has none, or does not exist.
 uint64_t world_parent_of(const world *w, uint64_t id);
+// Where a child of this body, which exists, would stand in the world.
+pose world_child_pose(const world *w, uint64_t parent, const local_pose *local, double scale);
 // Whether `id` is `root` or one of its descendants. False for an id of 0.
 bool world_in_subtree(const world *w, uint64_t id, uint64_t root);
 // Steps through the descendants of `root`, each after its parent but otherwise in no fixed order: start with `root`

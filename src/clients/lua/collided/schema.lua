@@ -24,6 +24,7 @@ schema.COLUMNS = {
   ["parent"] = "id",
   ["material"] = "uint16",
   ["by"] = "vector",
+  ["movers"] = "bits",
   ["half"] = "vector",
   ["radius"] = "number",
   ["a"] = "vector",
@@ -64,6 +65,7 @@ schema.RESULTS = {
   ["ends_inside"] = "flag",
   ["resized"] = "flag",
   ["until"] = "number",
+  ["carried"] = "flag",
   ["offsets"] = "index",
   ["vertices"] = "float32",
   ["indices"] = "index",
@@ -134,6 +136,12 @@ schema.OPS = {
     dry = true,
     count = true,
     row = { position = true, grounded = true, ground = true, ground_normal = true, stuck = true, resized = true },
+  },
+  push = {
+    writes = true,
+    dry = true,
+    count = true,
+    row = {},
   },
   commit = {
     writes = true,
@@ -289,6 +297,19 @@ schema.OPS = {
 ---@field shape? string|table The mover first takes this shape, if there is room for it.
 ---@field count? integer
 
+---@class collided.PushOp
+---@field body integer|table
+---@field position? number[]
+---@field rotation? number|number[]
+---@field movers integer|table The layers of the bodies that it carries and pushes.
+---@field up? number[] Without it, nobody is carried.
+---@field max_slope? number
+---@field mask? integer|table
+---@field ignore? integer|integer[]
+---@field dry? boolean Only asks, and leaves every body where it is.
+---@field fields? string[] The hit fields wanted.
+---@field count? integer
+
 ---@class collided.CommitOp
 ---@field tick integer
 
@@ -318,6 +339,7 @@ schema.OPS = {
 ---@field set fun(self: collided.Batch, op: collided.SetOp): collided.Handle
 ---@field remove fun(self: collided.Batch, op: collided.RemoveOp): collided.Handle
 ---@field move fun(self: collided.Batch, op: collided.MoveOp): collided.Handle
+---@field push fun(self: collided.Batch, op: collided.PushOp): collided.Handle
 ---@field commit fun(self: collided.Batch, op: collided.CommitOp): collided.Handle
 ---@field get fun(self: collided.Batch, op: collided.GetOp): collided.Handle
 ---@field scan fun(self: collided.Batch, op: collided.ScanOp?): collided.Handle

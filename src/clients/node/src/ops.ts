@@ -280,6 +280,31 @@ export interface MoveRow {
   resized: boolean;
 }
 
+export interface PushOp {
+  body: number;
+  position?: Vector;
+  rotation?: Rotation;
+  /** The layers of the bodies that it carries and pushes. */
+  movers: number;
+  /** Without it, nobody is carried. */
+  up?: Vector;
+  max_slope?: number;
+  mask?: number;
+  ignore?: number | Numbers;
+  /** Only asks, and leaves every body where it is. */
+  dry?: boolean;
+  /** The hit fields wanted. */
+  fields?: readonly (keyof PushHit)[];
+}
+
+export interface PushHit {
+  body: number;
+  owner: number;
+  position: number[];
+  carried: boolean;
+  stuck: boolean;
+}
+
 export interface CommitOp {
   tick: number;
 }
@@ -324,7 +349,8 @@ export type ColumnKey =
   | "teleport"
   | "parent"
   | "material"
-  | "by";
+  | "by"
+  | "movers";
 
 /** The typed array of each field's column. */
 export interface FieldColumns {
@@ -352,4 +378,5 @@ export interface FieldColumns {
   ends_inside: Uint8Array;
   resized: Uint8Array;
   until: Float64Array;
+  carried: Uint8Array;
 }

@@ -24,6 +24,7 @@ export const COLUMNS = new Map<string, Kind>([
   ["parent", "id"],
   ["material", "uint16"],
   ["by", "vector"],
+  ["movers", "bits"],
   ["half", "vector"],
   ["radius", "number"],
   ["a", "vector"],
@@ -64,6 +65,7 @@ export const RESULTS = new Map<string, Kind>([
   ["ends_inside", "flag"],
   ["resized", "flag"],
   ["until", "number"],
+  ["carried", "flag"],
   ["offsets", "index"],
   ["vertices", "float32"],
   ["indices", "index"],
@@ -132,6 +134,12 @@ OPS.set("move", {
   dry: true,
   count: true,
   row: ["position", "grounded", "ground", "ground_normal", "stuck", "resized"],
+});
+OPS.set("push", {
+  writes: true,
+  dry: true,
+  count: true,
+  row: [],
 });
 OPS.set("commit", {
   writes: true,

@@ -27,6 +27,7 @@ COLUMNS = {
     "parent": "id",
     "material": "uint16",
     "by": "vector",
+    "movers": "bits",
     "half": "vector",
     "radius": "number",
     "a": "vector",
@@ -65,6 +66,7 @@ RESULTS = {
     "ends_inside": "flag",
     "resized": "flag",
     "until": "number",
+    "carried": "flag",
     "offsets": "index",
     "vertices": "float32",
     "indices": "index",
@@ -94,6 +96,7 @@ OPS = {
     "set": OpForm(True, False, True, []),
     "remove": OpForm(True, False, True, []),
     "move": OpForm(True, True, True, ["position", "grounded", "ground", "ground_normal", "stuck", "resized"]),
+    "push": OpForm(True, True, True, []),
     "commit": OpForm(True, False, False, []),
     "get": OpForm(False, False, False, []),
     "scan": OpForm(False, False, False, []),
@@ -212,6 +215,18 @@ class MoveOptions(TypedDict, total=False):
     shape: Shape
 
 
+class PushOptions(TypedDict, total=False):
+    count: int
+    position: Numbers
+    rotation: Floats
+    up: Numbers
+    max_slope: float
+    mask: Ints
+    ignore: Ints
+    dry: bool
+    fields: Sequence[str]
+
+
 class GetOptions(TypedDict, total=False):
     at: float
 
@@ -249,6 +264,9 @@ class Hit(TypedDict):
     where: list[float]
     material: int
     ends_inside: bool
+    carried: bool
+    position: list[float]
+    stuck: bool
 
 
 class Result(TypedDict):
@@ -284,3 +302,4 @@ class Result(TypedDict):
     ends_inside: Any
     resized: Any
     until: Any
+    carried: Any

@@ -1,0 +1,1 @@
+collided_library(push collided_move)

@@ -1,0 +1,1 @@
+collided_test(push collided_push)
