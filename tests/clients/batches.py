@@ -36,20 +36,23 @@ class RandomOps:
         pick = self.random.choice
         rotation = self.random.uniform(-4, 4) if self.dim == 2 else [*self.vector(), 1]
         pose = {"rotation": rotation, "layers": pick([1, 2, 3, -1, 2**31]), "teleport": pick([True, False])}
+        pose |= {"scale": pick([1, 1.5]), "owner": pick([0, 2, 2**40]), "material": pick([0, 7, 65535]), "label": "é"}
         seen = {
             "mask": pick([1, 3, -1, -2]),
             "ignore": pick([self.body()] * 9 + [[1, 2]]),
             "ignore_owner": pick([0, 2]),
         }
         query = {**seen, "at": self.random.uniform(-1, self.tick + 1), "limit": same["limit"]}
+        query["from_body"] = pick([0, 3, self.body()])
         cast, path = {**query, "mode": same["mode"], "inside": False}, {"from": self.vector(), "to": self.vector()}
+        cast["to_body"] = pick([0, 3, self.body()])
         body, solid, place = {"body": self.body()}, {"shape": self.shape(shape)}, {"position": self.vector()}
         character = {"up": [0, 1, 0][: self.dim], "dry": True, "cross": 2, "bounce": 2**31, "fields": ["response"]}
         return {
-            "put": ({**body, **solid, **place}, {**pose, "scale": pick([1, 1.5]), "owner": pick([0, 2, 2**40])}),
+            "put": ({**body, **solid, **place}, pose),
             "set": ({**body, **place}, {**pose, **solid}),
             "remove": (body, {}),
-            "move": ({**body, same["goal"]: self.vector()}, {**seen, **character}),
+            "move": ({**body, same["goal"]: self.vector()}, {**seen, **character, **solid}),
             "ray": (path, {**cast, "graze": False, "fields": ["t", "exit_normal"]}),
             "sweep": ({**path, **solid}, {**cast, "rotation": rotation, "fields": ["body", "depth"]}),
             "overlap": (place, {**query, **solid, "fields": ["owner"]}),

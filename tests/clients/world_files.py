@@ -1,8 +1,10 @@
 """Loading and exporting world files."""
 
+import subprocess
 import zlib
 from typing import Any
 
+import harness
 import msgpack
 from driving import HERE, ClientTest
 
@@ -51,6 +53,25 @@ class WorldFiles(ClientTest):
         ray = {"op": "ray", "from": [0.25, 4, 0.25], "to": [0.25, -4, 0.25], "mode": "all"}
         self.expect({"results": [{"hits": [{"body": 2, "t": 0.125}, {"body": 1, "t": 0.5}]}]}, self.send(name, ray))
 
+    def test_an_exported_world_loads_the_same_here_and_by_the_command(self) -> None:
+        world, again, imported = self.new_world(tolerance=0.001, history=8), self.new_name(), self.new_name()
+        mesh = {"type": "mesh", "vertices": [0, 0.1, 4, 0.1], "indices": [0, 1]}
+        self.send(
+            world, {"op": "define", "name": "é", "shape": mesh}, {"op": "put", "body": 1, "shape": "é"}, *balls(9)
+        )
+        self.expect({"dim": 2}, self.load(again, self.export(world)))
+        self.expect({**SETTINGS, "bodies": 10}, self.driver.info(again))
+        self.assertEqual(self.send(again, SCAN, {"op": "shapes"}), self.send(world, SCAN, {"op": "shapes"}))
+        command = [harness.PROGRAM, "import", self.path(), "--world", imported, "--server", self.server]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        self.expect({**SETTINGS, "bodies": 10}, self.direct.call("info", world=imported))
+        self.expect_no_scratch_world()
+
+    def test_a_file_keeps_the_sign_of_zero(self) -> None:
+        name = self.new_name()
+        self.load(name, file_of(SETTINGS, {"op": "put", "body": 1, "shape": BALL, "position": [-0.0, 2.5]}))
+        self.assertIn(msgpack.packb([-0.0, 2.5]), self.export(name))
+
     def test_a_world_appears_whole_or_not_at_all(self) -> None:
         name = self.new_name()
         self.load(name, file_of(SETTINGS, *balls(2)))
@@ -87,3 +108,12 @@ class RemoteWorldFiles(WorldFiles):
         name = self.new_name()
         self.expect({"dim": 2}, self.load(name, file_of(SETTINGS, *balls(1500))))
         self.expect({"bodies": 1500}, self.driver.info(name))
+
+    def test_a_world_that_changes_meanwhile_is_exported_from_a_copy(self) -> None:
+        world = self.new_world(history=8)
+        self.send(world, *balls(3))
+        self.proxy.cues = ["pass", {"code": "stale_revision", "message": "the world has changed"}]
+        self.load(world, self.export(world), replace=True)
+        self.expect({"bodies": 3, "history": 8}, self.driver.info(world))
+        self.assertIn(world, [message[3][0].get("from") for message in self.proxy.seen])
+        self.expect_no_scratch_world()

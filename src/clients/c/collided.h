@@ -143,12 +143,16 @@ typedef struct {
 
     const collided_part *parts; // Compound.
     size_t part_count;
+
+    const uint16_t *materials; // Mesh and heightfield: none, or one for each triangle, segment or cell.
+    size_t material_count;
 } collided_shape;
 
 struct collided_part {
     const collided_shape *shape;
     collided_vec position;
     collided_rotation rotation;
+    const uint16_t *material; // If NULL, the part has its body's.
 };
 
 // Ops
@@ -353,7 +357,7 @@ typedef struct {
     bool stuck;
     bool resized;
     // end schema: row
-    bool missing;                     // Set, remove and move: there is no such body.
+    bool missing;                     // The op's `body`, `from_body` or `to_body` does not exist.
     const struct msgpack_object *raw; // A raw op's result.
 } collided_result;
 

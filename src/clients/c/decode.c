@@ -100,10 +100,14 @@ static bool read_hits(const op_form *form, const msgpack_object *reply, int dim,
 // `missing` is in row order. It is matched from the end, since of two removals of a body the second finds it gone.
 static void read_missing(const msgpack_object *missing, const row *rows, collided_result *results, size_t count) {
     for (size_t left = object_count(missing), i = count; left > 0 && i-- > 0;) {
-        if (rows[i].body == object_uint(object_at(missing, left - 1))) {
-            results[i].missing = true;
-            results[i].position = (collided_vec){0};
-            left--;
+        uint64_t named[] = {rows[i].body, rows[i].to_body == rows[i].from_body ? 0 : rows[i].to_body,
+                            rows[i].from_body};
+        for (size_t j = 0; j < 3 && left > 0; j++) {
+            if (named[j] == object_uint(object_at(missing, left - 1))) {
+                results[i].missing = true;
+                results[i].position = (collided_vec){0};
+                left--;
+            }
         }
     }
 }

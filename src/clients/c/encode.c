@@ -67,6 +67,8 @@ static const char *pack_parts(packer *out, const collided_shape *compound, int d
         if (collided_rotation_numbers(&part->rotation, dim, rotation))
             pack_value(pack_key(&map, "rotation"), FORM_ROTATION, rotation, dim);
         collided_pack_vector(pack_key(&map, "position"), part->position, dim);
+        if (part->material)
+            pack_uint(pack_key(&map, "material"), *part->material);
         const char *problem = collided_pack_shape(pack_key(&map, "shape"), part->shape, dim);
         if (!problem)
             problem = collided_rotation_problem(&part->rotation, dim);
@@ -85,6 +87,8 @@ const char *collided_pack_shape(packer *out, const collided_shape *shape, int di
     }
     open_map map = pack_open_map(out);
     pack_text(pack_key(&map, "type"), shape_names[shape->type]);
+    if (shape->material_count)
+        pack_bin(pack_key(&map, "materials"), shape->materials, shape->material_count * sizeof(uint16_t));
     switch (shape->type) {
     case COLLIDED_BOX:
         collided_pack_vector(pack_key(&map, "half"), shape->half, dim);

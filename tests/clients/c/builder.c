@@ -121,7 +121,7 @@ Test(builder, hulls_heightfields_and_compounds_arrive_whole) {
     enter(server.address, 0, (collided_world_options){.dim = 3});
     const collided_vec corners[] = {{-1, 0, -1}, {1, 0, -1}, {0, 0, 1}, {0, 3, 0}};
     const collided_shape bar = {.type = COLLIDED_BOX, .half = {4, 0.5, 0.5}};
-    const collided_part parts[] = {{&ball, {9, 0, 0}}, {&bar, {0, 1, 0}, {.z = 1, .w = 1}}};
+    const collided_part parts[] = {{&ball, {9, 0, 0}}, {&bar, {0, 1, 0}, {.z = 1, .w = 1}, &(uint16_t){9}}};
     const collided_shape shapes[] = {{.type = COLLIDED_HULL, .points = corners, .point_count = 4},
                                      {.type = COLLIDED_HEIGHTFIELD,
                                       .rows = 2,
@@ -129,7 +129,9 @@ Test(builder, hulls_heightfields_and_compounds_arrive_whole) {
                                       .heights = (float[]){2, 2, 2, 2, 2, 2},
                                       .cell = {1, 1},
                                       .holes = (uint32_t[]){1},
-                                      .hole_count = 1},
+                                      .hole_count = 1,
+                                      .materials = (uint16_t[]){8, 1},
+                                      .material_count = 2},
                                      {.type = COLLIDED_COMPOUND, .parts = parts, .part_count = 2}};
     for (int i = 0; i < 3; i++)
         collided_batch_put(batch, &(collided_put){.body = i + 1, .shape = &shapes[i], .position = {0, 0, 10 * i}});
@@ -140,6 +142,7 @@ Test(builder, hulls_heightfields_and_compounds_arrive_whole) {
     for (int i = 0; i < 3; i++) {
         cr_assert_eq(collided_batch_result(batch, 3 + i)->hit_count, 1);
         cr_expect_float_eq(collided_batch_result(batch, 3 + i)->hits->point.y, probes[i][1], 1e-9);
+        cr_expect_eq(collided_batch_result(batch, 3 + i)->hits->material, i ? 7 + i : 0);
     }
     cr_expect_eq(collided_batch_result(batch, 6)->hit_count, 0);
     cr_expect_null(collided_batch_result(batch, 7));

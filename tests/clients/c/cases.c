@@ -38,6 +38,7 @@ static const collided_shape *shape_of(value given) {
     static char name[64];
     static float vertices[64];
     static uint32_t indices[64];
+    static uint16_t materials[64];
     shape = (collided_shape){.name = object_text(given, name, sizeof name),
                              .half = vector(given, "half"),
                              .a = vector(given, "a"),
@@ -46,13 +47,16 @@ static const collided_shape *shape_of(value given) {
                              .vertices = vertices,
                              .vertex_count = object_count(object_get(given, "vertices")) / dim,
                              .indices = indices,
-                             .index_count = object_count(object_get(given, "indices"))};
+                             .index_count = object_count(object_get(given, "indices")),
+                             .materials = materials,
+                             .material_count = object_count(object_get(given, "materials"))};
     for (int type = COLLIDED_BOX; type <= COLLIDED_MESH; type++)
         if (object_is(object_get(given, "type"), types[type]))
             shape.type = type;
     for (size_t i = 0; i < 64; i++) {
         vertices[i] = object_number(object_at(object_get(given, "vertices"), i));
         indices[i] = object_uint(object_at(object_get(given, "indices"), i));
+        materials[i] = object_uint(object_at(object_get(given, "materials"), i));
     }
     return given ? &shape : NULL;
 }
@@ -98,29 +102,40 @@ static void add_op(value op) {
     collided_mode mode = object_is(object_get(op, "mode"), "all") ? COLLIDED_ALL : COLLIDED_CLOSEST;
     collided_vec from = vector(op, "from"), to = vector(op, "to"), position = vector(op, "position");
     const collided_shape *shape = shape_of(object_get(op, "shape"));
+    uint64_t from_body = whole(op, "from_body"), to_body = whole(op, "to_body"), parent = whole(op, "parent");
+    uint16_t material = whole(op, "material");
+    const char *label = object_get(op, "label") ? object_text(object_get(op, "label"), name, sizeof name) : NULL;
 
     value kind = object_get(op, "count") ? NULL : object_get(op, "op");
     if (object_is(kind, "define"))
         collided_batch_define(batch, object_text(object_get(op, "name"), name, sizeof name), shape);
     else if (object_is(kind, "put"))
-        collided_batch_put(
-            batch, &(collided_put){body, shape, position, .layers = whole(op, "layers"), .owner = whole(op, "owner")});
+        collided_batch_put(batch, &(collided_put){body, shape, position, .layers = whole(op, "layers"),
+                                                  .owner = whole(op, "owner"), .parent = parent, .material = material,
+                                                  .label = label});
     else if (object_is(kind, "set"))
-        collided_batch_set(batch, &(collided_set){body, shape, object_get(op, "position") ? &position : NULL});
+        collided_batch_set(batch,
+                           &(collided_set){body, shape, object_get(op, "position") ? &position : NULL,
+                                           .parent = object_get(op, "parent") ? &parent : NULL,
+                                           .material = object_get(op, "material") ? &material : NULL, .label = label});
     else if (object_is(kind, "remove"))
         collided_batch_remove(batch, body);
     else if (object_is(kind, "commit"))
         collided_batch_commit(batch, (int64_t)number(op, "tick"));
     else if (object_is(kind, "move"))
-        collided_batch_move(batch, &(collided_move){body, object_get(op, "to") ? &to : NULL, vector(op, "by"), filter});
+        collided_batch_move(batch, &(collided_move){body, object_get(op, "to") ? &to : NULL, vector(op, "by"), filter,
+                                                    .cross = whole(op, "cross"), .shape = shape});
     else if (object_is(kind, "ray"))
-        collided_batch_ray(batch, &(collided_ray){from, to, mode, .filter = filter, .at = at, .fields = fields_of(op)});
+        collided_batch_ray(batch, &(collided_ray){from, to, mode, .filter = filter, .at = at, .fields = fields_of(op),
+                                                  .from_body = from_body, .to_body = to_body});
     else if (object_is(kind, "sweep"))
         collided_batch_sweep(batch, &(collided_sweep){shape, from, to, .mode = mode, .filter = filter, .at = at});
     else if (object_is(kind, "overlap"))
-        collided_batch_overlap(batch, &(collided_overlap){shape, position, .filter = filter, .at = at});
+        collided_batch_overlap(
+            batch, &(collided_overlap){shape, position, .filter = filter, .at = at, .from_body = from_body});
     else if (object_is(kind, "nearest"))
-        collided_batch_nearest(batch, &(collided_nearest){position, number(op, "within"), filter, at});
+        collided_batch_nearest(batch,
+                               &(collided_nearest){position, number(op, "within"), filter, at, .from_body = from_body});
     else
         add_raw(op);
 }
@@ -145,10 +160,12 @@ static void pack_hit(packer *out, const collided_hit *hit) {
     pack_vector(pack_key(&map, "where"), hit->where);
     pack_bool(pack_key(&map, "inside"), hit->inside);
     pack_bool(pack_key(&map, "back"), hit->back);
+    pack_bool(pack_key(&map, "ends_inside"), hit->ends_inside);
+    pack_uint(pack_key(&map, "material"), hit->material);
 }
 
-// As the protocol would write it.
-static void pack_result(packer *out, const collided_result *result, uint64_t body) {
+// As the protocol would write it. A result tells only that a body is missing, so its id comes from what is expected.
+static void pack_result(packer *out, const collided_result *result, value expected) {
     if (result->raw) {
         msgpack_pack_object(MSGPACK(out), *result->raw);
         return;
@@ -159,10 +176,11 @@ static void pack_result(packer *out, const collided_result *result, uint64_t bod
         pack_hit(out, &result->hits[i]);
     pack_array(pack_key(&map, "missing"), result->missing);
     if (result->missing)
-        pack_uint(out, body);
+        pack_uint(out, object_uint(object_at(object_get(expected, "missing"), 0)));
     pack_number(pack_key(&map, "at"), result->at);
     pack_vector(pack_key(&map, "position"), result->position);
     pack_bool(pack_key(&map, "stuck"), result->stuck);
+    pack_bool(pack_key(&map, "resized"), result->resized);
     if (result->error) {
         open_map failure = pack_open_map(pack_key(&map, "error"));
         pack_text(pack_key(&failure, "code"), result->error->code);
@@ -170,7 +188,7 @@ static void pack_result(packer *out, const collided_result *result, uint64_t bod
 }
 
 static bool column_matches(value expected, msgpack_object_bin column, const char *key) {
-    size_t width = is_among(key, " offsets part ") ? 4 : 8;
+    size_t width = is_among(key, " offsets part ") ? 4 : is_among(key, " material materials ") ? 2 : 8;
     bool same = column.size == object_count(expected) * width;
     for (size_t i = 0; same && i < object_count(expected); i++) {
         union {
@@ -178,7 +196,8 @@ static bool column_matches(value expected, msgpack_object_bin column, const char
             double number;
         } item = {0};
         memcpy(&item, column.ptr + i * width, width);
-        double actual = is_among(key, " offsets part body owner ") ? (double)item.whole : item.number;
+        double actual =
+            is_among(key, " offsets part body owner material materials ") ? (double)item.whole : item.number;
         same = fabs(actual - object_number(object_at(expected, i))) <= 1e-6;
     }
     return same;
@@ -217,7 +236,7 @@ static void run_batch(value step, const char *name) {
     for (size_t i = 0; ran && i < object_count(ops); i++) {
         packer packed = {0};
         msgpack_unpacked actual = {0};
-        pack_result(&packed, collided_batch_result(batch, i), whole(object_at(ops, i), "body"));
+        pack_result(&packed, collided_batch_result(batch, i), object_at(object_get(step, "results"), i));
         msgpack_unpack_next(&actual, packed.data, packed.size, NULL);
         char *text = json_from_msgpack(&actual.data);
         cr_expect(matches(object_at(object_get(step, "results"), i), &actual.data, ""), "%s, op %zu: %s", name, i,

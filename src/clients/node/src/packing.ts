@@ -127,9 +127,10 @@ function splitRun(ops: Fields[], result: Fields, dim: number): Fields[] {
   if (result.missing) {
     const missing = new Set(result.missing as number[]);
     rows.forEach((row, i) => {
-      const body = Number(ops[i].body);
-      row.missing = missing.has(body) ? [body] : [];
-      if (missing.has(body)) delete row.position;
+      const { body, from_body, to_body } = ops[i];
+      const named = missing.size === 0 ? [] : [...new Set([body, from_body, to_body].map(Number))];
+      row.missing = named.filter((id) => missing.has(id));
+      if (missing.has(Number(body))) delete row.position;
     });
   }
   return rows;

@@ -9,6 +9,8 @@ export interface Hits<Found> {
   hits: Found[];
   /** The time that a rewound query used. */
   at?: number;
+  /** With `from_body` or `to_body`, those of them that do not exist. */
+  missing?: number[];
 }
 
 export interface Missing {
@@ -26,6 +28,12 @@ export interface Body extends PutOp {
   scale: number;
   layers: number;
   owner: number;
+  parent: number;
+  material: number;
+  label: string;
+  /** Only for a child, whose `position` and `rotation` are in its parent's frame. */
+  world_position?: number[];
+  world_rotation?: number | number[];
 }
 
 /** An op that stands for `count` rows. An array with a value for each row is a column; other values hold for all. */
@@ -36,6 +44,7 @@ export type Columns<Found> = Pick<FieldColumns, keyof Found & keyof FieldColumns
   /** Row i's hits are offsets[i] up to offsets[i + 1]. Absent for `closest` and `any`, where body 0 is a miss. */
   offsets: Uint32Array;
   at?: Float64Array;
+  missing?: number[];
 };
 
 export type MovedColumns = Columns<MoveRow & MoveHit> & Missing;

@@ -105,7 +105,8 @@ def _split_run(ops: list[Fields], result: Fields, dim: int) -> list[Fields]:
     if "missing" in result:
         missing = set(result["missing"])
         for op, row in zip(ops, rows):
-            row["missing"] = [int(op["body"])] if op["body"] in missing else []
+            named = dict.fromkeys(op.get(key, 0) for key in ("body", "from_body", "to_body")) if missing else {}
+            row["missing"] = [int(body) for body in named if body in missing]
             if row["missing"]:
                 row.pop("position", None)
     return rows
