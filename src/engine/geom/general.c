@@ -93,6 +93,17 @@ static void keep_side(const sweep *s, touch *first) {
         first->t = greater(0, first->t - 4 * s->rounding / closing);
 }
 
+// Rays meet an unturned box at its exact planes. A point on its edge that rounding left behind one of the faces there
+// would make a ray that leaves from it hit the other.
+static void snap_to_faces(const convex *box, double rounding, vec *point) {
+    for (int i = 0; i < 3; i++) {
+        double plane =
+            box->frame.position.axis[i] + copysign(box->half.axis[i], point->axis[i] - box->frame.position.axis[i]);
+        if (fabs(point->axis[i] - plane) <= rounding)
+            point->axis[i] = plane;
+    }
+}
+
 bool sweep_general_from(const convex *shape, const segment *path, const convex *target, double tolerance, double limit,
                         int dim, const head_start *lead, contact *out) {
     sweep s;
@@ -133,6 +144,8 @@ bool sweep_general_from(const convex *shape, const segment *path, const convex *
     keep_side(&s, &first);
     difference_report(d, &first, out);
     out->on_seam = on_seam;
+    if (target->kind == CONVEX_BOX && !target->frame.turned)
+        snap_to_faces(target, s.rounding, &out->point);
     return true;
 }
 

@@ -11,8 +11,8 @@ bool convex_is_flat(const convex *c, int dim) {
     if (c->kind == CONVEX_BOX)
         return c->half.x == 0 || c->half.y == 0 || (dim == 3 && c->half.z == 0);
     if (c->kind == CONVEX_HULL)
-        return c->hull->flat || (dim == 2 && c->hull->point_count == 2);
-    return c->kind == CONVEX_FACET || (c->kind == CONVEX_CAPSULE && dim == 2 && c->radius == 0);
+        return c->hull->flat || c->hull->plane_count == 0;
+    return c->kind == CONVEX_FACET || c->radius == 0;
 }
 
 static inline verdict sweep_closed(const convex *shape, const segment *path, const convex *target, double tolerance,

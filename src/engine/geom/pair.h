@@ -42,7 +42,7 @@ typedef struct {
     bool on_seam; // Sweeps: the touch is at the very edge of a face, so there are other normals. See seam_faces.
 } contact;
 
-// Whether a piece has no thickness: a facet, a box with a size of 0, a flat hull, or a segment in 2D.
+// Whether a piece has no thickness: a facet, a box with a size of 0, a flat hull, a segment or a point.
 bool convex_is_flat(const convex *c, int dim);
 
 // `shape` stands at the origin, and is carried along the path. A box or hull may be given a radius, which rounds it.

@@ -239,15 +239,25 @@ static bool ray_solid(const segment *path, const convex *solid, const ray_rules 
                        limit, dim, out);
 }
 
+// A ray that leaves from a point on an edge or corner may, by rounding, start outside one face and behind another.
+static bool only_clips_at_start(const segment *path, const convex *solid, const ray_rules *rules, double exit) {
+    double way = exit * vec_reach(vec_sub(path->to, path->from));
+    return way <= rules->tolerance && exit < 1 &&
+           way <= 16 * POINT_ROUNDING * greater(vec_reach(path->from), vec_reach(solid->frame.position));
+}
+
 bool ray_convex(const segment *path, const convex *solid, const ray_rules *rules, double limit, int dim, ray_hit *out) {
     if (!ray_solid(path, solid, rules, limit, dim, out))
         return false;
+    // On an unturned box, points are exact.
+    if (solid->kind == CONVEX_BOX && !solid->frame.turned)
+        return true;
+    if (!convex_is_flat(solid, dim))
+        return solid->radius > 0 || !only_clips_at_start(path, solid, rules, out->exit);
     // A flat solid has no inside for a rounded point to be in. The point is kept on the ray's side of it, or a ray
-    // that leaves from there could cross it again. On an unturned box it is exact.
-    if (convex_is_flat(solid, dim) && (solid->kind != CONVEX_BOX || solid->frame.turned)) {
-        bounds b = convex_quick_bounds(solid, dim);
-        double reach = greater(vec_reach(path->from), greater(vec_reach(b.low), vec_reach(b.high)));
-        out->point = vec_step(out->point, out->normal, POINT_ROUNDING * reach);
-    }
+    // that leaves from there could cross it again.
+    bounds b = convex_quick_bounds(solid, dim);
+    double reach = greater(vec_reach(path->from), greater(vec_reach(b.low), vec_reach(b.high)));
+    out->point = vec_step(out->point, out->normal, POINT_ROUNDING * reach);
     return true;
 }

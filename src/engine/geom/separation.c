@@ -86,10 +86,11 @@ static double least_gap_of_faces(const convex *box, vec position, const vec *cor
 double separation_closed(const convex *shape, vec position, const convex *target, double enough, int dim,
                          contact *out) {
     const frame *f = &target->frame;
-    if (shape->kind == CONVEX_BOX && target->kind == CONVEX_BOX && !shape->frame.turned && !f->turned)
+    bool is_box = shape->kind == CONVEX_BOX && shape->radius == 0;
+    if (is_box && target->kind == CONVEX_BOX && !shape->frame.turned && !f->turned)
         return from_box(vec_add(vec_sub(position, f->position), shape->frame.position), shape->half, 0, target, dim,
                         out);
-    if (shape->kind == CONVEX_BOX && target->kind == CONVEX_FACET && dim == 3 && enough < 0) {
+    if (is_box && target->kind == CONVEX_FACET && dim == 3 && enough < 0) {
         double least = least_gap_of_faces(shape, position, target->corner);
         return least > enough ? least : NAN;
     }

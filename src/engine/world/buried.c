@@ -98,33 +98,64 @@ static void find_entry(const passage *p, neighbour *n, double t) {
     nearest_convex(vec_step(vec_sub(c->point, shift), motion, c->t - shifted), &n->piece->convex, s->dim, &c->point);
 }
 
-// The solids that closed the seam are the hits. A floor that the shape was already sliding on is not.
-static void add_entry_hits(passage *p, double t) {
+// The latest entry before `end` among the pieces that the shape touches, or -1.
+static double last_entry_before(const passage *p, double end) {
+    double last = -1;
+    for (size_t i = 0; i < p->touched_count; i++)
+        if (p->touched[i]->enters && p->touched[i]->entry.t < end)
+            last = greater(last, p->touched[i]->entry.t);
+    return last;
+}
+
+// Whether the shape is buried at `t` even without the pieces that it entered from `end` on.
+static bool is_buried_without_later(passage *p, double t, double end) {
     const search *s = p->search;
-    vec motion = vec_sub(p->row->path.to, p->row->path.from);
-    double last = -1, window = NEAR * s->tolerance / vec_length(motion);
+    vec position = vec_lerp(p->row->path.from, p->row->path.to, t);
+    size_t count = 0;
+    for (size_t i = 0; i < p->touched_count; i++)
+        if (!p->touched[i]->enters || p->touched[i]->entry.t < end)
+            p->touched_pieces[count++] = &p->touched[i]->piece->convex;
+    return is_buried(p->row->shape, position, p->touched_pieces, count, tolerance_at(s, position), s->dim, &p->way_out);
+}
+
+// For a shape that sank into a seam that it was lying on, too slowly for a shifted sweep to start outside. The solid
+// that it came near last is taken to stop it there.
+static void enter_newest(const passage *p) {
+    const segment *path = &p->row->path;
     neighbour *newest = NULL;
-    bool began = false;
     for (size_t i = 0; i < p->touched_count; i++) {
         neighbour *n = p->touched[i];
-        if (!n->entry_known)
-            find_entry(p, n, t);
-        last = n->enters ? greater(last, n->entry.t) : last;
-        began |= n->reported;
+        if (n->reported)
+            return;
         if (n->piece->convex.kind != CONVEX_FACET && (!newest || n->from > newest->from))
             newest = n;
     }
-    // It sank into a seam that it was lying on, too slowly for a shifted sweep to start outside.
-    if (last < 0 && newest && !began) {
-        separation_convex(p->row->shape, vec_lerp(p->row->path.from, p->row->path.to, newest->from),
-                          &newest->piece->convex, s->dim, &newest->entry);
-        newest->entry =
-            (contact){.t = newest->from, .point = newest->entry.point, .normal = vec_unit(vec_negate(motion))};
-        newest->enters = true;
-    }
+    if (!newest)
+        return;
+    contact nearest;
+    separation_convex(p->row->shape, vec_lerp(path->from, path->to, newest->from), &newest->piece->convex,
+                      p->search->dim, &nearest);
+    newest->entry =
+        (contact){.t = newest->from, .point = nearest.point, .normal = vec_unit(vec_sub(path->from, path->to))};
+    newest->enters = true;
+}
+
+// The solids that closed the seam are the hits, and so are those that came after. A floor that the shape was already
+// sliding on is not.
+static void add_entry_hits(passage *p, double t) {
+    double window = NEAR * p->search->tolerance / vec_length(vec_sub(p->row->path.to, p->row->path.from));
+    for (size_t i = 0; i < p->touched_count; i++)
+        if (!p->touched[i]->entry_known)
+            find_entry(p, p->touched[i], t);
+    double closed = last_entry_before(p, INFINITY), earlier;
+    if (closed < 0)
+        enter_newest(p);
+    while ((earlier = last_entry_before(p, closed - window)) >= 0 && search_may_go_on(p->search) &&
+           is_buried_without_later(p, t, closed - window))
+        closed = earlier;
     for (size_t i = 0; i < p->touched_count; i++) {
         neighbour *n = p->touched[i];
-        if (n->enters && !n->reported && n->entry.t >= last - window) {
+        if (n->enters && !n->reported && n->entry.t >= closed - window) {
             n->reported = true;
             add_hit(p, n->piece, &n->entry);
         }

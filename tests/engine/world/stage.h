@@ -19,7 +19,7 @@ convex stage_shape(const shape *s, rotation turn, int dim);
 // A pose of scale 1 about the dice's centre. Half of them are turned.
 pose stage_pose(dice *d);
 
-enum { STAGE_HITS = 64 };
+enum { STAGE_HITS = 256 };
 
 typedef struct {
     size_t count;
