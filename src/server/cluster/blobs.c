@@ -64,6 +64,7 @@ static bool get(blob_source *source, const blob_hash *hash, buffer *out) {
         text data = sql_get_bytes(s.result, 0, 0);
         buffer_append(out, data.data, data.size);
     }
+    reader->freed |= s.result && !got;
     sql_clear(&s, 1);
     return got;
 }

@@ -17,6 +17,7 @@ typedef struct {
     blob_source source;
     node *node;
     failure why;
+    bool freed; // A blob was missing, so the record that needs it has been replaced or dropped since it was read.
 } blob_reader;
 
 blob_reader blobs_reader(node *n);

@@ -3,12 +3,13 @@
 
 #include "server/cluster/node.h"
 
-// Of three nodes at random, the one with the fewest worlds. One that seems to have missed a renewal comes last.
+// Of three nodes at random, the one with the fewest worlds. Those that seem to have missed a renewal, or are short
+// of memory, come last.
 #define SQL_CHOOSE_NODE                                                                                                \
     "SELECT id, (SELECT count(*) FROM collided_worlds WHERE owner = n.id) AS worlds FROM"                              \
-    " (SELECT id, renewed < now() - interval '2 s' AS late FROM collided_nodes"                                        \
-    "  WHERE NOT leaving ORDER BY late, random() LIMIT 3) n"                                                           \
-    " ORDER BY late, worlds, random() LIMIT 1"
+    " (SELECT id, renewed < now() - interval '2 s' AS late, short_of_memory FROM collided_nodes"                       \
+    "  WHERE NOT leaving ORDER BY late, short_of_memory, random() LIMIT 3) n"                                          \
+    " ORDER BY late, short_of_memory, worlds, random() LIMIT 1"
 
 // The columns that describe a world. sql_world_values gives them as $1 to $10.
 #define SQL_INFO_COLUMNS "name, epoch, durable, dim, tolerance, history, ttl, revision, bodies, tick"

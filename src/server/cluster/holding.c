@@ -7,6 +7,8 @@
 #include <inttypes.h>
 
 enum { ATTEMPTS = 5, ADOPTION_PAGE = 256 };
+// How long a node lets be after a world has failed to load. Matches end, and make room, at about this pace.
+#define PAUSE_AFTER_FAILURE (10 * CLOCK_SECOND)
 
 void holding_evict(node *n, text name) {
     world_entry *entry = registry_lock(n->service->worlds, name, LOCK_TO_WRITE);
@@ -83,10 +85,10 @@ static bool may_have_lost(const world_entry *entry, const directory_row *row) {
     return entry->tenure.server_start != row->server_start;
 }
 
-// Puts back a world whose creation the database has lost. While this node's term lasts, nothing else takes a row away
-// but a drop, which it would know of.
+// Puts back a world whose creation the database has lost, or that was carried over from an earlier term. While this
+// node's term lasts, nothing else takes a row away but a drop, which it would know of.
 static sync_outcome restore_row(node *n, world_entry *entry, failure *why) {
-    log_warning("the database has lost the world %s: storing it again", quote(entry_name(entry)).string);
+    log_warning("the database no longer has the world %s: storing it again", quote(entry_name(entry)).string);
     world_info info = entry_info(entry);
     sql_statement steps[2] = {{.text = "INSERT INTO collided_worlds (" SQL_INFO_COLUMNS ", owner, held)"
                                        " SELECT " SQL_INFO_VALUES ", id, true FROM collided_nodes"
@@ -177,6 +179,23 @@ static sync_outcome take_on(node *n, name_lock *lock, directory_row *row, world_
     return outcome;
 }
 
+// Gives a world that did not fit to a node that is not short of memory. False if there is none.
+static bool pass_to_node_with_room(node *n, const directory_row *row) {
+    n->short_of_memory_until = clock_now() + PAUSE_AFTER_FAILURE;
+    sql_statement steps[] = {
+        {.text = "UPDATE collided_nodes SET short_of_memory = true WHERE id = $1", {sql_integer(n->id)}},
+        {.text = "UPDATE collided_worlds SET owner = other.id, held = false, claim = DEFAULT FROM"
+                 " (SELECT id FROM collided_nodes WHERE NOT leaving AND NOT short_of_memory"
+                 "  ORDER BY renewed < now() - interval '2 s', random() LIMIT 1 FOR KEY SHARE) other"
+                 " WHERE claim = $1 AND owner = $2 RETURNING 1",
+         {sql_integer(row->claim), sql_integer(n->id)}}};
+    bool passed = directory_run(n, steps, 2, &(failure){0}) == STORE_DONE && PQntuples(steps[1].result);
+    sql_clear(steps, 2);
+    if (passed)
+        log_warning("no memory for world %s: passed it to another node", quote(info_name(&row->info)).string);
+    return passed;
+}
+
 // For a world that is this node's by the directory, and not here.
 static sync_outcome adopt(node *n, name_lock *lock, directory_row *row, world_entry *built, int64_t term,
                           failure *why) {
@@ -186,6 +205,8 @@ static sync_outcome adopt(node *n, name_lock *lock, directory_row *row, world_en
         outcome = take_on(n, lock, row, built, term, why);
     else if (!handover_unloaded(n, lock->name, why))
         outcome = SYNC_FAILED;
+    if (outcome == SYNC_FAILED && why->code == ERROR_NO_MEMORY && pass_to_node_with_room(n, row))
+        outcome = SYNC_AGAIN;
     n->arrivals--;
     return outcome;
 }
@@ -197,14 +218,18 @@ static sync_outcome sync_once(node *n, name_lock *lock, world_entry *here, world
     bool found = directory_find(n, "world", lock->name, &row, why);
     if (!found && why->code != ERROR_NO_WORLD)
         return SYNC_FAILED;
+    if (here && here->tenure.term != term && lease_carries_over(n, here)) {
+        here->tenure.out_of_step = true;
+        here->tenure.server_start = 0; // No server has agreed with it in this term.
+        here->tenure.term = term;
+    }
     if (here && here->tenure.term == term) {
         if (found && row.owner == n->id && row.info.epoch == here->info.epoch)
             return confirm(n, here, &row, why);
         if (!found && may_have_lost(here, &row) && !here->tenure.drop_sent)
             return restore_row(n, here, why);
         if (found && may_have_lost(here, &row))
-            log_error("after a restart or failover, the database has another owner or epoch for world %s: this node "
-                      "lets go of it",
+            log_error("the database now has another owner or epoch for world %s: this node lets go of it",
                       quote(lock->name).string);
     }
     holding_evict(n, lock->name);
@@ -272,7 +297,7 @@ void holding_adopt(node *n) {
         for (int i = 0; i < count && !n->leaving; i++)
             if (!holding_sync(n, sql_get_bytes(s.result, i, 0), &why) &&
                 (why.code == ERROR_NO_MEMORY || why.code == ERROR_STORAGE))
-                n->adopt_after = clock_now() + 10 * CLOCK_SECOND;
+                n->adopt_after = clock_now() + PAUSE_AFTER_FAILURE;
         after = count ? sql_get_integer(s.result, count - 1, 1) : 0;
         sql_clear(&s, 1);
     }

@@ -39,6 +39,10 @@ bool lease_covers(node *n, const world_entry *entry) {
     return valid && entry->tenure.term == l->term; // In this order: a new term begins before its first lease.
 }
 
+bool lease_carries_over(node *n, const world_entry *entry) {
+    return !entry->info.durable && entry->tenure.term >= n->lease.unbroken_since_term;
+}
+
 static bool stopped_within(const lease *l, int milliseconds) {
     return poll(&(struct pollfd){.fd = l->stop, .events = POLLIN}, 1, milliseconds) > 0;
 }
@@ -132,9 +136,12 @@ static bool enrol(node *n) {
 }
 
 static bool start_over(node *n, const char *cause) {
-    log_warning("%s: this node lets go of its worlds and joins again", cause);
-    n->lease.valid_until = 0;
-    n->lease.term++;
+    lease *l = &n->lease;
+    log_warning("%s: this node joins again", cause);
+    if (boot_clock() - l->running_at >= STALL || l->suspect_until - SUSPECT_SPAN > l->renewed_at)
+        l->unbroken_since_term = l->term + 1;
+    l->valid_until = 0;
+    l->term++;
     n->out_of_step = n->adopt_all = true;
     return enrol(n);
 }
@@ -153,14 +160,15 @@ static void request_due_jobs(node *n, const PGresult *row) {
 // The one transaction that a node sends while nothing happens.
 static bool renew(node *n) {
     lease *l = &n->lease;
-    sql_statement steps[] = {{.text = "UPDATE collided_nodes SET renewals = renewals + 1, renewed = now() WHERE id = "
-                                      "$1 AND term = $2" SQL_RENEWED
-                                      ", EXISTS (SELECT FROM collided_worlds WHERE owner IS NULL),"
-                                      " EXISTS (SELECT FROM collided_worlds WHERE owner = $1 AND NOT held),"
-                                      " EXISTS (SELECT FROM collided_questions WHERE node = $1 AND answer IS NULL),"
-                                      " NOT EXISTS (SELECT FROM collided_nodes WHERE id < $1)",
-                              {sql_integer(n->id), sql_integer(l->term)}},
-                             {.text = read_watched, {sql_integer(n->id), sql_integer(WATCHED_NODES)}}};
+    sql_statement steps[] = {
+        {.text =
+             "UPDATE collided_nodes SET renewals = renewals + 1, renewed = now(), short_of_memory = $3"
+             " WHERE id = $1 AND term = $2" SQL_RENEWED ", EXISTS (SELECT FROM collided_worlds WHERE owner IS NULL),"
+             " EXISTS (SELECT FROM collided_worlds WHERE owner = $1 AND NOT held),"
+             " EXISTS (SELECT FROM collided_questions WHERE node = $1 AND answer IS NULL),"
+             " NOT EXISTS (SELECT FROM collided_nodes WHERE id < $1)",
+         {sql_integer(n->id), sql_integer(l->term), sql_flag(clock_now() < n->short_of_memory_until)}},
+        {.text = read_watched, {sql_integer(n->id), sql_integer(WATCHED_NODES)}}};
     int64_t sent = boot_clock();
     if (postgres_run(&l->database, steps, 2) != STORE_DONE)
         return false;

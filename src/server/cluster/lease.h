@@ -23,8 +23,11 @@ typedef struct {
     // When this process was last seen running, and how long after a stop it must assume that it has been removed.
     _Atomic int64_t running_at, suspect_until;
     atomic_bool connected; // The last try at renewing reached the database.
-    // Rises whenever this node finds that the others have removed it. What it took on in an earlier term is void.
+    // Rises whenever this node finds that the others have removed it. It then has no right to the worlds it had.
     _Atomic int64_t term;
+    // The first term since this process was last stopped for long. It has served its clients all through the later
+    // ones.
+    _Atomic int64_t unbroken_since_term;
     // When the database server started. It changes with a restart or a failover.
     _Atomic int64_t server_start;
 
@@ -43,5 +46,8 @@ bool lease_start(node *n, failure *why);
 void lease_stop(node *n);
 // Whether this node may answer for the world. Does not block.
 bool lease_covers(node *n, const world_entry *entry);
+// Whether the world comes along from an earlier term: it is only in memory, and this node went on serving it while it
+// was cut off from the database. Does not block.
+bool lease_carries_over(node *n, const world_entry *entry);
 // Copies out the leases of other nodes that have run out, and returns how many.
 size_t lease_expired_nodes(node *n, watched_lease out[WATCHED_NODES]);

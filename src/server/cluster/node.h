@@ -38,9 +38,10 @@ struct node {
 
     pool *helpers, *answerers, *savers;
     job jobs[JOBS];
-    atomic_bool out_of_step; // Some world may need comparing with the directory.
-    atomic_bool adopt_all;   // The directory may say that this node holds worlds which it does not.
-    int64_t adopt_after;     // The pause after a world failed to load.
+    atomic_bool out_of_step;               // Some world may need comparing with the directory.
+    atomic_bool adopt_all;                 // The directory may say that this node holds worlds which it does not.
+    int64_t adopt_after;                   // The pause after a world failed to load.
+    _Atomic int64_t short_of_memory_until; // Until then, worlds go to other nodes where there are any.
 
     atomic_bool leaving;
     atomic_int arrivals; // Worlds that are being taken on.

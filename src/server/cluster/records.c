@@ -30,6 +30,8 @@ world_entry *records_load(node *n, text name, int64_t claim, failure *why) {
         return NULL;
     }
     world *w = replay_finish(&r, revision);
+    if (blobs.freed)
+        fail_no_world(&blobs.why, "world", name);
     if (blobs.why.code) {
         world_destroy(w);
         *why = blobs.why;

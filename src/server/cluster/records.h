@@ -15,7 +15,7 @@ enum { RECORD_REVISION, RECORD_BYTES, RECORD_NEEDS, RECORD_BODIES, RECORD_TICK, 
 // A record's revision, its bytes, the hashes of the blobs that it refers to, and its world's bodies and tick.
 void sql_record_values(const stored_record *r, sql_value out[RECORD_VALUES]);
 
-// Reads a world into a new entry, unless the claim has changed or it has no records: then it gives no_world.
+// Reads a world into a new entry, unless the claim has changed or its records are gone: then it gives no_world.
 world_entry *records_load(node *n, text name, int64_t claim, failure *why);
 
 // Makes a snapshot of a world, which is locked only for as long as it takes to copy, and uploads its blobs.

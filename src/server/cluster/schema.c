@@ -1,8 +1,8 @@
 // nodes         A row is a lease. `renewals` counts up while the node lives, and `term` each time that it joins anew.
 //               `renewed` is by the database's clock, which can jump, so it only steers where worlds are placed.
+//               So does `short_of_memory`, which tells that the node has lately had no room for a world.
 // worlds        Every world of the cluster, durable or not. `owner` is NULL only while no node can take it. `held`
-// tells
-//               that the owner has loaded it. `revision`, `bodies` and `tick` are exact for a durable world, and
+//               tells that the owner has loaded it. `revision`, `bodies` and `tick` are exact for a durable world, and
 //               refreshed on demand for another. Every write must quote `claim`, which changes with each change of
 //               hands. It is random, because after a failover a sequence can give the same number twice.
 // records       A durable world's snapshot and later changes. Another world has a snapshot while it is not held, and
@@ -62,7 +62,7 @@ static const char tables_of_version_2[] =
     "  DELETE FROM collided_nodes;"
     "  DELETE FROM collided_worlds WHERE held AND NOT durable;"
     "  ALTER TABLE collided_nodes DROP expires, ADD term bigint NOT NULL, ADD renewals bigint NOT NULL DEFAULT 0,"
-    "    ADD renewed timestamptz NOT NULL DEFAULT now();"
+    "    ADD renewed timestamptz NOT NULL DEFAULT now(), ADD short_of_memory boolean NOT NULL DEFAULT false;"
     "  CREATE FUNCTION collided_new_claim() RETURNS bigint LANGUAGE sql AS"
     "    $f$ SELECT ('x' || left(md5(gen_random_uuid()::text), 16))::bit(64)::bigint | 1 $f$;"
     "  ALTER TABLE collided_worlds ALTER claim SET DEFAULT collided_new_claim();"

@@ -13,7 +13,7 @@
 
 // What a cluster's node knows of its right to a world.
 typedef struct {
-    int64_t term;                 // The node's, when it took the world on.
+    _Atomic int64_t term;         // The node's, when it took the world on.
     _Atomic int64_t server_start; // Of the database server that last agreed with this entry.
     _Atomic uint64_t published;   // The revision that the directory shows, if the world is not durable.
     atomic_bool out_of_step;      // The database may have moved on from this entry.

@@ -10,7 +10,8 @@ import signal
 import socket
 import subprocess
 import tempfile
-from typing import Any, Iterator, Optional
+import time
+from typing import Any, Callable, Iterator, Optional
 
 from harness import LIBC, PATIENCE, PR_SET_PDEATHSIG, wait_until
 
@@ -22,6 +23,18 @@ def program(name: str) -> str:
     found = installed[-1] if installed else shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
     assert found, f"{name} is missing: install the packages in tests/packages.txt"
     return found
+
+
+def poll(condition: Callable[[], Any], what: str) -> None:
+    """wait_until, for a condition that starts a program each time."""
+
+    def holds_or_pauses() -> bool:
+        if condition():
+            return True
+        time.sleep(0.1)
+        return False
+
+    wait_until(holds_or_pauses, what)
 
 
 def free_port() -> int:
@@ -77,7 +90,7 @@ class Database:
         where = "-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder
         self.process = self.spawn(program("postgres"), "-D", "data", *where, env=self.environment)
         ready = [program("pg_isready"), "-q", "-h", self.folder, "-p", str(self.port), "-Uadmin", "-dpostgres"]
-        wait_until(lambda: subprocess.run(ready).returncode == 0, "PostgreSQL is ready")
+        poll(lambda: subprocess.run(ready).returncode == 0, "PostgreSQL is ready")
 
     def crash(self) -> None:
         self.process.send_signal(signal.SIGQUIT)
@@ -95,16 +108,18 @@ class Database:
         return subprocess.run(self.psql(), input=script, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
 
     @contextlib.contextmanager
-    def locked(self, table: str) -> Iterator[None]:
-        """Keeps every writer out of the table."""
+    def locked(self, table: str, mode: str = "SHARE", then: str = "") -> Iterator[None]:
+        """By default, keeps every writer out of the table. `then` is committed as the lock is let go."""
         with subprocess.Popen(self.psql(), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as session:
             assert session.stdin and session.stdout
-            print(f"BEGIN; LOCK collided.{table} IN SHARE MODE; SELECT 1;", file=session.stdin, flush=True)
+            print(f"BEGIN; LOCK collided.{table} IN {mode} MODE; SELECT 1;", file=session.stdin, flush=True)
             session.stdout.readline()
             yield
+            if then:
+                print(f"SET search_path = collided; {then}; COMMIT;", file=session.stdin, flush=True)
 
     def await_blocked_writer(self) -> None:
-        wait_until(lambda: self.sql("SELECT 1 FROM pg_locks WHERE NOT granted"), "a write waits for the lock")
+        poll(lambda: self.sql("SELECT 1 FROM pg_locks WHERE NOT granted"), "a write waits for the lock")
 
     def empty(self) -> None:
         self.sql("DROP SCHEMA IF EXISTS collided CASCADE; CREATE SCHEMA collided AUTHORIZATION collided")
@@ -114,7 +129,7 @@ class Database:
 
     def configure(self, setting: str, value: str) -> None:
         self.sql(f"ALTER SYSTEM SET {setting} = '{value}'; SELECT pg_reload_conf()")
-        wait_until(lambda: self.sql(f"SHOW {setting}") == value, f"{setting} has changed")
+        poll(lambda: self.sql(f"SHOW {setting}") == value, f"{setting} has changed")
 
     def set_clock(self, seconds_ahead: int) -> None:
         """Of this server alone, which must have its own."""
@@ -125,7 +140,7 @@ class Database:
 
     def catch_up_with(self, primary: "Database") -> None:
         position = primary.sql("SELECT pg_current_wal_flush_lsn()")
-        wait_until(lambda: self.sql(f"SELECT pg_last_wal_replay_lsn() >= '{position}'") == "t", "the standby is there")
+        poll(lambda: self.sql(f"SELECT pg_last_wal_replay_lsn() >= '{position}'") == "t", "the standby is there")
 
     def promote(self) -> None:
         assert self.sql("SELECT pg_promote()") == "t"
@@ -146,7 +161,7 @@ class Database:
         with self.spawn(program("pgbouncer"), "pooler.ini") as process:
             try:
                 ready = [program("pg_isready"), "-q", "-d", url_of(port)]
-                wait_until(lambda: subprocess.run(ready).returncode == 0, "PgBouncer is ready")
+                poll(lambda: subprocess.run(ready).returncode == 0, "PgBouncer is ready")
                 yield port
             finally:
                 process.kill()

@@ -131,6 +131,15 @@ class ClusterTest(unittest.TestCase):
         self.addCleanup(self.stack.close)
         self.nodes: list[Server] = []
 
+    def run(self, result: Any = None) -> Any:
+        """Shows the ends of the nodes' logs if the test fails."""
+        self.logs: list[str] = []
+        before = len(result.failures + result.errors)
+        super().run(result)
+        if len(result.failures + result.errors) > before:
+            print(*self.logs[-8:], sep="\n", flush=True)
+        return result
+
     def use_shared_database(self) -> None:
         self.database = shared_database()
         self.database.empty()
@@ -154,10 +163,12 @@ class ClusterTest(unittest.TestCase):
                 return server.__enter__()
 
             servers = [serve("--cluster", url, "--threads", "1", *flags) for url in urls]
-            self.nodes.extend(threads.map(enter, servers))
+            running = list(threads.map(enter, servers))
+            self.nodes.extend(running)
             try:
                 yield
             finally:
+                self.logs[:0] = [node.log()[-4000:] for node in running]
                 list(threads.map(lambda server: server.__exit__(None, None, None), servers))
 
     def add_node(self, *flags: str) -> Server:

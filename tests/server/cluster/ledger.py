@@ -16,7 +16,7 @@ BALL = {"type": "sphere", "radius": 1}
 class Worker(threading.Thread):
     """Repeats `step` until it is stopped."""
 
-    PAUSE = 0.1
+    PAUSE = 0.2
 
     def __init__(self, nodes: list[Server]) -> None:
         super().__init__(daemon=True)
@@ -114,7 +114,7 @@ class Writer(Worker):
 class Creator(Worker):
     """Creates durable copies of the level, and drops most of them."""
 
-    PAUSE = 0.25
+    PAUSE = 0.4
 
     def __init__(self, nodes: list[Server]) -> None:
         self.exists: dict[str, Optional[bool]] = {}  # None where it is not known.

@@ -12,9 +12,9 @@ import signal
 import time
 from typing import Iterator
 
-from database import Database, url_of
+from database import Database, poll, url_of
 from fleet import ClusterTest, Follower, address
-from harness import PATIENCE, Refused, Server, wait_until
+from harness import PATIENCE, Refused, Server
 from ledger import Creator, Ledger, Worker, Writer
 from matches import terrain
 
@@ -146,6 +146,4 @@ class Drill(ClusterTest):
         """Until the cluster has just the nodes that run, and each has renewed its lease."""
         read = "SELECT id, renewals FROM collided_nodes"
         before = set(self.primary.sql(read).split())
-        wait_until(
-            lambda: len(now := set(self.primary.sql(read).split())) == 3 and not now & before, "all have renewed"
-        )
+        poll(lambda: len(now := set(self.primary.sql(read).split())) == 3 and not now & before, "all have renewed")

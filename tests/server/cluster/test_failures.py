@@ -4,7 +4,7 @@ import signal
 import time
 
 from contents import balls
-from fleet import APPEND, FleetTest, address, ask_http
+from fleet import APPEND, FleetTest, Scribe, address, ask_http
 from harness import wait_until
 
 RAY = {"op": "ray", "from": [-5, 1], "to": [5, 1]}
@@ -43,16 +43,27 @@ class Failures(FleetTest):
 
     def test_node_cut_off_in_the_middle_of_a_transaction(self) -> None:
         victim, scribes = self.nodes[0], self.scribes(durable=True)
-        durable, passing, client = scribes[0].world, self.create_on(victim, "passing")["world"], victim.connect()
+        durable, client = scribes[0].world, victim.connect()
+        idle, retaken = (self.create_on(victim, name)["world"] for name in ("idle", "retaken"))
+        match = Scribe([victim], self.create_on(victim, "match"))
+        self.stack.callback(match.stopping.set)
         self.relay.stall_after = APPEND
         self.relay.cut.wait()
         scribes[0].progress()
         self.assertEqual(self.code_of(client.batch, durable, RAY), "unavailable")
-        self.assertEqual(self.code_of(client.batch, passing, balls(1, 1), RAY), "ok")
+        other = self.nodes[1].connect()
+        other.call("create", world=retaken, dim=2)
+        self.assertEqual(self.code_of(client.batch, retaken, balls(1, 1), RAY), "ok")
+        match.progress()
         self.relay.cut.clear()
-        wait_until(lambda: self.code_of(client.batch, passing, RAY) == "no_world", "the node has caught up")
-        wait_until(lambda: self.code_of(client.batch, durable, RAY) == "moved", "the node has caught up")
-        self.assert_nothing_lost(scribes)
+        for world in (durable, retaken):
+            wait_until(lambda: self.code_of(client.batch, world, RAY) == "moved", "the node has caught up")
+        for world in (match.world, idle):
+            wait_until(lambda: self.code_of(other.call, "info", world=world) == "moved", "the world is back")
+            self.assertIs(self.holder(world), victim)
+        match.client.nodes = self.nodes
+        self.assertEqual(self.nodes.pop(0).stop(), 0)
+        self.assert_nothing_lost([*scribes, match])
 
     def test_database_down_for_longer_than_a_lease(self) -> None:
         durable, passing = self.scribes(durable=True), self.scribes()

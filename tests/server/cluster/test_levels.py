@@ -89,6 +89,37 @@ class Levels(ClusterTest):
         self.stop_all()
         self.assertEqual(self.add_node().connect().call("info", world="other")["bodies"], 1)
 
+    def test_a_level_that_is_freed_while_it_is_read_is_not_taken_for_damaged(self) -> None:
+        self.start_nodes([self.url])
+        self.make_level("level", 100)
+        client = self.add_node().connect()
+        waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'SELECT data FROM%'"
+        client.call("create", world="first", **{"from": "level"})  # The owner stores a snapshot.
+        self.anywhere.call("drop", world="first")
+        self.nodes.pop().stop()
+        client = self.add_node().connect()
+        with self.database.locked(
+            "collided_blobs", "ACCESS EXCLUSIVE", then="DELETE FROM collided_blob_needs; DELETE FROM collided_blobs"
+        ):
+            request = client.start("create", world="match", **{"from": "level"})
+            wait_until(lambda: self.database.sql(waiting), "the node reads the level")
+            self.anywhere.call("drop", world="level")
+        self.assertEqual(self.code_of(client.finish, request), "no_world")
+
+    def test_a_world_that_does_not_fit_goes_to_a_node_with_room(self) -> None:
+        self.start_nodes([self.url])
+        self.make_level("level", 400)
+        self.anywhere.call("create", world="match", **{"from": "level"})
+        expected = contents(self.anywhere, "match")
+        small = [self.add_node("--max-memory", "16M") for _ in range(2)]
+        self.assertEqual(self.nodes.pop(0).stop(), 0)
+        wait_until(lambda: self.code_of(self.anywhere.call, "info", world="match") == "no_memory", "none has room")
+        self.assertIn("passed it to another node", small[0].log() + small[1].log())
+        large = self.add_node()
+        for world in ("level", "match"):
+            self.assertEqual(contents(self.anywhere, world), expected)
+            self.assertIs(self.holder(world), large)
+
     def test_a_node_keeps_no_buffers_of_a_level_that_was_dropped(self) -> None:
         self.url = self.database.url()
         self.start_nodes([self.url])
