@@ -97,10 +97,10 @@ static void keep_side(const sweep *s, touch *first) {
 // would make a ray that leaves from it hit the other.
 static void snap_to_faces(const convex *box, double rounding, vec *point) {
     for (int i = 0; i < 3; i++) {
-        double plane =
+        double face =
             box->frame.position.axis[i] + copysign(box->half.axis[i], point->axis[i] - box->frame.position.axis[i]);
-        if (fabs(point->axis[i] - plane) <= rounding)
-            point->axis[i] = plane;
+        if (fabs(point->axis[i] - face) <= rounding)
+            point->axis[i] = face;
     }
 }
 
