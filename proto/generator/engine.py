@@ -34,6 +34,7 @@ def key_names(schema: Schema) -> list[str]:
 
 
 def schema_header(schema: Schema) -> str:
+    kinds = unique(["none", *schema.column_kinds(schema.op_keys).values()])
     return f"""{HEAD}#pragma once
 
 #include "engine/base/text.h"
@@ -43,6 +44,8 @@ def schema_header(schema: Schema) -> str:
 {enum("op_kind", "OP", [op.name for op in schema.ops], "OP_KINDS")}\
 // METHOD_OTHER is one that is unknown or not readable.
 {enum("method", "METHOD", [*schema.methods, "other"], "METHODS")}\
+// What a column holds. COLUMN_NONE is for a key that no op takes as a column.
+{enum("column_kind", "COLUMN", kinds, "COLUMN_KINDS")}\
 // The keys that a map may have. The first `required` of them are required.
 typedef struct {{
 int count, required;
@@ -65,6 +68,7 @@ key_list keys;
 }} shape_form;
 
 extern const text key_names[KEY_NONE], op_names[OP_KINDS], method_names[METHODS], shape_names[SHAPE_NAMES];
+extern const column_kind column_kinds[KEY_NONE];
 extern const op_form op_forms[OP_KINDS];
 extern const shape_form shape_forms[SHAPE_NAMES];
 extern const key_list method_keys[METHOD_OTHER], part_keys;
@@ -83,6 +87,8 @@ def schema_source(schema: Schema) -> str:
     shape_names = "".join(f'[{place}] = TEXT("{name}"),\n' for place, name, _ in places)
     shapes = "".join(f"[{at}] = {{SHAPE_{s.name.upper()}, {key_list(s.keys, 'type')}}},\n" for at, _, s in places)
     methods = "".join(f"[METHOD_{name.upper()}] = {key_list(keys)},\n" for name, keys in schema.methods.items())
+    columns = schema.column_kinds(schema.op_keys).items()
+    kinds = "".join(f"[KEY_{name.upper()}] = COLUMN_{kind.upper()},\n" for name, kind in columns)
     return f"""{HEAD}#include "engine/wire/schema.h"
 
 #include "engine/world/shape.h"
@@ -91,6 +97,8 @@ def schema_source(schema: Schema) -> str:
 {names("const text op_names[OP_KINDS]", "OP", [op.name for op in schema.ops])}\
 {names("const text method_names[METHODS]", "METHOD", [*schema.methods, "other"])}\
 const text shape_names[SHAPE_NAMES] = {{\n{shape_names}}};
+
+const column_kind column_kinds[KEY_NONE] = {{\n{kinds}}};
 
 const op_form op_forms[OP_KINDS] = {{\n{ops}}};
 

@@ -113,6 +113,20 @@ typedef enum {
     METHODS
 } method;
 
+// What a column holds. COLUMN_NONE is for a key that no op takes as a column.
+typedef enum {
+    COLUMN_NONE,
+    COLUMN_VECTOR,
+    COLUMN_BITS,
+    COLUMN_ID,
+    COLUMN_TIME,
+    COLUMN_ROTATION,
+    COLUMN_NUMBER,
+    COLUMN_FLAG,
+    COLUMN_UINT16,
+    COLUMN_KINDS
+} column_kind;
+
 // The keys that a map may have. The first `required` of them are required.
 typedef struct {
     int count, required;
@@ -135,6 +149,7 @@ typedef struct {
 } shape_form;
 
 extern const text key_names[KEY_NONE], op_names[OP_KINDS], method_names[METHODS], shape_names[SHAPE_NAMES];
+extern const column_kind column_kinds[KEY_NONE];
 extern const op_form op_forms[OP_KINDS];
 extern const shape_form shape_forms[SHAPE_NAMES];
 extern const key_list method_keys[METHOD_OTHER], part_keys;
