@@ -16,6 +16,8 @@ typedef struct {
     const query *rows;
     const double *asked; // Each rewound row's `at`, before it was clamped.
     query_answers answers;
+    // Each row's, whose positions are in its path already. NULL if the op has neither key.
+    const uint64_t *from_body, *to_body;
 } observed_queries;
 
 typedef struct batch_observer {

@@ -108,7 +108,14 @@ static void observe_queries(batch *b, const shape *same, size_t first, const que
     double asked[QUERY_ROWS];
     if (rows->rewound)
         fetch_numbers(&b->op->keys.query.at, (row_span){first, count, sizeof *asked}, asked);
-    observed_queries told = {query_kinds[b->op->kind], b->op->rows, same, count, rows, asked, answers};
+    observed_queries told = {query_kinds[b->op->kind], b->op->rows, same, count, rows, asked, answers, NULL, NULL};
+    uint64_t from_body[QUERY_ROWS], to_body[QUERY_ROWS];
+    if (has_anchors(b->op)) {
+        fetch_ids(&b->op->keys.query.from_body, (row_span){first, count, sizeof *from_body}, from_body);
+        fetch_ids(&b->op->keys.query.to_body, (row_span){first, count, sizeof *to_body}, to_body);
+        told.from_body = from_body;
+        told.to_body = to_body;
+    }
     b->observer->queried(b->observer, b->world, &told);
 }
 
