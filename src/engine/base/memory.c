@@ -20,28 +20,35 @@ typedef struct {
 #define MALLOC_OVERHEAD (2 * sizeof(size_t))
 #define BLOCK_OVERHEAD (sizeof(block_header) + MALLOC_OVERHEAD)
 
-static atomic_size_t in_use, limit;
+static atomic_size_t in_use, limit, overdraft;
 static atomic_long countdown;
 
-static bool fits_below_limit(size_t size, size_t kept_free) {
-    size_t ceiling = atomic_load_explicit(&limit, memory_order_relaxed);
+static size_t hard_ceiling(void) {
+    return atomic_load_explicit(&limit, memory_order_relaxed) + atomic_load_explicit(&overdraft, memory_order_relaxed);
+}
+
+static bool fits_below(size_t ceiling, size_t size, size_t kept_free) {
     return size <= PTRDIFF_MAX / 2 && (!ceiling || memory_in_use() + size + kept_free <= ceiling);
 }
 
-static size_t margin_bytes(memory_margin margin) {
-    return atomic_load_explicit(&limit, memory_order_relaxed) / 16 * margin;
+static size_t margin_bytes(size_t ceiling, memory_margin margin) {
+    return ceiling / 16 * margin;
 }
 
 bool memory_has_room(size_t size, memory_margin margin) {
-    return fits_below_limit(size, margin_bytes(margin));
+    size_t ceiling = margin == MARGIN_FOR_GROWTH ? atomic_load_explicit(&limit, memory_order_relaxed) : hard_ceiling();
+    bool fits = fits_below(ceiling, size, margin_bytes(ceiling, margin));
+    if (fits && margin == MARGIN_FOR_GROWTH && atomic_load_explicit(&overdraft, memory_order_relaxed))
+        atomic_store(&overdraft, 0);
+    return fits;
 }
 
 // A block must leave as much free as it takes, up to the widest margin. So one large block cannot use up the margins.
 static bool allowed(size_t size) {
     if (atomic_load_explicit(&countdown, memory_order_relaxed) > 0 && atomic_fetch_sub(&countdown, 1) == 1)
         return false;
-    size_t widest = margin_bytes(MARGIN_FOR_GROWTH);
-    return fits_below_limit(size, size < widest ? size : widest);
+    size_t ceiling = hard_ceiling(), widest = margin_bytes(ceiling, MARGIN_FOR_GROWTH);
+    return fits_below(ceiling, size, size < widest ? size : widest);
 }
 
 static block_header *header_of(void *block) {
@@ -157,6 +164,15 @@ size_t memory_in_use(void) {
 
 void memory_set_limit(size_t bytes) {
     atomic_store(&limit, bytes);
+    atomic_store(&overdraft, 0);
+}
+
+bool memory_overdraw(void) {
+    if (memory_has_room(0, MARGIN_FOR_WORK))
+        return false;
+    // As if the margin for growth had just been reached.
+    atomic_store(&overdraft, memory_in_use() / (16 - MARGIN_FOR_GROWTH) * 16 - atomic_load(&limit));
+    return true;
 }
 
 long memory_fail_at(long nth) {

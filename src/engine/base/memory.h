@@ -29,6 +29,9 @@ void memory_set_limit(size_t bytes);
 typedef enum { MARGIN_FOR_WORK = 1, MARGIN_FOR_GROWTH = 2 } memory_margin;
 // Whether `size` more bytes would leave the margin free. Work that allocates many small blocks asks as it goes.
 bool memory_has_room(size_t size, memory_margin margin);
+// If what is in use leaves no margin for work, this raises the ceiling to make one, and returns true. Growth is still
+// held to the limit, and once there is room for that, the ceiling comes down again.
+bool memory_overdraw(void);
 
 // Fault injection: the nth allocation from now fails, counting from 1; 0 disarms. Returns what was left of the
 // previous count, which is 0 if its failure happened.

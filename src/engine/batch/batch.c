@@ -4,9 +4,12 @@
 
 #include "engine/base/memory.h"
 #include "engine/batch/run.h"
+#include "engine/wire/describe.h"
 
 // A batch's buffers are kept for the next one up to this size.
 enum { KEPT_BYTES = 1 << 20 };
+// More than a message that defines one shape has beside that shape's data.
+enum { AROUND_A_SHAPE_BYTES = 1024 };
 
 bool batch_read(batch *b, const record *params, const batch_request *request, const world_info *info) {
     b->failure = params->decoder->failure;
@@ -38,10 +41,30 @@ static bool building_expired(void *context) {
     return batch_ask_host(b, building_kind(b->op)) == HOST_TIMEOUT || !batch_within_memory(b);
 }
 
+// An export writes a shape as one op, which can be longer than the one that brought it. A world must not take a shape
+// that would then be too long to import: under the default limit, or this host's if that is higher.
+static bool check_exportable(batch *b, const op *o) {
+    const shape *s = &o->shape->description;
+    if (s->type != SHAPE_MESH && s->type != SHAPE_HEIGHTFIELD)
+        return true; // The limit on values keeps the others far shorter.
+    size_t usual = PROTOCOL_LIMITS_DEFAULT.message_bytes, given = b->limits->message_bytes;
+    size_t most = (given > usual ? given : usual) - AROUND_A_SHAPE_BYTES;
+    size_t holes = s->type == SHAPE_HEIGHTFIELD ? s->heightfield.hole_count : 0;
+    size_t size = shape_least_size(s, b->dim) + holes * sizeof(uint32_t);
+    if (size > most)
+        batch_refuse(b, o, ERROR_TOO_LARGE, ".shape: its data takes %zu bytes, and at most %zu fit in a message", size,
+                     most);
+    return size <= most;
+}
+
 bool batch_build_shape(batch *b) {
     const op *o = b->op;
+    bool kept = building_kind(o) == WORK_BUILD;
+    if (kept && !check_exportable(b, o))
+        return false;
+    shape_builder *build = kept && b->host->build_shape ? b->host->build_shape : shape_create_until;
     stop_signal stop = {building_expired, b};
-    bool built = shape_source_build(o->shape, b->dim, &stop);
+    bool built = shape_source_build(o->shape, b->dim, build, &stop);
     bool late = !built && batch_ask_host(b, building_kind(o)) == HOST_TIMEOUT;
     batch_end_lap(b, building_kind(o));
     if (built && batch_within_memory(b))

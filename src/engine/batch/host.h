@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/batch/workspace.h"
+#include "engine/world/shape.h"
 
 // The most threads that share one query.
 #define MOST_THREADS 256
@@ -27,6 +28,9 @@ typedef enum {
 typedef struct batch_host {
     // The calling thread's. NULL if memory ran out.
     workspace *(*workspace)(struct batch_host *host);
+
+    // Builds the shapes that writes bring, for a host that holds equal ones once. May be NULL.
+    shape_builder *build_shape;
 
     // A host without a time limit leaves these three NULL.
     // "Should I stop?" Asked every few tens of microseconds during work that is limited, from any thread that works on

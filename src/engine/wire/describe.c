@@ -53,17 +53,24 @@ static void pack_mesh(buffer *out, const mesh_data *mesh, size_t dim) {
     pack_bin(out, mesh->indices, mesh->facet_count * dim * sizeof(uint32_t));
 }
 
-static void pack_heightfield(buffer *out, const shape *s, bool holes_as_bin) {
+static uint32_t count_holes(const shape *s) {
+    uint32_t holes = 0;
+    for (uint32_t cell = 0, cells = (uint32_t)heightfield_cell_count(&s->heightfield); cell < cells; cell++)
+        holes += shape_has_hole(s, cell);
+    return holes;
+}
+
+static void pack_heightfield(buffer *out, const shape *s) {
     const heightfield_data *field = &s->heightfield;
     pack_whole_key(out, KEY_ROWS, field->rows);
     pack_whole_key(out, KEY_COLUMNS, field->columns);
     pack_key(out, KEY_HEIGHTS);
     pack_coordinates(out, field->heights, field->precise, (size_t)field->rows * field->columns);
     pack_vector_key(out, KEY_CELL, vec_of(field->cell_x, field->cell_z, 0), 2);
+}
 
-    uint32_t cells = (field->rows - 1) * (field->columns - 1), holes = 0;
-    for (uint32_t cell = 0; cell < cells; cell++)
-        holes += shape_has_hole(s, cell);
+static void pack_holes(buffer *out, const shape *s, uint32_t holes, bool holes_as_bin) {
+    uint32_t cells = (uint32_t)heightfield_cell_count(&s->heightfield);
     pack_key(out, KEY_HOLES);
     if (holes_as_bin)
         msgpack_pack_bin(PACKER(out), holes * sizeof(uint32_t));
@@ -91,11 +98,13 @@ static void pack_compound(buffer *out, const compound_data *compound, int dim) {
     }
 }
 
-static void spell_out(buffer *out, const shape *s, int dim, bool holes_as_bin) {
+static void spell_out(buffer *out, const shape *s, int dim, bool densely) {
     static const size_t keys[] = {[SHAPE_BOX] = 2,  [SHAPE_SPHERE] = 2,      [SHAPE_CAPSULE] = 4, [SHAPE_HULL] = 2,
-                                  [SHAPE_MESH] = 3, [SHAPE_HEIGHTFIELD] = 6, [SHAPE_COMPOUND] = 2};
+                                  [SHAPE_MESH] = 3, [SHAPE_HEIGHTFIELD] = 5, [SHAPE_COMPOUND] = 2};
     size_t materials = materials_size(s);
-    pack_map(out, keys[s->type] + (materials > 0));
+    uint32_t holes = s->type == SHAPE_HEIGHTFIELD ? count_holes(s) : 0;
+    bool lists_holes = s->type == SHAPE_HEIGHTFIELD && (holes || !densely);
+    pack_map(out, keys[s->type] + lists_holes + (materials > 0));
     pack_key(out, KEY_TYPE);
     pack_string(out, shape_type_name(s->type));
     switch (s->type) {
@@ -120,7 +129,9 @@ static void spell_out(buffer *out, const shape *s, int dim, bool holes_as_bin) {
         pack_mesh(out, &s->mesh, (size_t)dim);
         break;
     case SHAPE_HEIGHTFIELD:
-        pack_heightfield(out, s, holes_as_bin);
+        pack_heightfield(out, s);
+        if (lists_holes)
+            pack_holes(out, s, holes, densely);
         break;
     case SHAPE_COMPOUND:
         pack_compound(out, &s->compound, dim);
@@ -145,9 +156,10 @@ size_t shape_least_size(const shape *s, int dim) {
     if (s->type == SHAPE_HULL)
         size = s->hull.count * 9 * (size_t)dim;
     if (s->type == SHAPE_MESH)
-        size = ((size_t)s->mesh.vertex_count + s->mesh.facet_count) * 4 * (size_t)dim;
+        size =
+            ((size_t)s->mesh.vertex_count * (s->mesh.precise ? 9 : 4) + (size_t)s->mesh.facet_count * 4) * (size_t)dim;
     if (s->type == SHAPE_HEIGHTFIELD)
-        size = (size_t)s->heightfield.rows * s->heightfield.columns * 4;
+        size = (size_t)s->heightfield.rows * s->heightfield.columns * (s->heightfield.precise ? 9 : 4);
     for (uint32_t i = 0; s->type == SHAPE_COMPOUND && i < s->compound.count; i++)
         size += 64 + shape_least_size(s->compound.parts[i].shape, dim);
     return size + materials_size(s);

@@ -6,7 +6,7 @@
 
 // Spelled out, also if it has a name.
 void pack_shape(buffer *out, const shape *s, int dim);
-// The same with a heightfield's holes as a bin, since a list of them could pass the limit on a message's values.
+// The same with a heightfield's holes as a bin, or left out if it has none, to stay within a message's limit on values.
 void pack_shape_densely(buffer *out, const shape *s, int dim);
 // pack_shape writes at least this many bytes. Cheap, so that a huge answer is known before it is written.
 size_t shape_least_size(const shape *s, int dim);

@@ -4,10 +4,13 @@
 #include <stdio.h>
 
 #include "engine/base/memory.h"
+#include "engine/world/shape_content.h"
 
 // Every part of a compound with more than this goes by a name. A part then takes no more MessagePack values than it can
 // have taken on its way in, so the compound stays within the limit on those.
 enum { FEW_PARTS = 64 };
+// A shape of more bytes than this gets an op to itself. Together with its body's keys it might pass a limit.
+enum { LARGE_SHAPE_BYTES = 4096 };
 
 static planned_shape *shape_at(const export_plan *plan, size_t index) {
     return (planned_shape *)plan->shapes.data + index;
@@ -64,7 +67,7 @@ static void use_in_body(export_plan *plan, const body_spec *b) {
     // A turned capsule does not fit in its body, so bodies that have the same one should go on sharing it.
     bool apart = b->shape->type >= SHAPE_HULL || (b->shape->type == SHAPE_CAPSULE && rotation_turns(b->pose.rotation));
     if (apart && !shape_goes_by_name(b->shape, plan->world))
-        use(plan, b->shape, 1);
+        use(plan, b->shape, shape_data_size(b->shape, world_settings_of(plan->world)->dim) > LARGE_SHAPE_BYTES ? 2 : 1);
 }
 
 static size_t depth_of(const world *w, uint64_t id) {

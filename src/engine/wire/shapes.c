@@ -247,16 +247,16 @@ static uint32_t part_count(const shape_source *s) {
     return s->parts ? s->description.compound.count : 0;
 }
 
-bool shape_source_build(shape_source *s, int dim, const stop_signal *stop) {
+bool shape_source_build(shape_source *s, int dim, shape_builder *build, const stop_signal *stop) {
     if (interrupted(stop))
         return false;
     for (uint32_t i = 0; i < part_count(s); i++) {
         shape_source *part = s->parts[i];
-        if (shape_source_needs_building(part) && !shape_source_build(part, dim, stop))
+        if (shape_source_needs_building(part) && !shape_source_build(part, dim, build, stop))
             return false;
         ((compound_part *)s->description.compound.parts)[i].shape = part->built ? part->built : &part->description;
     }
-    s->built = shape_create_until(&s->description, dim, stop);
+    s->built = build(&s->description, dim, stop);
     return s->built;
 }
 

@@ -29,7 +29,7 @@ static inline bool shape_source_needs_building(const shape_source *s) {
 size_t shape_source_cost(const shape_source *s);
 // The caller has set `built`, with a reference, in every named part. False if memory ran out, or if it was
 // interrupted. `stop` may be NULL.
-bool shape_source_build(shape_source *s, int dim, const stop_signal *stop);
+bool shape_source_build(shape_source *s, int dim, shape_builder *build, const stop_signal *stop);
 // Releases what was built, parts too.
 void shape_source_release(shape_source *s);
 // Plain values, side by side, for rows of a box, sphere or capsule.

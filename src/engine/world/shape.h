@@ -89,6 +89,8 @@ static inline bool shape_is_convex(const shape *s) {
 const shape *shape_create(const shape *description, int dim);
 // The same, and NULL too if it is interrupted. Only a hull can be: the time of the others follows from their size.
 const shape *shape_create_until(const shape *description, int dim, const stop_signal *stop);
+// Does the job of shape_create_until, but may give a reference to an equal shape that it knows.
+typedef const shape *shape_builder(const shape *description, int dim, const stop_signal *stop);
 // A shape on the heap that is `s` under a name, with one reference. NULL if memory ran out.
 const shape *shape_named(const shape *s, const char *name, size_t name_size);
 // Both ignore NULL and plain values.

@@ -140,7 +140,6 @@ bool cluster_join(service *s, const char *url, const char *address, failure *why
     uint64_t random;
     if (getentropy(&random, sizeof random) != 0)
         return fail(why, ERROR_UNAVAILABLE, "the system gave no random number for this node's id");
-    record_blobs_enabled = true;
     node *n = memory_zeroed(1, sizeof *n);
     if (!n)
         return fail_no_memory(why);

@@ -52,6 +52,7 @@ static void run_parallel(batch_host *host, int helpers, void (*work)(void *conte
 
 void schedule_init(schedule *s, service *server, const session *client, const buffer *reply) {
     *s = (schedule){.host = {.workspace = lend_workspace,
+                             .build_shape = server->settings.build_shape,
                              .poll = check_time,
                              .pause_before = pause_before,
                              .lap = end_lap,

@@ -18,7 +18,8 @@
 typedef struct {
     protocol_limits limits;
     simd_level simd;
-    int threads; // How many ways a large query is split: 1 to MOST_THREADS.
+    int threads;                // How many ways a large query is split: 1 to MOST_THREADS.
+    shape_builder *build_shape; // As a batch_host's.
 } service_settings;
 
 typedef struct {

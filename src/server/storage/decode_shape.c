@@ -69,7 +69,7 @@ const shape *take_reference(record_reader *r, shape *storage) {
 // Each of the following gives a shape with a reference, or NULL after a failure.
 
 static const shape *build(record_reader *r, const shape *description) {
-    return reader_good(r) ? shape_intern(description, r->dim) : NULL;
+    return reader_good(r) ? shape_intern(description, r->dim, NULL) : NULL;
 }
 
 static const shape *read_hull(record_reader *r) {

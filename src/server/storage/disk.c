@@ -71,14 +71,11 @@ static bool restore_world(void *context, const stored_world *found, failure *why
 
 // Worlds that come back can take a little more memory than they had. Past the limit, none could even be dropped.
 static void restore_memory_limit(size_t limit) {
-    // With the margin for growth just used up, new bodies are refused and everything else goes on.
-    size_t needed = memory_in_use() / (16 - MARGIN_FOR_GROWTH) * 16;
     memory_set_limit(limit);
-    if (memory_has_room(0, MARGIN_FOR_WORK))
-        return;
-    memory_set_limit(needed);
-    log_warning("the stored worlds take %zu MiB, and --max-memory is %zu MiB: no world can grow until some are dropped",
-                memory_in_use() >> 20, limit >> 20);
+    if (memory_overdraw())
+        log_warning(
+            "the stored worlds take %zu MiB, and --max-memory is %zu MiB: no world can grow until some are dropped",
+            memory_in_use() >> 20, limit >> 20);
 }
 
 // No request is running yet, so no lock is needed.
@@ -98,7 +95,6 @@ bool disk_open(service *s, const char *directory, failure *why) {
                                    .changed = compact_if_due,
                                    .close = close_disk};
     world_settings settings = worlds_settings(s, 0, 0, 0);
-    record_blobs_enabled = true;
     memory_set_limit(0);
     store_backend *backend = sqlite_open(directory, &settings, restore_world, s, why);
     restore_memory_limit(s->settings.limits.memory_bytes);

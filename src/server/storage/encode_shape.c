@@ -182,8 +182,7 @@ uint32_t encode_shape(encoder *e, const shape *s, bool shared) {
     s = shape_unnamed(s);
     uint32_t number = id_map_get(&e->by_address, (uintptr_t)s);
     if (number == NO_NUMBER && !e->items.failed) {
-        number = shape_data_size(s, e->dim) > INLINE_BYTES && record_blobs_enabled ? number_blob(e, s)
-                                                                                   : number_item(e, spell_out(e, s));
+        number = shape_data_size(s, e->dim) > INLINE_BYTES ? number_blob(e, s) : number_item(e, spell_out(e, s));
         remember(e, &e->by_address, (uintptr_t)s, number);
     }
     return e->items.failed ? 0 : number;
@@ -217,7 +216,7 @@ uint32_t encode_body_shape(encoder *e, const body_spec *b) {
     return number;
 }
 
-const shape *shape_intern(const shape *description, int dim) {
+const shape *shape_intern(const shape *description, int dim, const stop_signal *stop) {
     // Building a heightfield is quick, and puts its holes in order. The others are looked up first, to spare the build.
     const shape *built = description->type == SHAPE_HEIGHTFIELD ? shape_create(description, dim) : NULL;
     blob_hash hash;
@@ -228,6 +227,6 @@ const shape *shape_intern(const shape *description, int dim) {
     }
     const shape *known = built ? NULL : content_find(&hash).shape;
     if (!known && !built)
-        built = shape_create(description, dim);
+        built = shape_create_until(description, dim, stop);
     return built ? content_share((content){.shape = built}, &hash).shape : known;
 }

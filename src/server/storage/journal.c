@@ -141,7 +141,7 @@ static bool is_due(const journal *j, const world *w) {
     // A copy shares this state in memory. Unless the snapshot has it too, they would not share it after a restart.
     tier *frozen;
     if (j->outdated || (world_is_frozen(w, &frozen) && frozen && !content_hash((content){.tier = frozen})))
-        return j->outdated || record_blobs_enabled;
+        return true;
     size_t backlog = j->backlog + (world_released_bytes(w) - j->released);
     return backlog >= LEAST_BACKLOG && backlog >= world_body_count(w) * BODY_COST && !j->compactions;
 }

@@ -7,9 +7,6 @@
 
 #include "server/storage/content.h"
 
-// False keeps every record whole in itself, for a database that has no blobs.
-extern bool record_blobs_enabled;
-
 // What a world has beside its bodies and shapes.
 typedef struct {
     world_settings settings; // `simd` and `seed` are not stored.
@@ -52,8 +49,8 @@ typedef enum { UPLOAD_DONE, UPLOAD_SINK_FAILED, UPLOAD_NO_MEMORY } upload_status
 // top down, so a level that is there costs one `find`, and is not encoded.
 upload_status record_upload(const stored_record *record, blob_sink *sink);
 
-// As shape_create, but where the process holds a shape with that content, it gives a reference to that one.
-const shape *shape_intern(const shape *description, int dim);
+// A shape_builder. Where the process holds a shape with that content, it gives a reference to that one.
+const shape *shape_intern(const shape *description, int dim, const stop_signal *stop);
 
 typedef enum { RECORD_OK, RECORD_DAMAGED, RECORD_NEWER, RECORD_NO_MEMORY } record_status;
 

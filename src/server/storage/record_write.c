@@ -4,8 +4,6 @@
 #include "engine/base/memory.h"
 #include "server/storage/encoder.h"
 
-bool record_blobs_enabled;
-
 void record_free(stored_record *record) {
     for (size_t i = 0; i < record->object_count; i++)
         content_release(record->objects[i]);
@@ -41,7 +39,7 @@ bool encoder_finish(encoder *e, uint8_t kind, const world_head *head, stored_rec
                            .objects = (content *)e->objects.data,
                            .object_count = e->objects.size / sizeof(content)};
     bool failed = e->items.failed || e->objects.failed || e->numbered.failed;
-    if (!failed && e->items.size > CHUNK_BYTES && record_blobs_enabled)
+    if (!failed && e->items.size > CHUNK_BYTES)
         cut_into_chunks(e, &out->chunks);
     out->need_count = e->needs.size / sizeof(blob_hash);
 
@@ -147,27 +145,9 @@ const blob_hash *hash_of_content(content object, int dim) {
 
 // NOLINTEND(misc-no-recursion)
 
-static bool put_body(void *e, const body_spec *b) {
-    encode_put(e, b);
-    return true;
-}
-
-static void encode_whole(encoder *e, tier *frozen, const world_head *head) {
-    world *w = world_over(frozen, &head->settings);
-    if ((e->items.failed = !(e->world = w)))
-        return;
-    for (const shape *s = world_shape_after(w, NULL, 0); s; s = world_shape_after(w, s->name, s->name_size))
-        encode_name(e, (text){s->name, s->name_size});
-    world_visit_bodies(w, put_body, e);
-    world_destroy(w);
-}
-
 bool record_snapshot(tier *frozen, const world_head *head, stored_record *out) {
     encoder e = {.dim = head->settings.dim};
-    if (record_blobs_enabled)
-        encode_base(&e, frozen);
-    else
-        encode_whole(&e, frozen, head);
+    encode_base(&e, frozen);
     return encoder_finish(&e, KIND_SNAPSHOT, head, out);
 }
 

@@ -16,6 +16,7 @@
 #include "server/net/server.h"
 #include "server/net/supervisor.h"
 #include "server/storage/disk.h"
+#include "server/storage/record.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/preload.h"
 
@@ -291,6 +292,7 @@ int serve_main(int argc, char **argv) {
     serving self = {0};
     read_options(argc, argv, &self.options);
     prepare_process(&self.options);
+    self.options.service.build_shape = shape_intern;
     self.service = service_create(&self.options.service);
     if (!self.service)
         return command_fail("serve", "cannot start: too little memory, or too few threads");

@@ -19,7 +19,7 @@ static const shape *unpack(const buffer *bytes, failure *why) {
     op.present[KEY_SHAPE] = unpacked;
     op.values[KEY_SHAPE] = &object;
     shape_source *source = read_shape(&op, KEY_SHAPE, NO_COLUMNS, false);
-    if (source && !shape_source_build(source, 3, NULL))
+    if (source && !shape_source_build(source, 3, shape_create_until, NULL))
         fail_no_memory(why);
     const shape *s = source ? shape_retain(source->built) : NULL;
     if (source)
