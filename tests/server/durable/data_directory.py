@@ -1,4 +1,6 @@
+import contextlib
 import pathlib
+import sqlite3
 import tempfile
 import unittest
 from typing import Any
@@ -18,6 +20,10 @@ class DataDirectoryTest(unittest.TestCase):
 
     def size(self) -> int:
         return sum(file.stat().st_size for file in self.data.iterdir())
+
+    def sql(self, statement: str, *values: object) -> list:
+        with contextlib.closing(sqlite3.connect(self.file)) as database, database:
+            return database.execute(statement, values).fetchall()
 
     def refusal(self, call: Any, *arguments: Any, **params: Any) -> Refused:
         with self.assertRaises(Refused) as caught:

@@ -1,13 +1,12 @@
 """Data directories that the server will not use, and leaves as they are."""
 
-import contextlib
-import sqlite3
 import struct
 import zlib
 
 from contents import balls
 from data_directory import DataDirectoryTest
 from harness import run
+from sharing import terrain
 
 
 class Refusals(DataDirectoryTest):
@@ -19,10 +18,6 @@ class Refusals(DataDirectoryTest):
                 client.batch("arena", balls(1, 300, step))
             if kill:
                 server.kill()
-
-    def sql(self, statement: str, *values: object) -> list:
-        with contextlib.closing(sqlite3.connect(self.file)) as database, database:
-            return database.execute(statement, values).fetchall()
 
     def assert_refused(self, *words: str) -> None:
         def files() -> dict:
@@ -63,6 +58,21 @@ class Refusals(DataDirectoryTest):
             self.file.write_bytes(whole)
             self.sql("DELETE FROM records WHERE revision = ?", revision)
             self.assert_refused("damaged", '"arena"', "missing")
+
+    def test_damaged_blobs(self) -> None:
+        with self.serve() as server:
+            client = server.connect()
+            client.call("create", world="arena", dim=3, durable=True)
+            client.batch("arena", {"op": "put", "body": 1, "shape": terrain(100)})
+        whole = self.file.read_bytes()
+        for (row,) in self.sql("SELECT rowid FROM blobs"):
+            for damage, word in (
+                ("DELETE FROM blobs", "missing"),
+                ("UPDATE blobs SET data = substr(data, 2)", "checksum"),
+            ):
+                self.file.write_bytes(whole)
+                self.sql(f"{damage} WHERE rowid = ?", row)
+                self.assert_refused("damaged", '"arena"', word)
 
     def test_damaged_file(self) -> None:
         self.fill()

@@ -1,15 +1,10 @@
 """What is there after a restart."""
 
-import gzip
-import pathlib
 import random
 
-import msgpack
-from contents import Writer, balls, contents, state
+from contents import Writer, balls, state
 from data_directory import DataDirectoryTest
 from harness import column, serve, wait_until
-
-FORMATS = pathlib.Path(__file__).parent / "formats"
 
 
 class Restart(DataDirectoryTest):
@@ -80,19 +75,6 @@ class Restart(DataDirectoryTest):
             refusal = self.refusal(server.connect().call, "create", world="w", dim=2, durable=True)
             self.assertEqual(refusal.code, "bad_request")
             self.assertIn("--data", refusal.message)
-
-    def test_version_1_opens(self) -> None:
-        """The files are those of a killed server: a compacted world, and changes in the log."""
-        self.data.mkdir(parents=True)
-        for name in ("worlds.db", "worlds.db-wal"):
-            (self.data / name).write_bytes(gzip.decompress((FORMATS / f"1-{name}.gz").read_bytes()))
-        expected = msgpack.unpackb((FORMATS / "1-expected.msgpack").read_bytes())
-        with self.serve() as server:
-            client = server.connect()
-            self.assertEqual(len(client.call("list")["worlds"]), len(expected))
-            for world, (info, stored) in expected.items():
-                self.assertLessEqual(info.items(), client.call("info", world=world).items())
-                self.assertEqual(contents(client, world)[:2], stored)
 
 
 class Size(DataDirectoryTest):

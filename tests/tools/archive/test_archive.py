@@ -1,8 +1,11 @@
 """collided export, and collided import of its file."""
 
 import contextlib
+import io
 import json
+import os
 import pathlib
+import stat
 import struct
 import subprocess
 import tempfile
@@ -13,7 +16,8 @@ from typing import Any, Iterator
 
 import msgpack
 from contents import Writer, balls, contents
-from harness import PROGRAM, Client, run, serve
+from harness import PROGRAM, Client, Refused, column, run, serve
+from sharing import SharingWriter, boxes, memory, terrain
 
 HERE = pathlib.Path(__file__).parent
 
@@ -62,6 +66,141 @@ class Archive(unittest.TestCase):
             self.assertEqual((info["dim"], info["tolerance"], info["history"]), (writer.dim, 0.02, 9))
             self.assertEqual(values_in(self.file)[2]["revision"], seed * 10)
         self.assertEqual(self.worlds(), ["back", "w"])
+
+    def round_trip(self) -> int:
+        """Exports "w", imports it as "back", and returns the file's size."""
+        self.command("export", self.file, "--world", "w")
+        self.command("import", self.file, "--world", "back", "--replace")
+        return self.file.stat().st_size
+
+    def test_round_trip_with_parents_and_shared_shapes(self) -> None:
+        self.start("--max-reply", "3M")
+        for seed in range(4):
+            self.client.call("create", world="w", dim=2 + seed % 2, replace=True)
+            taken = {"op": "define", "name": "~2", "shape": {"type": "sphere", "radius": 1}}
+            self.client.batch("w", taken)
+            SharingWriter(seed, 2 + seed % 2).write(self.client, "w", 80)
+            self.round_trip()
+            self.assertEqual(contents(self.client, "back"), contents(self.client, "w"))
+
+    def assert_imports_as_small(self, *ops: Any) -> int:
+        """Loads the file on a server of its own, which has nothing to share with."""
+        self.client.call("create", world="w", dim=3)
+        self.client.batch("w", *ops)
+        ends = {"from": column("d", [(x / 7, 30, 0.1) for x in range(99)]), "to": [5, -9, 0.2]}
+        rays = {"op": "ray", "count": 99, **ends}
+        expected, before = self.client.batch("w", rays), memory(self.client)
+        self.assertTrue(any(expected[0]["body"]))
+        self.command("export", self.file, "--world", "w")
+        self.start("--load", f"w={self.file}")
+        self.assertLess(memory(self.client), 1.5 * before)
+        self.assertEqual(self.client.batch("w", rays), expected)
+        return self.file.stat().st_size
+
+    def test_a_compound_of_many_parts_that_name_one_hull(self) -> None:
+        rock = {"type": "hull", "points": [[n % 7 - 3, n * n % 5 - 2, n % 3 - 1] for n in range(100)]}
+        parts = [{"shape": "rock", "position": [n, 0, 0]} for n in range(8000)]
+        size = self.assert_imports_as_small(
+            {"op": "define", "name": "rock", "shape": rock},
+            {"op": "put", "body": 1, "shape": {"type": "compound", "parts": parts}},
+        )
+        self.assertLess(size, 500_000)
+
+    def test_a_compound_that_only_just_fits_a_message(self) -> None:
+        self.start("--max-values", "3100")
+        self.client.call("create", world="w", dim=3)
+        crate = {"op": "define", "name": "crate", "shape": {"type": "box", "half": [1, 1, 1]}}
+        wall = {"type": "compound", "parts": [{"shape": "crate"}] * 1000}
+        self.client.batch("w", crate, {"op": "put", "body": 1, "shape": wall})
+        self.round_trip()
+        self.assertEqual(contents(self.client, "back"), contents(self.client, "w"))
+
+    def test_a_shape_that_only_just_fits_the_values_on_a_body_with_many_keys(self) -> None:
+        self.start("--max-values", "1630")
+        self.client.call("create", world="w", dim=3)
+        hull = {"type": "hull", "points": [[n % 7, n * n % 5, n % 3] for n in range(402)]}
+        self.client.batch("w", {"op": "put", "body": 1, "shape": hull})
+        self.client.batch("w", {"op": "set", "body": 1, "position": [1, 2, 3], "layers": 6, "label": "rock"})
+        self.round_trip()
+        self.assertEqual(contents(self.client, "back"), contents(self.client, "w"))
+
+    def test_the_largest_shape_that_is_accepted_imports(self) -> None:
+        def put(vertices: int) -> None:
+            mesh = {"type": "mesh", "vertices": bytes(8 * vertices), "indices": [0, 1]}
+            self.client.batch("w", {"op": "put", "body": 1, "shape": mesh})
+
+        most = ((64 << 20) - 1024) // 8 - 1
+        self.client.call("create", world="w", dim=2)
+        with self.assertRaises(Refused) as caught:
+            put(most + 1)
+        self.assertEqual((caught.exception.code, caught.exception.error["op"]), ("too_large", 0))
+        put(most)
+        self.assertGreater(self.round_trip(), 8 * most)
+        self.assertEqual(self.client.call("info", world="back")["bodies"], 1)
+
+    def test_many_bodies_on_a_mesh_that_lost_its_name(self) -> None:
+        size = self.assert_imports_as_small(
+            {"op": "define", "name": "m", "shape": terrain(50)},
+            boxes(1, 2000, shape="m"),
+            {"op": "define", "name": "m", "shape": terrain(1)},
+        )
+        self.assertLess(size, 250_000)
+
+    def test_shapes_larger_than_a_reply_and_more_holes_than_values(self) -> None:
+        self.start("--max-reply", "16K", "--max-values", "1000")
+        field = {"type": "heightfield", "rows": 101, "columns": 101, "heights": bytes(4 * 101 * 101), "cell": [1, 1]}
+        self.client.call("create", world="w", dim=3)
+        self.client.batch("w", {"op": "put", "body": 1, "shape": {**field, "holes": column("I", range(0, 10_000, 2))}})
+        self.round_trip()
+        first = self.file.read_bytes()
+        self.command("export", self.file, "--world", "back")
+        self.assertEqual(values_in(self.file)[3:-1], list(msgpack.Unpacker(io.BytesIO(first)))[3:-1])
+
+    def test_a_cursor_holds_only_for_the_world_that_gave_it(self) -> None:
+        self.start("--max-reply", "4K")
+        self.client.call("create", world="w", dim=2)
+        self.client.batch("w", balls(1, 500))
+        cursor = self.client.batch("w", {"op": "export"})[0]["cursor"]
+        self.client.batch("w", {"op": "remove", "body": 7})
+        for given, code in ((cursor, "stale_revision"), ("x" * 32, "bad_request"), (cursor[1:], "bad_request")):
+            with self.assertRaises(Refused) as caught:
+                self.client.batch("w", {"op": "export", "cursor": given})
+            self.assertEqual(caught.exception.code, code)
+
+    def test_only_the_owner_reads_the_file(self) -> None:
+        self.addCleanup(os.umask, os.umask(0))
+        self.client.call("create", world="w", dim=2)
+        for _ in range(2):
+            self.command("export", self.file, "--world", "w")
+            self.assertEqual(stat.S_IMODE(self.file.stat().st_mode), 0o600)
+            self.file.chmod(0o666)
+
+    def test_serve_loads_files_but_keeps_durable_worlds(self) -> None:
+        data, old = ("--data", str(self.folder / "data")), HERE / "version-1.collided"
+        self.start(*data)
+        self.client.call("create", world="town", dim=2, durable=True, history=7)
+        self.client.batch("town", balls(1, 3))
+        self.command("export", self.file, "--world", "town")
+        self.client.batch("town", balls(4, 1))
+        self.server.stop()
+        loads = f"--load=town={self.file}", f"--load=map={self.file}", f"--load=old={old}"
+        self.start(*data, *loads, "--max-worlds", "3")
+        found = {w["world"]: (w["bodies"], w["durable"], w["history"]) for w in self.client.call("list")["worlds"]}
+        self.assertGreater(found.pop("old")[0], 10)
+        self.assertEqual(found, {"map": (3, False, 7), "town": (4, True, 7)})
+
+    def test_serve_does_not_start_without_its_files(self) -> None:
+        self.file.write_bytes((HERE / "version-1.collided").read_bytes()[:-9])
+        for flags, status, cause in (
+            (["map"], 2, "NAME=FILE"),
+            (["a=x", "--load", "a=y"], 2, "twice"),
+            (["a=x", "--cluster", "postgres://127.0.0.1:1/none"], 2, "collided import"),
+            ([f"a={self.folder}/none"], 1, "No such file"),
+            ([f"a={self.file}"], 1, "checksum"),
+        ):
+            result = run("serve", "--listen", "127.0.0.1:0", "--load", *flags)
+            self.assertEqual((result.returncode, result.stdout), (status, ""))
+            self.assertIn(cause, result.stderr)
 
     def test_through_a_pipe_between_servers_with_low_limits(self) -> None:
         self.start("--max-reply", "8K", "--max-message", "16K", "--max-rows", "200", "--max-values", "3000")
