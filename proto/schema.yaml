@@ -44,6 +44,9 @@ fields:
   until: number
   carried: flag
 
+# The keys whose unknown bodies a result lists in `missing`, in the order in which it lists a row's.
+missing: [body, from_body, to_body]
+
 shapes:
   box:
     doc: centred on the position
@@ -103,6 +106,7 @@ part:
 #   group    ops of one group share a struct of keys in the engine
 #   hits     the `fields` of each hit, and the engine's `struct` that holds them, from which `header`
 #   row      likewise, the fields that each row has beside its hits. Without a struct, the op's code packs them.
+#   returns  the other keys of its result, for the clients' types
 #   result   the reference's words for what it returns
 # One that has a column key also takes `count`.
 ops:
@@ -213,6 +217,7 @@ ops:
   set:
     writes: true
     group: body
+    returns: [missing]
     result: "`{missing: [ids]}`. What is not given stays as it is."
     keys:
       body: *body
@@ -231,11 +236,13 @@ ops:
   remove:
     writes: true
     group: body
+    returns: [missing]
     result: "`{missing: [ids]}`"
     keys:
       body: *body
   move:
     writes: true
+    returns: [missing]
     result: "`{position, grounded, ground, ground_normal, stuck, resized, hits, missing}`. See [Move](#move)."
     keys:
       body: *body
@@ -263,6 +270,7 @@ ops:
       fields: [position, grounded, ground, ground_normal, stuck, resized]
   push:
     writes: true
+    returns: [missing]
     result: "`{hits, missing}`. See [Push](#push)."
     keys:
       body: *body
@@ -286,21 +294,25 @@ ops:
       tick: {type: whole, least: -9007199254740991, required: true}
 
   get:
+    returns: [bodies, at]
     result: "`{bodies: [...]}`"
     keys:
       body: {type: ids, required: true}
       at: {type: time}
   scan:
+    returns: [bodies, more]
     result: "`{bodies: [...], more}`"
     keys:
       after: {type: whole, default: 0}
       limit: &page {type: whole, least: 1, default: 1000}
   shapes:
+    returns: [shapes, more]
     result: "`{shapes: [{name, shape}], more}`"
     keys:
       after: {type: text}
       limit: *page
   export:
+    returns: [data, cursor]
     result: "`{data, cursor?}`"
     keys:
       cursor: {type: text}

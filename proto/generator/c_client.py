@@ -134,7 +134,8 @@ typedef enum {{ {"".join(f"OP_{op.name.upper()}, " for op in schema.ops)}OP_RAW 
 typedef enum {{ {"".join(f"KEY_{name.upper()}, " for name in kinds)}KEY_COUNT }} row_key;
 
 enum {{ FIRST_SHAPE_KEY = {len(of_ops)}, HIT_FIELD_COUNT = {len(schema.hit_fields)},
-ROW_FIELD_COUNT = {len(schema.row_fields)} }};
+ROW_FIELD_COUNT = {len(schema.row_fields)}, MISSING_KEY_COUNT = {len(schema.missing)},
+RESPONSE_COUNT = {len(schema.choices["response"].values)} }};
 _Static_assert(KEY_COUNT <= 32 && HIT_FIELD_COUNT < 32, "each has a bit in a uint32_t");
 
 typedef struct {{
@@ -161,6 +162,9 @@ extern const op_form collided_op_forms[OP_RAW + 1]; // OP_RAW's is all zero.
 // Of a row, a collided_hit and a collided_result. The second is in the order of the COLLIDED_FIELD_* bits.
 extern const member collided_row_keys[KEY_COUNT], collided_hit_fields[HIT_FIELD_COUNT],
 collided_row_fields[ROW_FIELD_COUNT];
+// The keys whose unknown bodies a result lists in `missing`, in the order in which it lists a row's.
+extern const row_key collided_missing_keys[MISSING_KEY_COUNT];
+extern const char *const collided_response_names[RESPONSE_COUNT];
 """
 
 
@@ -181,7 +185,12 @@ def tables(schema: Schema) -> str:
         f"{bits(op.hits.fields, schema.hit_fields)}, {bits(op.row.fields, schema.row_fields)}}},\n"
         for op in schema.ops
     )
+    missing = ", ".join(f"KEY_{name.upper()}" for name in schema.missing)
+    responses = ", ".join(f'"{name}"' for name in schema.choices["response"].values)
     return f"""{HEAD}#include "schema.h"
+
+const row_key collided_missing_keys[MISSING_KEY_COUNT] = {{{missing}}};
+const char *const collided_response_names[RESPONSE_COUNT] = {{{responses}}};
 
 const op_form collided_op_forms[OP_RAW + 1] = {{\n{forms}}};
 

@@ -100,6 +100,7 @@ class Op:
     result: str
     writes: bool = False
     grows: bool = False
+    returns: list[str] = field(default_factory=list)
 
     @property
     def takes_count(self) -> bool:
@@ -140,6 +141,7 @@ class Schema:
     part: list[Key]
     ops: list[Op]
     methods: dict[str, list[Key]]
+    missing: list[str]
 
     def type(self, name: str) -> Type:
         if name not in self.choices:
@@ -191,6 +193,7 @@ def load(path: Path) -> Schema:
         read_keys(raw["part"]),
         [read_op(name, **op) for name, op in raw["ops"].items()],
         {name: read_keys(keys) for name, keys in raw["methods"].items()},
+        raw["missing"],
     )
     for key in schema.all_keys:
         if key.type not in {*TYPES, *schema.choices} or (key.column and not schema.type(key.type).holds):

@@ -1,6 +1,7 @@
 """The tables and types of the Node, Python and Lua clients, laid out as their formatters would have them."""
 
 import json
+from keyword import iskeyword
 from typing import Any, Callable
 
 from .model import NOTICE, Content, Key, Op, Schema
@@ -11,6 +12,10 @@ TABLES = {
     "BULK": "The arrays of a shape that are sent as bins.",
     "RESULTS": "The keys of a result that can be bins.",
 }
+LUA_KEYWORDS = (
+    "and break do else elseif end false for function goto if in local nil not or repeat return then true until while"
+).split()
+MISSING_COMMENT = "The keys whose unknown bodies a result lists in `missing`."
 OPS_COMMENT = "For each op: whether it writes (unless it is `dry`), takes `count`, and which fields are one for a row."
 
 
@@ -80,14 +85,84 @@ def typescript_tables(schema: Schema) -> str:
     for op in schema.ops:
         members = lines(op_form(op).items(), lambda key, value: f"  {key}: {json.dumps(value)},\n")
         text += f'OPS.set("{op.name}", {{\n{members}}});\n'
+    text += f"\n/** {MISSING_COMMENT} */\nexport const MISSING_KEYS = {json.dumps(schema.missing)};\n"
     return f"{text}\nexport const RESPONSES = {json.dumps(schema.choices['response'].values)};\n"
+
+
+def typescript_method(op: Op) -> str:
+    name = op.name.title()
+    own = [f'T.Returned<{" | ".join(map(json.dumps, op.returns))}>'] * bool(op.returns)
+    body = f'{{\n    return this.append("{op.name}", op);\n  }}\n'
+    if not op.hits.fields:
+        argument = f"T.{name}Op" + f" | T.Rows<T.{name}Op>" * op.takes_count
+        argument += " = {}" * (not any(key.required for key in op.keys))
+        return f"\n  {op.name}(op: {argument}): Handle<{own[0] if own else 'T.Empty'}> {body}"
+    row = [f"T.{name}Row"] * bool(op.row.struct)
+    columns = " & ".join([f"T.Columns<{' & '.join([f'T.{name}Hit', *row])}>", *own])
+    return (
+        f"\n  {op.name}(op: T.Rows<T.{name}Op>): Handle<{columns}>;\n"
+        f"  {op.name}(op: T.{name}Op): Handle<{' & '.join([f'T.Hits<T.{name}Hit>', *row, *own])}>;\n"
+        f"  {op.name}(op: object): Handle<unknown> {body}"
+    )
+
+
+def typescript_methods(schema: Schema) -> str:
+    return f"""// {NOTICE}
+import type {{ Handle }} from "./batch";
+import type * as T from "./types";
+
+/** A batch's method for each op. */
+export abstract class OpMethods {{
+  protected abstract append<Result>(name: string, op: object): Handle<Result>;
+{lines(schema.ops, typescript_method)}}}
+"""
+
+
+def python_type(schema: Schema, key: Key) -> str:
+    plain = schema.type(key.type).python
+    return {"int": "Ints", "float": "Floats", "bool": "Union[bool, Numbers]"}.get(plain, plain) if key.column else plain
+
+
+def python_method(schema: Schema, op: Op) -> str:
+    """The op's required keys are its positional arguments."""
+    names = {key: key.name + "_" * iskeyword(key.name) for key in op.keys if key.required}
+    arguments = ["self", *(f"{name}: {python_type(schema, key)}" for key, name in names.items())]
+    items = [f'"op": "{op.name}"', *(f'"{key.name}": {name}' for key, name in names.items())]
+    if op.takes_count or len(names) < len(op.keys):
+        arguments.append(f"**options: Unpack[schema.{op.name.title()}Options]")
+        items.append("**options")
+    return f"\n    def {op.name}({', '.join(arguments)}) -> Handle:\n        return self.add({{{', '.join(items)}}})\n"
+
+
+def python_methods(schema: Schema) -> str:
+    return f'''"""{NOTICE}"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, Mapping
+
+from . import _schema as schema
+from ._types import Floats, Ints, Numbers, Shape
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._batch import Handle
+
+
+class OpMethods(ABC):
+    """A batch's method for each op."""
+
+    @abstractmethod
+    def add(self, op: Mapping[str, Any]) -> Handle:
+        """Adds any op of the protocol."""
+{lines(schema.ops, lambda op: python_method(schema, op))}'''
 
 
 def python(schema: Schema) -> str:
     def key_line(key: Key) -> str:
-        plain = schema.type(key.type).python
-        column = {"int": "Ints", "float": "Floats", "bool": "Union[bool, Numbers]"}.get(plain, plain)
-        return f"    {key.name}: {column if key.column else plain}\n"
+        return f"    {key.name}: {python_type(schema, key)}\n"
 
     def field_line(field: str) -> str:
         return f"    {field}: {schema.type(schema.fields[field]).python.replace('Numbers', 'list[float]')}\n"
@@ -97,6 +172,7 @@ def python(schema: Schema) -> str:
     for name, table in tables(schema).items():
         rows = lines(table.items(), lambda key, kind: f'    "{key}": "{kind}",\n')
         text += f"# {TABLES[name]}\n{name} = {{\n{rows}}}\n"
+    text += f"# {MISSING_COMMENT}\nMISSING_KEYS = {json.dumps(schema.missing)}\n"
     text += f"RESPONSES = {json.dumps(schema.choices['response'].values)}\n\n\n"
     text += f'class OpForm(NamedTuple):\n    """{OPS_COMMENT}"""\n\n'
     text += "    writes: bool\n    dry: bool\n    takes_count: bool\n    row: list[str]\n\n\nOPS = {\n"
@@ -124,22 +200,29 @@ class Result(TypedDict):
     bodies: list[Fields]
     shapes: list[Fields]
     more: bool
+    data: bytes
+    cursor: str
 {columns}'''
+
+
+def lua_key(name: str) -> str:
+    return f'["{name}"]' if name in LUA_KEYWORDS else name
 
 
 def lua(schema: Schema) -> str:
     def key_line(key: Key) -> str:
         type_name = schema.type(key.type).lua + "|table" * (key.column and "[]" not in schema.type(key.type).lua)
-        return f"---@field {key.name}{'' if key.required else '?'} {type_name}{key.doc and ' ' + key.doc}\n"
+        return f"---@field {lua_key(key.name)}{'' if key.required else '?'} {type_name}{key.doc and ' ' + key.doc}\n"
 
     text = f"-- {NOTICE}\nlocal schema = {{}}\n\n"
     for name, table in tables(schema).items():
         rows = lines(table.items(), lambda key, kind: f'  ["{key}"] = "{kind}",\n')
         text += f"--- {TABLES[name]}\nschema.{name} = {{\n{rows}}}\n\n"
+    text += f"--- {MISSING_COMMENT}\nschema.MISSING_KEYS = {{ {json.dumps(schema.missing)[1:-1]} }}\n\n"
     text += f"schema.RESPONSES = {{ [0] = {json.dumps(schema.choices['response'].values)[1:-1]} }}\n\n"
     text += f"--- {OPS_COMMENT}\nschema.OPS = {{\n"
     for op in schema.ops:
-        row = ", ".join(f"{field} = true" for field in op.row.fields)
+        row = ", ".join(f"{lua_key(field)} = true" for field in op.row.fields)
         form = {key: json.dumps(value) for key, value in op_form(op).items()} | {"row": f"{{ {row} }}" if row else "{}"}
         text += f"  {op.name} = {{\n" + lines(form.items(), lambda key, value: f"    {key} = {value},\n") + "  },\n"
     text += "}\n\n"
@@ -157,6 +240,8 @@ def generate(schema: Schema) -> dict[str, Content]:
     return {
         "src/clients/node/src/ops.ts": typescript_types(schema),
         "src/clients/node/src/schema.ts": typescript_tables(schema),
+        "src/clients/node/src/methods.ts": typescript_methods(schema),
+        "src/clients/python/collided/_methods.py": python_methods(schema),
         "src/clients/python/collided/_schema.py": python(schema),
         "src/clients/lua/collided/schema.lua": lua(schema),
     }

@@ -3,11 +3,13 @@
 import json
 import os
 import random
+from array import array
 from typing import Any
 
 from driving import HERE, ClientTest
 
 BOX = {"type": "box", "half": [1, 1]}
+PARENT = 100
 
 
 class RandomOps:
@@ -47,31 +49,43 @@ class RandomOps:
         cast, path = {**query, "mode": same["mode"], "inside": False}, {"from": self.vector(), "to": self.vector()}
         cast["to_body"] = pick([0, 3, self.body()])
         body, solid, place = {"body": self.body()}, {"shape": self.shape(shape)}, {"position": self.vector()}
+        timed = {"at": cast["at"], "until": cast["at"] + self.random.uniform(0, 2)} if same["timed"] else {}
+        # No child is moved or pushed, and no parent is a child, so that no batch is refused.
+        child = {"body": self.random.randint(101, 106), "parent": pick([0, PARENT])}
+        sight = {"sight": pick([0, 1, -1])}
+        lift = {"mask": seen["mask"], "ignore": seen["ignore"], "rotation": rotation, "dry": True, "fields": ["stuck"]}
         character = {"up": [0, 1, 0][: self.dim], "dry": True, "cross": 2, "bounce": 2**31, "fields": ["response"]}
         return {
             "put": ({**body, **solid, **place}, pose),
             "set": ({**body, **place}, {**pose, **solid}),
+            "put child": ({**child, **solid, **place}, pose),
+            "set child": (child, {**pose, **place}),
             "remove": (body, {}),
+            "push": ({**body, **place, "movers": pick([1, 3, -1])}, {**lift, "up": character["up"]}),
             "move": ({**body, same["goal"]: self.vector()}, {**seen, **character, **solid}),
             "ray": (path, {**cast, "graze": False, "fields": ["t", "exit_normal"]}),
-            "sweep": ({**path, **solid}, {**cast, "rotation": rotation, "fields": ["body", "depth"]}),
+            "sweep": ({**path, **solid, **timed}, {**cast, "rotation": rotation, "fields": ["body", "depth"]}),
             "overlap": (place, {**query, **solid, "fields": ["owner"]}),
-            "nearest": ({**place, "within": self.random.uniform(0, 5)}, {**query, "fields": ["distance"]}),
+            "nearest": ({**place, "within": self.random.uniform(0, 5)}, {**query, **sight, "fields": ["distance"]}),
         }[op]
 
     def run(self, op: str) -> list[dict[str, Any]]:
         pick = self.random.choice
         shape = pick(["box", "sphere", "capsule", "hull", "same"])
         same = {"limit": pick([1, 2]), "mode": pick(["closest", "all"]), "goal": pick(["to", "by"])}
+        same["timed"] = pick([True, False])
         chosen = [key for key in self.keys(op, shape, same)[1] if self.random.random() < 0.4]
         rows = [self.keys(op, shape, same) for _ in range(self.random.randint(3, 8))]
-        return [{"op": op, **needed, **{key: optional[key] for key in chosen}} for needed, optional in rows]
+        return [{"op": op.split()[0], **needed, **{key: free[key] for key in chosen}} for needed, free in rows]
 
     def batch(self) -> list[dict[str, Any]]:
         self.tick += 1
         kinds = ["put", "put", "set", "remove", "move", "move", "ray", "ray", "sweep", "overlap", "nearest"]
+        kinds += ["put child", "set child", "push"]
         self.random.shuffle(kinds)
-        return [op for kind in kinds for op in self.run(kind)] + [{"op": "commit", "tick": self.tick}, {"op": "scan"}]
+        parent = {"op": "put", "body": PARENT, "shape": self.shape("box"), "position": self.vector(), "layers": 4}
+        ops = [op for kind in kinds for op in self.run(kind)]
+        return [parent, *ops, {"op": "commit", "tick": self.tick}, {"op": "scan"}]
 
 
 class Batches(ClientTest):
@@ -103,7 +117,7 @@ class Batches(ClientTest):
                     self.expect({"results": plain}, self.send(world, *batch), exact=True)
         packed = {op["op"] for message in self.proxy.seen for op in message[3][0].get("ops", []) if "count" in op}
         if not self.local:
-            self.assertEqual(packed, {"put", "set", "remove", "move", "ray", "sweep", "overlap", "nearest"})
+            self.assertEqual(packed, {"put", "set", "remove", "move", "push", "ray", "sweep", "overlap", "nearest"})
 
     def test_a_bad_op_among_like_ones_gets_the_plain_error(self) -> None:
         world, twin = self.new_world(), self.new_twin(dim=2)
@@ -157,6 +171,18 @@ class Batches(ClientTest):
         stored = {"vertices": [0, 0.1, 4, 0.1, 4, -3], "indices": [0, 1, 1, 2]}
         rays = {"body": [2, 3, 4], "t": [0.75, 0.75, 0.5]}
         self.expect({"results": [{}, {}, {}, rays, {"bodies": [{"shape": stored}]}]}, answer)
+
+    def test_a_shape_is_sent_as_float32_only_if_that_is_within_the_tolerance(self) -> None:
+        for tolerance, y, kept in (1e-4, 5_000_000.2, True), (1e-4, 100.1, False), (1e-6, 100.1, True):
+            world = self.new_world(dim=3, tolerance=tolerance)
+            mesh = {"type": "mesh", "vertices": [[0, y, 0], [0, y, 1], [1, y, 0]], "indices": [0, 1, 2]}
+            field = {"type": "heightfield", "rows": 2, "columns": 2, "cell": [1, 1], "heights": [y] * 4}
+            stored = y if kept else array("f", [y])[0]
+            for key, shape in ("vertices", mesh), ("heights", field):
+                answer = self.send(world, {"op": "put", "body": 1, "shape": shape}, {"op": "get", "body": 1})
+                self.assertEqual(answer["results"][1]["bodies"][0]["shape"][key][1], stored)
+                for message in self.proxy.seen[-1:]:
+                    self.assertEqual(isinstance(message[3][0]["ops"][0]["shape"][key], list), kept)
 
     def test_nested_heights_must_have_the_rows_and_columns_given(self) -> None:
         world = self.new_world(dim=3)

@@ -11,7 +11,8 @@ target_link_libraries(collided_client_objects PRIVATE PkgConfig::COLLIDED_MSGPAC
 
 add_library(collided_client SHARED $<TARGET_OBJECTS:collided_client_objects>)
 add_library(collided_client_static STATIC $<TARGET_OBJECTS:collided_client_objects>)
-set_target_properties(collided_client PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# Programs lay out the header's structs themselves, so a release that changes one needs the next number.
+set_target_properties(collided_client PROPERTIES SOVERSION 2)
 # So that it finds libcollided-engine beside itself, wherever the two are installed.
 set_target_properties(collided_client PROPERTIES INSTALL_RPATH $ORIGIN)
 

@@ -146,6 +146,9 @@ typedef struct {
 
     const uint16_t *materials; // Mesh and heightfield: none, or one for each triangle, segment or cell.
     size_t material_count;
+
+    // Used in place of `vertices` or `heights`, for coordinates that float32 would move by more than the tolerance.
+    const double *precise_vertices, *precise_heights;
 } collided_shape;
 
 struct collided_part {

@@ -2,9 +2,8 @@
 #include "batch.h"
 
 static collided_response response_of(const msgpack_object *value) {
-    static const char *const names[] = {"slide", "touch", "cross", "bounce"};
-    for (int response = COLLIDED_SLIDE; response <= COLLIDED_BOUNCE; response++)
-        if (object_is(value, names[response]))
+    for (int response = 0; response < RESPONSE_COUNT; response++)
+        if (object_is(value, collided_response_names[response]))
             return (collided_response)response;
     return (collided_response)object_uint(value);
 }
@@ -100,10 +99,12 @@ static bool read_hits(const op_form *form, const msgpack_object *reply, int dim,
 // `missing` is in row order. It is matched from the end, since of two removals of a body the second finds it gone.
 static void read_missing(const msgpack_object *missing, const row *rows, collided_result *results, size_t count) {
     for (size_t left = object_count(missing), i = count; left > 0 && i-- > 0;) {
-        uint64_t named[] = {rows[i].body, rows[i].to_body == rows[i].from_body ? 0 : rows[i].to_body,
-                            rows[i].from_body};
-        for (size_t j = 0; j < 3 && left > 0; j++) {
-            if (named[j] == object_uint(object_at(missing, left - 1))) {
+        uint64_t matched = 0; // A row lists a body once, even if two of its keys name it.
+        for (size_t j = MISSING_KEY_COUNT; left > 0 && j-- > 0;) {
+            uint64_t named;
+            memcpy(&named, (const char *)&rows[i] + collided_row_keys[collided_missing_keys[j]].offset, sizeof named);
+            if (named != matched && named == object_uint(object_at(missing, left - 1))) {
+                matched = named;
                 results[i].missing = true;
                 results[i].position = (collided_vec){0};
                 left--;

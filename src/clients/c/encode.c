@@ -45,10 +45,18 @@ static void pack_value(packer *out, value_form form, const void *value, int dim)
         pack_number(out, *(const double *)value);
 }
 
+static void pack_coordinates(packer *out, const float *floats, const double *precise, size_t count) {
+    if (precise)
+        pack_numbers(out, precise, count);
+    else
+        pack_bin(out, floats, count * sizeof *floats);
+}
+
 static void pack_heightfield(const open_map *map, const collided_shape *shape) {
     pack_uint(pack_key(map, "rows"), shape->rows);
     pack_uint(pack_key(map, "columns"), shape->columns);
-    pack_bin(pack_key(map, "heights"), shape->heights, (size_t)shape->rows * shape->columns * sizeof(float));
+    pack_coordinates(pack_key(map, "heights"), shape->heights, shape->precise_heights,
+                     (size_t)shape->rows * shape->columns);
     pack_numbers(pack_key(map, "cell"), shape->cell, 2);
     if (shape->hole_count)
         pack_array(pack_key(map, "holes"), shape->hole_count);
@@ -106,7 +114,8 @@ const char *collided_pack_shape(packer *out, const collided_shape *shape, int di
             collided_pack_vector(out, shape->points[i], dim);
         return NULL;
     case COLLIDED_MESH:
-        pack_bin(pack_key(&map, "vertices"), shape->vertices, shape->vertex_count * (size_t)dim * sizeof(float));
+        pack_coordinates(pack_key(&map, "vertices"), shape->vertices, shape->precise_vertices,
+                         shape->vertex_count * (size_t)dim);
         pack_bin(pack_key(&map, "indices"), shape->indices, shape->index_count * sizeof(uint32_t));
         return NULL;
     case COLLIDED_HEIGHTFIELD:

@@ -1,6 +1,9 @@
 // Written by proto/generate from proto/schema.yaml. Do not edit.
 #include "schema.h"
 
+const row_key collided_missing_keys[MISSING_KEY_COUNT] = {KEY_BODY, KEY_FROM_BODY, KEY_TO_BODY};
+const char *const collided_response_names[RESPONSE_COUNT] = {"slide", "touch", "cross", "bounce"};
+
 const op_form collided_op_forms[OP_RAW + 1] = {
     [OP_RAY] = {"ray", false, true, 0x43ff, 0x1},
     [OP_SWEEP] = {"sweep", false, true, 0x447f, 0x81},

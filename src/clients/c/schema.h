@@ -54,7 +54,7 @@ typedef enum {
     KEY_COUNT
 } row_key;
 
-enum { FIRST_SHAPE_KEY = 22, HIT_FIELD_COUNT = 19, ROW_FIELD_COUNT = 8 };
+enum { FIRST_SHAPE_KEY = 22, HIT_FIELD_COUNT = 19, ROW_FIELD_COUNT = 8, MISSING_KEY_COUNT = 3, RESPONSE_COUNT = 4 };
 _Static_assert(KEY_COUNT <= 32 && HIT_FIELD_COUNT < 32, "each has a bit in a uint32_t");
 
 typedef struct {
@@ -115,3 +115,6 @@ extern const op_form collided_op_forms[OP_RAW + 1]; // OP_RAW's is all zero.
 // Of a row, a collided_hit and a collided_result. The second is in the order of the COLLIDED_FIELD_* bits.
 extern const member collided_row_keys[KEY_COUNT], collided_hit_fields[HIT_FIELD_COUNT],
     collided_row_fields[ROW_FIELD_COUNT];
+// The keys whose unknown bodies a result lists in `missing`, in the order in which it lists a row's.
+extern const row_key collided_missing_keys[MISSING_KEY_COUNT];
+extern const char *const collided_response_names[RESPONSE_COUNT];

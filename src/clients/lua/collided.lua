@@ -15,6 +15,7 @@ local world_file = require("collided.world_file")
 ---@class collided.World
 ---@field name string
 ---@field dim integer
+---@field tolerance number
 ---@field epoch integer
 ---@field created boolean False if the world was opened or reused, and so may hold bodies already.
 ---@field _session collided.Session
@@ -64,7 +65,7 @@ local function get_world(session, job, callback)
       return nil, failure
     end
     local world = { name = info.world, dim = info.dim, epoch = info.epoch, created = info.created == true }
-    world._session, world._lane = session, lane
+    world.tolerance, world._session, world._lane = info.tolerance, session, lane
     return setmetatable(world, World)
   end, callback)
 end

@@ -36,7 +36,7 @@ static const collided_shape *shape_of(value given) {
     static const char *const types[] = {"", "box", "sphere", "capsule", "hull", "mesh"};
     static collided_shape shape;
     static char name[64];
-    static float vertices[64];
+    static double vertices[64];
     static uint32_t indices[64];
     static uint16_t materials[64];
     shape = (collided_shape){.name = object_text(given, name, sizeof name),
@@ -44,7 +44,7 @@ static const collided_shape *shape_of(value given) {
                              .a = vector(given, "a"),
                              .b = vector(given, "b"),
                              .radius = number(given, "radius"),
-                             .vertices = vertices,
+                             .precise_vertices = vertices,
                              .vertex_count = object_count(object_get(given, "vertices")) / dim,
                              .indices = indices,
                              .index_count = object_count(object_get(given, "indices")),
@@ -125,17 +125,21 @@ static void add_op(value op) {
     else if (object_is(kind, "move"))
         collided_batch_move(batch, &(collided_move){body, object_get(op, "to") ? &to : NULL, vector(op, "by"), filter,
                                                     .cross = whole(op, "cross"), .shape = shape});
+    else if (object_is(kind, "push"))
+        collided_batch_push(batch, &(collided_push){body, &position, .movers = whole(op, "movers"), vector(op, "up"),
+                                                    .dry = object_bool(object_get(op, "dry"))});
     else if (object_is(kind, "ray"))
         collided_batch_ray(batch, &(collided_ray){from, to, mode, .filter = filter, .at = at, .fields = fields_of(op),
                                                   .from_body = from_body, .to_body = to_body});
     else if (object_is(kind, "sweep"))
-        collided_batch_sweep(batch, &(collided_sweep){shape, from, to, .mode = mode, .filter = filter, .at = at});
+        collided_batch_sweep(batch, &(collided_sweep){shape, from, to, .mode = mode, .filter = filter, .at = at,
+                                                      .until = {.tick = number(op, "until")}});
     else if (object_is(kind, "overlap"))
         collided_batch_overlap(
             batch, &(collided_overlap){shape, position, .filter = filter, .at = at, .from_body = from_body});
     else if (object_is(kind, "nearest"))
-        collided_batch_nearest(batch,
-                               &(collided_nearest){position, number(op, "within"), filter, at, .from_body = from_body});
+        collided_batch_nearest(batch, &(collided_nearest){position, number(op, "within"), filter, at,
+                                                          .from_body = from_body, .sight = whole(op, "sight")});
     else
         add_raw(op);
 }
@@ -161,6 +165,9 @@ static void pack_hit(packer *out, const collided_hit *hit) {
     pack_bool(pack_key(&map, "inside"), hit->inside);
     pack_bool(pack_key(&map, "back"), hit->back);
     pack_bool(pack_key(&map, "ends_inside"), hit->ends_inside);
+    pack_vector(pack_key(&map, "position"), hit->position);
+    pack_bool(pack_key(&map, "carried"), hit->carried);
+    pack_bool(pack_key(&map, "stuck"), hit->stuck);
     pack_uint(pack_key(&map, "material"), hit->material);
 }
 
@@ -178,6 +185,7 @@ static void pack_result(packer *out, const collided_result *result, value expect
     if (result->missing)
         pack_uint(out, object_uint(object_at(object_get(expected, "missing"), 0)));
     pack_number(pack_key(&map, "at"), result->at);
+    pack_number(pack_key(&map, "until"), result->until);
     pack_vector(pack_key(&map, "position"), result->position);
     pack_bool(pack_key(&map, "stuck"), result->stuck);
     pack_bool(pack_key(&map, "resized"), result->resized);

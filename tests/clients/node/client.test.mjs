@@ -11,7 +11,7 @@ function worldTest(name, body) {
   test(name, async () => {
     const client = await connect(process.env.COLLIDED_SERVER);
     try {
-      await body(await client.create(name, { dim: 2 }), () => client.close());
+      await body(await client.create(name, { dim: 2, history: 4 }), () => client.close());
     } finally {
       client.close();
     }
@@ -41,6 +41,23 @@ worldTest("arrays of every number type mean the same", async (world) => {
     assert.deepEqual(rays.result.inside, new Uint8Array(3));
     assert.deepEqual(ray.result.hits[0].point, [8, 0]);
   }
+});
+
+worldTest("a push, a projectile and a line of sight are typed", async (world) => {
+  const batch = world.batch();
+  batch.put({ body: 1, shape: ball, material: 7, label: "door" });
+  batch.put({ body: 2, shape: ball, position: [3, 0], layers: 2 });
+  const pushed = batch.push({ body: 1, position: [2, 0], movers: 2 });
+  const asked = batch.push({ count: 1, body: [1], position: [3, 0], movers: 2, dry: true });
+  batch.commit({ tick: 1 });
+  const flight = batch.sweep({ shape: ball, from: [-9, 0], to: [0, 0], to_body: 2, at: 1, until: 2 });
+  const seen = batch.nearest({ position: [-9, 0], within: 20, mask: 2, sight: 1 });
+  await batch.send();
+  assert.deepEqual([pushed.result.hits[0].position, pushed.result.missing.length], [[4, 0], 0]);
+  assert.deepEqual(asked.result.carried, Uint8Array.of(0));
+  assert.deepEqual([flight.result.hits[0].material, flight.result.until, seen.result.hits], [7, 1, []]);
+  // @ts-expect-error
+  assert.equal(pushed.result.hits[0].t, undefined);
 });
 
 worldTest("an array may be reused as soon as its op is added", async (world) => {

@@ -37,6 +37,13 @@ class Blocking(unittest.TestCase):
             self.assertEqual(rays.result["inside"].dtype, bool)
             self.assertEqual(ray.result["hits"][0]["point"], [8, 0])
 
+    def test_an_array_that_float32_would_move_is_kept(self) -> None:
+        for vertices in numpy.array([5e6 + 0.2, 0, 5e6, 1]), numpy.array([2**24 + 1, 0, 2**24, 1]):
+            batch = self.world.batch()
+            batch.put(1, {"type": "mesh", "vertices": vertices, "indices": [0, 1]})
+            batch.get(1)
+            self.assertEqual(batch.send()[1]["bodies"][0]["shape"]["vertices"], vertices.tolist())
+
     def test_a_matrix_is_read_by_rows(self) -> None:
         batch = self.world.batch()
         by_axis = numpy.array([[1.0, 2, 3], [4, 5, 6]])

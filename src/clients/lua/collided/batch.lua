@@ -23,7 +23,8 @@ local UNSENT = "the batch has been sent: start another with world:batch()"
 local function push(batch, name, op)
   assert(not batch._sent, UNSENT)
   local index = #batch._ops
-  local valid, prepared = pcall(columns.prepare, op, batch._world.dim, type(op.count) == "number" and op.count or nil)
+  local count = type(op.count) == "number" and op.count or nil
+  local valid, prepared = pcall(columns.prepare, op, batch._world.dim, count, batch._world.tolerance)
   if not valid and type(prepared) == "table" then
     error(new_error(prepared.code, ("ops[%d].%s"):format(index, prepared.message), index))
   end

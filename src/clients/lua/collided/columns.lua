@@ -78,6 +78,18 @@ function columns.to_bin(key, kind, values)
   return bytes.encode(FORMATS[kind] or "d", numbers)
 end
 
+--- A shape's array as a bin, or as a flat list if float32 is too coarse for it. The server then keeps it as float64.
+local function bulk(key, values, tolerance)
+  local kind = schema.BULK[key]
+  local data = columns.to_bin(key, kind, values)
+  for i, rounded in ipairs(kind == "float32" and bytes.decode("f", data) or {}) do
+    if math.abs(values[i] - rounded) > tolerance / 2 then
+      return columns.prepare(values, 0)
+    end
+  end
+  return data
+end
+
 local function column(key, list, dim, count)
   local kind = schema.COLUMNS[key]
   local width = columns.width(kind, dim)
@@ -104,22 +116,23 @@ end
 ---@param fields table
 ---@param dim integer
 ---@param count integer?
+---@param tolerance number?
 ---@return table
-function columns.prepare(fields, dim, count)
+function columns.prepare(fields, dim, count, tolerance)
   local prepared = {}
   for key, value in pairs(fields) do
     if type(value) ~= "table" then
       prepared[key] = value
     elseif schema.BULK[key] then
       local width = key ~= "heights" and dim or tonumber(fields.columns)
-      prepared[key] = columns.to_bin(key, schema.BULK[key], columns.flatten(key, value, width))
+      prepared[key] = bulk(key, columns.flatten(key, value, width), tolerance or math.huge)
     elseif count and schema.COLUMNS[key] and key ~= "ignore" and key ~= "ignore_owner" then
       -- A list to ignore could as well be meant for every row; the server refuses it and says so.
       prepared[key] = column(key, value, dim, count)
     elseif key == "points" and type(value[1]) == "number" then
       prepared[key] = grouped(value, dim)
     else
-      prepared[key] = columns.prepare(value, dim, key == "shape" and count or nil)
+      prepared[key] = columns.prepare(value, dim, key == "shape" and count or nil, tolerance)
     end
   end
   return prepared

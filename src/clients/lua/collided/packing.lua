@@ -13,7 +13,6 @@ local function set_of(list)
 end
 
 local SHORTEST_RUN = 4
-local BODY_KEYS = { "body", "from_body", "to_body" } -- Those that `missing` can list.
 local COLUMNS, NONE = schema.COLUMNS, {}
 
 ---@class collided.Run An op on the wire, and the caller's ops that it stands for.
@@ -151,7 +150,7 @@ local function split_run(ops, result, dim)
   local missing = result.missing and set_of(result.missing)
   for i = 1, missing and #ops or 0 do
     local own = {}
-    for _, key in ipairs(BODY_KEYS) do
+    for _, key in ipairs(schema.MISSING_KEYS) do
       local body = ops[i][key]
       if missing[body] and body ~= own[1] then
         own[#own + 1], rows[i].position = math.floor(body), nil

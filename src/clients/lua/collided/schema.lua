@@ -73,6 +73,9 @@ schema.RESULTS = {
   ["heights"] = "float32",
 }
 
+--- The keys whose unknown bodies a result lists in `missing`.
+schema.MISSING_KEYS = { "body", "from_body", "to_body" }
+
 schema.RESPONSES = { [0] = "slide", "touch", "cross", "bounce" }
 
 --- For each op: whether it writes (unless it is `dry`), takes `count`, and which fields are one for a row.
@@ -87,7 +90,7 @@ schema.OPS = {
     writes = false,
     dry = false,
     count = true,
-    row = { at = true, until = true },
+    row = { at = true, ["until"] = true },
   },
   overlap = {
     writes = false,
@@ -206,7 +209,7 @@ schema.OPS = {
 ---@field fields? string[] The hit fields wanted.
 ---@field from_body? integer|table The start is an offset from this body.
 ---@field to_body? integer|table The end is an offset from this body.
----@field until? number|table The tick at which it reaches `to`, while the bodies move on from `at`.
+---@field ["until"]? number|table The tick at which it reaches `to`, while the bodies move on from `at`.
 ---@field count? integer
 
 ---@class collided.OverlapOp

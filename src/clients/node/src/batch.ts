@@ -1,11 +1,10 @@
-import { prepare } from "./columns";
+import { prepare, type Space } from "./columns";
 import { CollidedError, errorOf, type Failure } from "./error";
+import { OpMethods } from "./methods";
 import { pack, type Run, split } from "./packing";
 import type { Lane, Request, Transport } from "./request";
 import { OPS } from "./schema";
 import type * as T from "./types";
-
-type Empty = Record<string, never>;
 
 /** What `add` and the ops' methods return: the place where the op's result will be. */
 export interface Handle<Result> {
@@ -34,7 +33,7 @@ class Slot<Result> implements Handle<Result> {
 }
 
 /** A tick's writes and queries. They run in the order added, and apply whole or not at all. */
-export class Batch {
+export class Batch extends OpMethods {
   private readonly ops: T.Fields[] = [];
   private readonly answer: Answer = {};
   private writes = false;
@@ -42,80 +41,16 @@ export class Batch {
 
   /** @internal */
   constructor(
-    private readonly world: { name: string; dim: number; epoch: number },
+    private readonly world: { name: string; epoch: number } & Space,
     private readonly transport: Transport,
     private readonly lane: Lane,
-  ) {}
+  ) {
+    super();
+  }
 
   /** Adds any op of the protocol. Its arrays are copied, and may be reused at once. */
   add(op: { op: string; [key: string]: unknown }): Handle<T.Fields> {
-    return this.push(op.op, op);
-  }
-
-  define(op: T.DefineOp): Handle<Empty> {
-    return this.push("define", op);
-  }
-
-  undefine(op: T.UndefineOp): Handle<Empty> {
-    return this.push("undefine", op);
-  }
-
-  put(op: T.PutOp | T.Rows<T.PutOp>): Handle<Empty> {
-    return this.push("put", op);
-  }
-
-  set(op: T.SetOp | T.Rows<T.SetOp>): Handle<T.Missing> {
-    return this.push("set", op);
-  }
-
-  remove(op: T.RemoveOp | T.Rows<T.RemoveOp>): Handle<T.Missing> {
-    return this.push("remove", op);
-  }
-
-  move(op: T.Rows<T.MoveOp>): Handle<T.MovedColumns>;
-  move(op: T.MoveOp): Handle<T.Moved>;
-  move(op: object): Handle<unknown> {
-    return this.push("move", op);
-  }
-
-  commit(op: T.CommitOp): Handle<Empty> {
-    return this.push("commit", op);
-  }
-
-  ray(op: T.Rows<T.RayOp>): Handle<T.Columns<T.RayHit>>;
-  ray(op: T.RayOp): Handle<T.Hits<T.RayHit>>;
-  ray(op: object): Handle<unknown> {
-    return this.push("ray", op);
-  }
-
-  sweep(op: T.Rows<T.SweepOp>): Handle<T.Columns<T.SweepHit>>;
-  sweep(op: T.SweepOp): Handle<T.Hits<T.SweepHit>>;
-  sweep(op: object): Handle<unknown> {
-    return this.push("sweep", op);
-  }
-
-  overlap(op: T.Rows<T.OverlapOp>): Handle<T.Columns<T.OverlapHit>>;
-  overlap(op: T.OverlapOp): Handle<T.Hits<T.OverlapHit>>;
-  overlap(op: object): Handle<unknown> {
-    return this.push("overlap", op);
-  }
-
-  nearest(op: T.Rows<T.NearestOp>): Handle<T.Columns<T.NearestHit>>;
-  nearest(op: T.NearestOp): Handle<T.Hits<T.NearestHit>>;
-  nearest(op: object): Handle<unknown> {
-    return this.push("nearest", op);
-  }
-
-  get(op: T.GetOp): Handle<{ bodies: T.Body[]; at?: number }> {
-    return this.push("get", op);
-  }
-
-  scan(op: T.ScanOp = {}): Handle<{ bodies: T.Body[]; more: boolean }> {
-    return this.push("scan", op);
-  }
-
-  shapes(op: T.ShapesOp = {}): Handle<{ shapes: { name: string; shape: T.Shape }[]; more: boolean }> {
-    return this.push("shapes", op);
+    return this.append(op.op, op);
   }
 
   /** Resolves to one result per op. Several batches may be under way at once; they take effect in the order sent. */
@@ -165,12 +100,12 @@ export class Batch {
     if (this.sent) throw new Error("the batch has been sent: start another with world.batch()");
   }
 
-  private push<Result>(name: string, op: object): Handle<Result> {
+  protected append<Result>(name: string, op: object): Handle<Result> {
     this.expectUnsent();
     const index = this.ops.length;
     const fields = op as T.Fields;
     try {
-      const prepared = prepare(fields, this.world.dim, typeof fields.count === "number" ? fields.count : undefined);
+      const prepared = prepare(fields, this.world, typeof fields.count === "number" ? fields.count : undefined);
       prepared.op = name;
       this.ops.push(prepared);
     } catch (error) {

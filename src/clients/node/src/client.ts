@@ -12,6 +12,7 @@ export type LoadSettings = Pick<WorldSettings, "history" | "durable" | "ttl" | "
 export class World {
   readonly name: string;
   readonly dim: 2 | 3;
+  readonly tolerance: number;
   readonly epoch: number;
   /** False if the world was opened or reused, and so may hold bodies already. */
   readonly created: boolean;
@@ -24,6 +25,7 @@ export class World {
   ) {
     this.name = info.world as string;
     this.dim = info.dim as 2 | 3;
+    this.tolerance = info.tolerance as number;
     this.epoch = info.epoch as number;
     this.created = info.created === true;
   }

@@ -8,6 +8,8 @@ type Whole = "id" | "bits" | "index" | "uint16" | "flag" | "response";
 /** How the values of a key lie in a bin. */
 export type Kind = Whole | "time" | "number" | "vector" | "rotation" | "float32";
 type List = ArrayLike<unknown>;
+/** The settings of a world that decide how its values are sent. */
+export type Space = { dim: number; tolerance: number };
 
 const WHOLE: Partial<Record<Kind, [low: number, high: number]>> = {
   id: [0, Number.MAX_SAFE_INTEGER],
@@ -81,6 +83,14 @@ export function toBin(key: string, kind: Kind, values: List): Uint8Array {
   return new Uint8Array(converted(key, kind, values).buffer);
 }
 
+/** A shape's array as a bin, or as a flat list if float32 is too coarse for it. The server then keeps it as float64. */
+function bulk(key: string, kind: Kind, values: List, tolerance: number): unknown {
+  if (kind !== "float32" || values instanceof Float32Array) return toBin(key, kind, values);
+  const numbers = values instanceof Float64Array ? values : Float64Array.from(checked(key, kind, values));
+  const moved = numbers.some((value) => Math.abs(value - Math.fround(value)) > tolerance / 2);
+  return moved ? Array.from(numbers) : toBin(key, kind, numbers);
+}
+
 function column(key: string, kind: Kind, list: List, dim: number, count: number): unknown {
   // A plain list to ignore could as well be meant for every row; the server refuses it and says so.
   if (key.startsWith("ignore") && Array.isArray(list)) return [...list];
@@ -92,16 +102,16 @@ function column(key: string, kind: Kind, list: List, dim: number, count: number)
 }
 
 /** A Set, an ArrayBuffer or a promise has no keys to list, and the server would read it as an empty list. */
-function prepareObject(key: string, value: object, dim: number, count?: number): Fields {
+function prepareObject(key: string, value: object, space: Space, count?: number): Fields {
   const kind = Object.prototype.toString.call(value);
   if (kind !== "[object Object]") refuse(key, `expected an array or a plain object, got ${kind}`);
-  return prepare(value as Fields, dim, count);
+  return prepare(value as Fields, space, count);
 }
 
-function copy(key: string, value: unknown, dim: number): unknown {
+function copy(key: string, value: unknown, space: Space): unknown {
   if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((item) => copy(key, item, dim));
-  return isList(value) ? Array.from(value) : prepareObject(key, value, dim);
+  if (Array.isArray(value)) return value.map((item) => copy(key, item, space));
+  return isList(value) ? Array.from(value) : prepareObject(key, value, space);
 }
 
 function grouped(flat: List, width: number): unknown[][] {
@@ -110,7 +120,8 @@ function grouped(flat: List, width: number): unknown[][] {
 }
 
 /** An op or shape as it goes on the wire. It shares nothing with `fields`, whose arrays the caller may reuse. */
-export function prepare(fields: Fields, dim: number, count?: number): Fields {
+export function prepare(fields: Fields, space: Space, count?: number): Fields {
+  const { dim } = space;
   const prepared: Fields = {};
   for (const key in fields) {
     const value = fields[key];
@@ -118,15 +129,15 @@ export function prepare(fields: Fields, dim: number, count?: number): Fields {
     if (typeof value !== "object") {
       prepared[key] = value;
     } else if (!isList(value)) {
-      prepared[key] = prepareObject(key, value, dim, count);
+      prepared[key] = prepareObject(key, value, space, count);
     } else {
-      const bulk = BULK.get(key);
+      const bulkKind = BULK.get(key);
       const kind = count === undefined ? undefined : COLUMNS.get(key);
       const width = key === "heights" ? Number(fields.columns) || undefined : dim;
-      if (bulk) prepared[key] = toBin(key, bulk, flatten(key, value, width));
+      if (bulkKind) prepared[key] = bulk(key, bulkKind, flatten(key, value, width), space.tolerance);
       else if (kind) prepared[key] = column(key, kind, value, dim, count as number);
       else if (key === "points" && !isList(value[0])) prepared[key] = grouped(value, dim);
-      else prepared[key] = copy(key, value, dim);
+      else prepared[key] = copy(key, value, space);
     }
   }
   return prepared;

@@ -2,7 +2,7 @@
 // result into what each of them would have got alone.
 import { flatten, isList, toBin, unpackBins, widthOf } from "./columns";
 import { CollidedError, type Failure } from "./error";
-import { COLUMNS, OPS, RESPONSES, RESULTS } from "./schema";
+import { COLUMNS, MISSING_KEYS, OPS, RESPONSES, RESULTS } from "./schema";
 import type { Fields } from "./types";
 
 const SHORTEST_RUN = 4;
@@ -127,10 +127,9 @@ function splitRun(ops: Fields[], result: Fields, dim: number): Fields[] {
   if (result.missing) {
     const missing = new Set(result.missing as number[]);
     rows.forEach((row, i) => {
-      const { body, from_body, to_body } = ops[i];
-      const named = missing.size === 0 ? [] : [...new Set([body, from_body, to_body].map(Number))];
+      const named = missing.size === 0 ? [] : [...new Set(MISSING_KEYS.map((key) => Number(ops[i][key])))];
       row.missing = named.filter((id) => missing.has(id));
-      if (missing.has(Number(body))) delete row.position;
+      if (missing.has(Number(ops[i].body))) delete row.position;
     });
   }
   return rows;

@@ -172,4 +172,7 @@ OPS.set("export", {
   row: [],
 });
 
+/** The keys whose unknown bodies a result lists in `missing`. */
+export const MISSING_KEYS = ["body", "from_body", "to_body"];
+
 export const RESPONSES = ["slide", "touch", "cross", "bounce"];

@@ -1,5 +1,5 @@
 // The protocol's ops and results. Keys are spelled as on the wire, so that its reference applies unchanged.
-import type { ColumnKey, FieldColumns, MoveHit, MoveRow, PutOp } from "./ops";
+import type { ColumnKey, FieldColumns, MoveHit, MoveRow, PutOp, Shape } from "./ops";
 import type { Table } from "./values";
 
 export type * from "./ops";
@@ -9,13 +9,26 @@ export interface Hits<Found> {
   hits: Found[];
   /** The time that a rewound query used. */
   at?: number;
+  /** The time at which a sweep with `until` ended. */
+  until?: number;
   /** With `from_body` or `to_body`, those of them that do not exist. */
   missing?: number[];
 }
 
-export interface Missing {
+/** The keys of results, other than hits and their fields. */
+interface ResultKeys {
   missing: number[];
+  bodies: Body[];
+  shapes: { name: string; shape: Shape }[];
+  more: boolean;
+  at?: number;
+  data: Uint8Array;
+  cursor?: string;
 }
+
+export type Returned<Key extends keyof ResultKeys> = Pick<ResultKeys, Key>;
+export type Empty = Record<string, never>;
+export type Missing = Returned<"missing">;
 
 /** `position` is absent if the body is missing. */
 export interface Moved extends MoveRow, Missing {
@@ -44,6 +57,7 @@ export type Columns<Found> = Pick<FieldColumns, keyof Found & keyof FieldColumns
   /** Row i's hits are offsets[i] up to offsets[i + 1]. Absent for `closest` and `any`, where body 0 is a miss. */
   offsets: Uint32Array;
   at?: Float64Array;
+  until?: Float64Array;
   missing?: number[];
 };
 

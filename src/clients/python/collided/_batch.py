@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Mapping, cast
+from typing import Any, Mapping, cast
 
 from . import _schema as schema
 from ._columns import prepare
 from ._error import CollidedError, error_of
+from ._methods import OpMethods
 from ._packing import pack, split
 from ._schema import Result
 from ._session import Done, Lane, Request, Session
-from ._types import Fields, Floats, Ints, Numbers, Shape
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from ._types import Fields
 
 
 class BaseWorld:
@@ -26,6 +24,7 @@ class BaseWorld:
         self._lane = lane
         self.name: str = info["world"]
         self.dim: int = info["dim"]
+        self.tolerance: float = info["tolerance"]
         self.epoch: int = info["epoch"]
         self.created: bool = info.get("created", False)
 
@@ -49,7 +48,7 @@ class Handle:
         return cast(Result, result)
 
 
-class Builder:
+class Builder(OpMethods):
     """A tick's writes and queries. They run in the order added, and apply whole or not at all."""
 
     def __init__(self, world: BaseWorld) -> None:
@@ -64,54 +63,12 @@ class Builder:
         self._expect_unsent()
         index = len(self._ops)
         try:
-            self._ops.append(prepare(op, self._world.dim, op.get("count")))
+            self._ops.append(prepare(op, self._world.dim, op.get("count"), self._world.tolerance))
         except CollidedError as error:
             raise CollidedError(error.code, f"ops[{index}].{error.message}", index) from None
         form = schema.OPS.get(op.get("op", ""))
         self._writes |= not form or (form.writes and not (form.dry and op.get("dry") is True))
         return Handle(self, index)
-
-    def define(self, name: str, shape: Shape) -> Handle:
-        return self.add({"op": "define", "name": name, "shape": shape})
-
-    def undefine(self, name: str) -> Handle:
-        return self.add({"op": "undefine", "name": name})
-
-    def put(self, body: Ints, shape: Shape, **options: Unpack[schema.PutOptions]) -> Handle:
-        return self.add({"op": "put", "body": body, "shape": shape, **options})
-
-    def set(self, body: Ints, **options: Unpack[schema.SetOptions]) -> Handle:
-        return self.add({"op": "set", "body": body, **options})
-
-    def remove(self, body: Ints, *, count: int | None = None) -> Handle:
-        return self.add({"op": "remove", "body": body, "count": count})
-
-    def move(self, body: Ints, **options: Unpack[schema.MoveOptions]) -> Handle:
-        return self.add({"op": "move", "body": body, **options})
-
-    def commit(self, tick: int) -> Handle:
-        return self.add({"op": "commit", "tick": tick})
-
-    def ray(self, from_: Numbers, to: Numbers, **options: Unpack[schema.RayOptions]) -> Handle:
-        return self.add({"op": "ray", "from": from_, "to": to, **options})
-
-    def sweep(self, shape: Shape, from_: Numbers, to: Numbers, **options: Unpack[schema.SweepOptions]) -> Handle:
-        return self.add({"op": "sweep", "shape": shape, "from": from_, "to": to, **options})
-
-    def overlap(self, position: Numbers, **options: Unpack[schema.OverlapOptions]) -> Handle:
-        return self.add({"op": "overlap", "position": position, **options})
-
-    def nearest(self, position: Numbers, within: Floats, **options: Unpack[schema.NearestOptions]) -> Handle:
-        return self.add({"op": "nearest", "position": position, "within": within, **options})
-
-    def get(self, body: Ints, *, at: float | None = None) -> Handle:
-        return self.add({"op": "get", "body": body, "at": at})
-
-    def scan(self, *, after: int | None = None, limit: int | None = None) -> Handle:
-        return self.add({"op": "scan", "after": after, "limit": limit})
-
-    def shapes(self, *, after: str | None = None, limit: int | None = None) -> Handle:
-        return self.add({"op": "shapes", "after": after, "limit": limit})
 
     def _expect_unsent(self) -> None:
         if self._sent:

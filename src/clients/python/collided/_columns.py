@@ -11,6 +11,7 @@ import importlib.util
 from array import array
 from collections.abc import Mapping
 from itertools import chain
+from math import inf
 from typing import Any
 
 from ._error import CollidedError
@@ -95,6 +96,17 @@ def to_bin(key: str, kind: str, values: Any) -> bytes:
     return array(CODES.get(kind, "d"), values).tobytes()
 
 
+def _bulk(key: str, values: Any, tolerance: float) -> Any:
+    """A shape's array as a bin, or as a flat list if float32 is too coarse for it, which the server then keeps."""
+    data = to_bin(key, BULK[key], values)
+    if BULK[key] != "float32":
+        return data
+    if _is_array(values):
+        moved = values.dtype != "f" and (abs(values - numpy.frombuffer(data, "f").astype("d")) > tolerance / 2).any()
+        return values.astype("d").tolist() if moved else data
+    return values if any(abs(a - b) > tolerance / 2 for a, b in zip(values, array("f", data))) else data
+
+
 def _column(key: str, value: Any, dim: int, count: int) -> Any:
     kind = COLUMNS[key]
     if kind == "vector" and _is_array(value) and value.shape == (count, dim) and value.dtype in FLOATS:
@@ -133,7 +145,7 @@ def _is_list(value: Any) -> bool:
     return hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0 and not isinstance(value, (str, int))
 
 
-def prepare(fields: Mapping[str, Any], dim: int, count: int | None = None) -> Fields:
+def prepare(fields: Mapping[str, Any], dim: int, count: int | None = None, tolerance: float = inf) -> Fields:
     """An op or shape as it goes on the wire. It shares nothing with `fields`, whose arrays the caller may reuse."""
     prepared = {}
     for key, value in fields.items():
@@ -142,14 +154,13 @@ def prepare(fields: Mapping[str, Any], dim: int, count: int | None = None) -> Fi
         elif value is None:
             continue
         elif key == "shape" and isinstance(value, Mapping):
-            prepared[key] = prepare(value, dim, count)
+            prepared[key] = prepare(value, dim, count, tolerance)
         elif count is not None and key in COLUMNS and _is_list(value):
             prepared[key] = _column(key, value, dim, count)
         elif key in BULK and _is_list(value):
             rows = value if _is_array(value) else _copy(key, value, dim)
-            prepared[key] = to_bin(
-                key, BULK[key], flatten(key, rows, fields.get("columns") if key == "heights" else dim)
-            )
+            width = fields.get("columns") if key == "heights" else dim
+            prepared[key] = _bulk(key, flatten(key, rows, width), tolerance)
         else:
             prepared[key] = _copy(key, value, dim)
     points = prepared.get("points")

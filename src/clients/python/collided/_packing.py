@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ._columns import flatten, from_bin, to_bin, unpack_bins, width_of
 from ._error import CollidedError
-from ._schema import COLUMNS, OPS, RESPONSES, RESULTS
+from ._schema import COLUMNS, MISSING_KEYS, OPS, RESPONSES, RESULTS
 from ._types import Fields
 
 SHORTEST_RUN = 4
@@ -105,7 +105,7 @@ def _split_run(ops: list[Fields], result: Fields, dim: int) -> list[Fields]:
     if "missing" in result:
         missing = set(result["missing"])
         for op, row in zip(ops, rows):
-            named = dict.fromkeys(op.get(key, 0) for key in ("body", "from_body", "to_body")) if missing else {}
+            named = dict.fromkeys(op.get(key, 0) for key in MISSING_KEYS) if missing else {}
             row["missing"] = [int(body) for body in named if body in missing]
             if row["missing"]:
                 row.pop("position", None)

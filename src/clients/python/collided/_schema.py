@@ -73,6 +73,8 @@ RESULTS = {
     "materials": "uint16",
     "heights": "float32",
 }
+# The keys whose unknown bodies a result lists in `missing`.
+MISSING_KEYS = ["body", "from_body", "to_body"]
 RESPONSES = ["slide", "touch", "cross", "bounce"]
 
 
@@ -277,6 +279,8 @@ class Result(TypedDict):
     bodies: list[Fields]
     shapes: list[Fields]
     more: bool
+    data: bytes
+    cursor: str
     offsets: Any
     body: Any
     owner: Any
