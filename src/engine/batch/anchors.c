@@ -38,8 +38,8 @@ static void list_if_missing(batch *b, uint64_t anchor) {
         buffer_append(&b->missing, &anchor, sizeof anchor);
 }
 
-void pack_missing_anchors(batch *b) {
-    for (size_t row = 0; row < b->op->rows; row++) {
+void pack_missing_anchors(batch *b, size_t first, size_t count) {
+    for (size_t row = first; row < first + count; row++) {
         anchors ids = anchors_of(b->op, row);
         list_if_missing(b, ids.from);
         if (ids.to != ids.from)

@@ -10,5 +10,5 @@ static inline bool has_anchors(const op *o) {
 // Adds the anchors' positions to the paths of fetched rows, from the op's row `first` on. A row with
 // an anchor that does not exist is made to miss.
 void anchor_rows(const world *w, const op *o, size_t first, size_t count, query *rows);
-// Packs the key `missing`, with the anchors of `b->op` that do not exist.
-void pack_missing_anchors(batch *b);
+// Packs the key `missing`, with the anchors of these rows of `b->op` that do not exist.
+void pack_missing_anchors(batch *b, size_t first, size_t count);

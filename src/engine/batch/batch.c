@@ -18,6 +18,7 @@ bool batch_read(batch *b, const record *params, const batch_request *request, co
     b->expected_revision = request->revision;
     b->ops = (op_list){0};
     b->op = NULL;
+    b->row = 0;
     memset(b->op_errors, 0, sizeof b->op_errors);
     if (request->epoch >= 0 && request->epoch != info->epoch)
         return fail(b->failure, ERROR_STALE_EPOCH, "epoch: the world's is %" PRIu32 ", not %" PRId64, info->epoch,
@@ -103,7 +104,7 @@ bool batch_begin(batch *b, world *w, uint64_t revision, batch_observer *observer
     b->revision = revision + b->ops.writes;
     b->op = b->ops.first;
     b->memory_at_start = memory_in_use();
-    b->alone_until = 0;
+    b->row = b->alone_until = 0;
     b->table.open = false;
     buffer_clear(&b->spill);
     buffer_clear(&b->missing);
@@ -114,7 +115,7 @@ bool batch_begin(batch *b, world *w, uint64_t revision, batch_observer *observer
 }
 
 run_status batch_run(batch *b) {
-    for (; b->op; b->op = b->op->next) {
+    for (; b->op; batch_advance(b)) {
         run_status status = run_op(b);
         if (status != RUN_ON)
             return status;

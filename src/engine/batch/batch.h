@@ -48,7 +48,8 @@ typedef struct {
     uint64_t revision;         // The world's, once the batch is kept.
     world *world;
     batch_observer *observer;
-    op *op;                 // The next to run.
+    op *op;                 // The next to run,
+    size_t row;             // and which of them, if it stands for several plain queries.
     size_t memory_at_start; // What the process had allocated when the current step began.
     size_t alone_until;     // Plain queries before this op have too many hits to share a walk.
     table table;

@@ -31,7 +31,7 @@ bool batch_within_memory(const batch *b) {
 
 size_t batch_most_size(const batch *b, const op *o) {
     size_t limit = b->limits->reply_bytes;
-    size_t kept = (b->ops.count - o->index - 1) * ERROR_RESULT_BYTES + TRAILER_BYTES;
+    size_t kept = (b->ops.count - batch_op_index(b, o) - 1) * ERROR_RESULT_BYTES + TRAILER_BYTES;
     return limit - (kept < limit / 2 ? kept : limit / 2);
 }
 
@@ -41,14 +41,14 @@ run_status batch_refuse(batch *b, const op *o, error_code code, const char *form
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    fail(b->failure, code, "ops[%u]%s", o->index, cause);
-    b->failure->op = o->index;
+    fail(b->failure, code, "ops[%zu]%s", batch_op_index(b, o), cause);
+    b->failure->op = (long)batch_op_index(b, o);
     return RUN_FAILED;
 }
 
 run_status batch_no_memory(batch *b) {
     fail_no_memory(b->failure);
-    b->failure->op = b->op ? (long)b->op->index : -1;
+    b->failure->op = b->op ? (long)batch_op_index(b, b->op) : -1;
     return RUN_FAILED;
 }
 

@@ -6,7 +6,7 @@
 // Runs `b->op`, and packs its result.
 run_status run_op(batch *b);
 
-// Each runs `b->op`. run_plain_queries takes its like neighbours along, and leaves `b->op` at the last that it ran.
+// Each runs `b->op`. run_plain_queries takes its like neighbours along, and advances to the last that it ran.
 run_status run_put(batch *b);
 run_status run_set(batch *b);
 run_status run_remove(batch *b);
@@ -23,6 +23,19 @@ run_status run_shapes(batch *b);
 run_status run_export(batch *b);
 
 // For those.
+
+// Goes on to the request's next op, which may be the next row of joined plain queries.
+static inline void batch_advance(batch *b) {
+    if (!b->op->columns && ++b->row < b->op->rows)
+        return;
+    b->op = b->op->next;
+    b->row = 0;
+}
+
+// Its place in the request. Of joined plain queries, that of the one that runs, or else of the first.
+static inline size_t batch_op_index(const batch *b, const op *o) {
+    return o->index + (o == b->op ? b->row : 0);
+}
 
 // The calling thread's. NULL if memory ran out.
 static inline workspace *batch_workspace(batch *b) {

@@ -1,5 +1,7 @@
 #include "engine/wire/ops.h"
 
+#include "engine/wire/like_ops.h"
+
 // The schema's readers check each key by itself. These check and derive what rests on several.
 
 // The details of a hit that none of the op's fields shows.
@@ -75,6 +77,14 @@ static void (*const finishers[OP_KINDS])(const record *r, op *o) = {
     [OP_NEAREST] = finish_search, [OP_MOVE] = finish_move,
 };
 
+// Of an op that has its place and size. `rows` is the length of its columns.
+static void read_keys(const record *r, long rows, op *o) {
+    o->shape = op_readers[o->kind](r, rows, &o->keys);
+    o->writes = op_forms[o->kind].writes && !read_flag(r, KEY_DRY, false);
+    if (finishers[o->kind])
+        finishers[o->kind](r, o);
+}
+
 static op *read_op(record *r, const msgpack_object *map, size_t max_rows, op_list *list) {
     int kind = record_variant(r, map, KEY_OP, op_names, OP_KINDS);
     if (kind < 0 || !record_fill(r, map, &op_forms[kind].keys))
@@ -89,11 +99,35 @@ static op *read_op(record *r, const msgpack_object *map, size_t max_rows, op_lis
         return NULL;
     *o = (op){
         .kind = (op_kind)kind, .columns = rows != NO_COLUMNS, .index = (uint32_t)r->index, .rows = (uint32_t)counted};
-    o->shape = op_readers[kind](r, rows, &o->keys);
-    o->writes = op_forms[kind].writes && !read_flag(r, KEY_DRY, false);
-    if (finishers[kind])
-        finishers[kind](r, o);
+    read_keys(r, rows, o);
     return decoder_ok(r->decoder) ? o : NULL;
+}
+
+// Makes the plain query `o`, read from `r` and maps[0], stand for `rows` like ones. If any of them has a fault, `o` is
+// left as it was, and the fault is found and named when that op is read by itself.
+static void join_like_ops(record *r, const msgpack_object *maps, size_t rows, op *o) {
+    failure ignored;
+    ignored.code = ERROR_NONE;
+    decoder *real = r->decoder, trial = *real;
+    trial.failure = &ignored;
+    r->decoder = &trial;
+    op joined = {.kind = o->kind, .index = o->index, .rows = (uint32_t)rows};
+    if (like_ops_transpose(r, &op_forms[o->kind], maps, rows)) {
+        read_keys(r, (long)rows, &joined);
+        if (decoder_ok(&trial))
+            *o = joined;
+    }
+    r->decoder = real;
+}
+
+// Joins `o` with the like ops after it, of which `maps` holds `count` with itself. Returns how many it looked at.
+static size_t join_run(record *r, const msgpack_object *maps, size_t count, size_t spare_rows, op *o) {
+    enum { LEAST_RUN = 3 }; // The first op is read twice, so joining two would gain nothing.
+    size_t most = count < QUERY_ROWS ? count : QUERY_ROWS;
+    size_t rows = like_ops_count(r, &op_forms[o->kind], maps, most <= spare_rows ? most : 1 + spare_rows);
+    if (rows >= LEAST_RUN)
+        join_like_ops(r, maps, rows, o);
+    return rows;
 }
 
 bool read_ops(const record *params, size_t max_rows, op_list *out) {
@@ -101,13 +135,18 @@ bool read_ops(const record *params, size_t max_rows, op_list *out) {
     msgpack_object_array maps = read_list(params, KEY_OPS);
     *out = (op_list){.count = maps.size};
     op **end = &out->first;
-    for (uint32_t i = 0; i < maps.size; i++) {
+    for (size_t i = 0, looked_at = 0; i < maps.size; i++) {
         record r;
-        record_begin(&r, d, params, KEY_OPS, i);
+        record_begin(&r, d, params, KEY_OPS, (long)i);
         op *o = *end = read_op(&r, &maps.ptr[i], max_rows, out);
         if (!o) {
-            d->failure->op = i;
+            d->failure->op = (long)i;
             return false;
+        }
+        if (op_is_query(o->kind) && !o->columns && i >= looked_at) {
+            looked_at = i + join_run(&r, &maps.ptr[i], maps.size - i, max_rows - out->rows, o);
+            out->rows += o->rows - 1;
+            i += o->rows - 1;
         }
         end = &o->next;
         out->rows_of_kind[o->kind] += o->rows;

@@ -9,11 +9,16 @@ typedef struct op {
     op_kind kind;
     bool columns; // It has a `count`.
     bool writes;
+    // Like plain queries are joined: one stands for `rows` of them, from `index` on, and each has a result of its own.
     uint32_t index, rows;
     shape_source *shape;
     op_keys keys;
     query_options options; // Of a query: its keys, as the world takes them.
 } op;
+
+static inline bool op_is_query(op_kind kind) {
+    return kind == OP_RAY || kind == OP_SWEEP || kind == OP_OVERLAP || kind == OP_NEAREST;
+}
 
 typedef struct {
     op *first;

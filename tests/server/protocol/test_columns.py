@@ -6,7 +6,7 @@ import unittest
 from typing import Any, Callable
 
 from common import RAY, ServerTest, new_world, put, rows_of
-from harness import Client, column, values_of
+from harness import Client, Refused, column, values_of
 
 Op = dict[str, Any]
 WHOLE = {"body": "IQ", "owner": "IQ", "ignore": "IQ", "ignore_owner": "IQ", "layers": "I", "mask": "I", "teleport": "B"}
@@ -120,6 +120,58 @@ class Columns(ServerTest):
                     self.assertEqual(plain, rows_of(client.batch(worlds[1], columns)[0], dim), query)
                     hits += sum(len(result["hits"]) for result in plain)
         self.assertGreater(hits, 1000)
+
+    def test_like_plain_queries_give_what_each_gives_alone(self) -> None:
+        client = self.start("--query-timeout", "60").connect()
+        spacer = {"op": "get", "body": 1}
+        odd_values = (
+            None,
+            -1,
+            0,
+            -0.0,
+            2.5,
+            2**53,
+            1e10,
+            True,
+            "x",
+            b"1234",
+            [],
+            [1, 2],
+            [0, 0, 0, 0],
+            [1, "x", 3],
+            {},
+        )
+
+        def outcome(world: str, ops: list[Op], spaced: bool) -> Any:
+            """The results, or the refusal, with ops numbered as if there were no spacers."""
+            step = 1 + spaced
+            try:
+                results = client.batch(world, *(one for op in ops for one in (op, spacer)[:step]))[::step]
+            except Refused as refused:
+                results = {"error": refused.error}
+            for result in results if isinstance(results, list) else [results]:
+                if error := result.get("error"):
+                    error["message"] = error["message"].replace(f"ops[{error['op']}]", "ops[]")
+                    error["op"] //= step
+            return results
+
+        refusals = 0
+        for seed, dim, history in ((3, 2, 8), (4, 3, 8), (5, 3, 0)):
+            maker, world = Maker(seed, dim), new_world(client, dim, history=history)
+            client.batch(world, {"op": "define", "name": "rock", "shape": {"type": "sphere", "radius": 1}})
+            client.batch(world, *maker.both(80, maker.write() | {"op": "put"})[0], {"op": "commit", "tick": 1})
+            for query in (query for _ in range(12) for query in maker.queries()):
+                if maker.random.random() < 0.3:
+                    query["from_body"] = maker.whole(0, 70)
+                ops = maker.both(maker.random.choice((3, 9, 9, 9, 200)), query)[0]
+                changed = ops if maker.random.random() < 0.2 else maker.random.sample(ops, maker.random.randrange(3))
+                key, value = maker.random.choice([*query, "mask", "ignore"]), maker.random.choice(odd_values)
+                for op in changed:
+                    op[key] = value
+                together = outcome(world, ops, False)
+                self.assertEqual(together, outcome(world, ops, True), (query, key, value))
+                refusals += isinstance(together, dict)
+        self.assertTrue(50 < refusals < 200, refusals)
 
     def test_long_ops_give_the_same_when_paused_or_split(self) -> None:
         generator, count = random.Random(2), 12000
