@@ -21,8 +21,6 @@ x-settings: &settings
   PGPASSWORD: ${POSTGRES_PASSWORD:?run ./make-secrets first}
   COLLIDED_TOKEN_FILE: /run/secrets/token
   COLLIDED_READ_TOKEN_FILE: /run/secrets/read-token
-  COLLIDED_THREADS: "2"
-  COLLIDED_MAX_MEMORY: 768M
 
 services:
   node-1:

@@ -27,12 +27,11 @@ spec:
                   value: 127.0.0.1:7420
                 - name: COLLIDED_HTTP
                   value: 127.0.0.1:7421
+                # With no CPU limit, it would start a thread for each of the machine's cores.
                 - name: COLLIDED_THREADS
                   value: "1"
                 - name: COLLIDED_BUSY_POLL
                   value: "0"
-                - name: COLLIDED_MAX_MEMORY
-                  value: 192M
               # No CPU limit: a batch is a short burst that the game waits for.
               resources:
                 requests: {cpu: 100m, memory: 256Mi}

@@ -48,15 +48,10 @@ spec:
               value: /etc/collided/token
             - name: COLLIDED_READ_TOKEN_FILE
               value: /etc/collided/read-token
-            - name: COLLIDED_THREADS
-              valueFrom:
-                resourceFieldRef: {resource: limits.cpu}
             # Polling would use up the CPU limit, and being throttled costs more than waking does.
             - name: COLLIDED_BUSY_POLL
               value: "0"
-            # Three quarters of the memory limit.
-            - name: COLLIDED_MAX_MEMORY
-              value: 1536M
+          # The server takes its threads and its memory limit from these.
           resources:
             requests: {cpu: 2, memory: 2Gi}
             limits: {cpu: 2, memory: 2Gi}

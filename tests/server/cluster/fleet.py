@@ -30,6 +30,11 @@ def address(node: Server) -> str:
     return f"127.0.0.1:{node.port}"
 
 
+def memory_of(node: Server) -> int:
+    with contextlib.closing(node.connect()) as client:
+        return client.call("status")["memory_bytes"]
+
+
 def ask_http(node: Server, path: str, params: Optional[dict[str, Any]] = None) -> tuple[int, bytes]:
     """A POST if there are params, or else a GET."""
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", node.http, timeout=PATIENCE)) as connection:

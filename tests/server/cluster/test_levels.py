@@ -5,17 +5,12 @@ import pathlib
 import re
 
 from contents import contents
-from fleet import ClusterTest
+from fleet import ClusterTest, memory_of
 from harness import Server, wait_until
 from matches import terrain
 from relay import Relay
 
 PLAYER = {"op": "put", "body": 2, "shape": {"type": "sphere", "radius": 1}}
-
-
-def memory_of(node: Server) -> int:
-    with contextlib.closing(node.connect()) as client:
-        return client.call("status")["memory_bytes"]
 
 
 def resident(node: Server) -> int:
