@@ -8,6 +8,7 @@
 #include "common/system/log.h"
 #include "engine/base/memory.h"
 #include "server/cluster/blobs.h"
+#include "server/cluster/holding.h"
 #include "server/cluster/questions.h"
 #include "server/cluster/records.h"
 
@@ -209,6 +210,8 @@ static bool announce_leaving(handover *h) {
     n->leaving = true;
     while (n->arrivals > 0)
         usleep(1000);
+    if (announced) // After an outage, the directory may still lack some of the worlds.
+        holding_resync(n);
     return announced;
 }
 

@@ -47,6 +47,22 @@ def url_of(*ports: int) -> str:
     return f"postgresql://collided:{PASSWORD}@{','.join(f'127.0.0.1:{port}' for port in ports)}/postgres"
 
 
+class Lock:
+    """The session that holds a lock. It is quick, as a node waits only 1.5 s for the lock."""
+
+    def __init__(self, session: "subprocess.Popen[str]") -> None:
+        self.session = session
+
+    def sql(self, statements: str) -> None:
+        assert self.session.stdin and self.session.stdout
+        print(f"{statements}; SELECT 'done';", file=self.session.stdin, flush=True)
+        assert self.session.stdout.readline() == "done\n"
+
+    def await_waiter(self) -> None:
+        nobody = "NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted)"
+        self.sql(f"DO $$ BEGIN WHILE {nobody} LOOP PERFORM pg_sleep(0.005); END LOOP; END $$")
+
+
 class Database:
     """Nodes sign in as a plain user that owns one schema. With `primary`, it is a streaming standby of that one."""
 
@@ -71,6 +87,9 @@ class Database:
             access = "--username=admin", "--auth-local=trust", "--auth-host=scram-sha-256"
             command = [program("initdb"), "--locale=C", "--encoding=UTF8", *access]
         subprocess.run([*command, "--pgdata=data", "--no-sync"], check=True, stdout=subprocess.DEVNULL, **self.options)
+        # No test cuts the power, and a busy disk could hold a commit up for longer than a lease.
+        with open(f"{self.folder}/data/postgresql.conf", "a") as settings:
+            print("fsync = off", file=settings)
         self.start()
         if not primary:
             self.sql(f"CREATE ROLE collided LOGIN PASSWORD '{PASSWORD}'")
@@ -108,18 +127,13 @@ class Database:
         return subprocess.run(self.psql(), input=script, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
 
     @contextlib.contextmanager
-    def locked(self, table: str, mode: str = "SHARE", then: str = "") -> Iterator[None]:
-        """By default, keeps every writer out of the table. `then` is committed as the lock is let go."""
+    def locked(self, table: str, mode: str = "SHARE") -> Iterator["Lock"]:
+        """By default, keeps every writer out of the table."""
         with subprocess.Popen(self.psql(), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as session:
-            assert session.stdin and session.stdout
-            print(f"BEGIN; LOCK collided.{table} IN {mode} MODE; SELECT 1;", file=session.stdin, flush=True)
-            session.stdout.readline()
-            yield
-            if then:
-                print(f"SET search_path = collided; {then}; COMMIT;", file=session.stdin, flush=True)
-
-    def await_blocked_writer(self) -> None:
-        poll(lambda: self.sql("SELECT 1 FROM pg_locks WHERE NOT granted"), "a write waits for the lock")
+            lock = Lock(session)
+            lock.sql(f"SET search_path = collided; SET statement_timeout = '{PATIENCE} s'")
+            lock.sql(f"BEGIN; LOCK {table} IN {mode} MODE")
+            yield lock
 
     def empty(self) -> None:
         self.sql("DROP SCHEMA IF EXISTS collided CASCADE; CREATE SCHEMA collided AUTHORIZATION collided")

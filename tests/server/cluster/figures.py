@@ -10,7 +10,7 @@ import unittest
 from typing import Callable
 
 import numpy
-from fleet import ClusterTest, FleetTest, address, memory_of
+from fleet import ClusterTest, FleetTest, address, memory_of, shared_database
 from harness import PATIENCE, PROGRAM, Refused, Server, wait_until
 from matches import terrain
 from relay import Relay
@@ -134,9 +134,7 @@ class Levels(ClusterTest):
         self.make_levels()
         for durable in (True, False):
             times = sorted(self.start_matches(durable, 300))
-            print(
-                f"durable {durable}: median {statistics.median(times):.1f}, p99 {times[-4]:.1f}, most {times[-1]:.1f} ms"
-            )
+            print(f"durable {durable}: p50 {times[150]:.1f}, p99 {times[-4]:.1f}, most {times[-1]:.1f} ms")
 
     def test_traffic_to_start_a_match(self) -> None:
         relay = self.stack.enter_context(contextlib.closing(Relay(self.database.port)))
@@ -172,6 +170,10 @@ class Levels(ClusterTest):
 
     def test_handover_of_durable_matches(self) -> None:
         self.hand_over("--durable")
+
+
+def setUpModule() -> None:
+    shared_database().configure("fsync", "on")
 
 
 if __name__ == "__main__":

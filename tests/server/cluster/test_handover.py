@@ -1,7 +1,6 @@
 """Nodes that leave on SIGTERM."""
 
 import os
-import unittest
 
 from contents import Writer, balls, state
 from fleet import FleetTest, address
@@ -58,7 +57,6 @@ class Handover(FleetTest):
         self.assertRegex(node.log(), "the handover failed: 1 worlds are lost.*full_disk")
         self.assertEqual(self.code_of(self.anywhere.call, "info", world=kept), "ok")
 
-    @unittest.skipUnless(os.getenv("COLLIDED_LONG"), "waits 10 s")
     def test_without_the_database_every_world_is_named(self) -> None:
         node = self.nodes[1]
         match, kept = self.create_on(node, "match")["world"], self.create_on(node, "kept", durable=True)["world"]

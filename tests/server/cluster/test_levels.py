@@ -87,18 +87,14 @@ class Levels(ClusterTest):
     def test_a_level_that_is_freed_while_it_is_read_is_not_taken_for_damaged(self) -> None:
         self.start_nodes([self.url])
         self.make_level("level", 100)
-        client = self.add_node().connect()
-        waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'SELECT data FROM%'"
-        client.call("create", world="first", **{"from": "level"})  # The owner stores a snapshot.
-        self.anywhere.call("drop", world="first")
-        self.nodes.pop().stop()
-        client = self.add_node().connect()
-        with self.database.locked(
-            "collided_blobs", "ACCESS EXCLUSIVE", then="DELETE FROM collided_blob_needs; DELETE FROM collided_blobs"
-        ):
+        self.stop_all()  # That leaves a snapshot, so the owner is not asked for one.
+        self.add_node().connect().call("info", world="level")
+        owner, client = self.nodes[0].connect(), self.add_node().connect()
+        with self.database.locked("collided_blobs", "ACCESS EXCLUSIVE") as lock:
             request = client.start("create", world="match", **{"from": "level"})
-            wait_until(lambda: self.database.sql(waiting), "the node reads the level")
-            self.anywhere.call("drop", world="level")
+            lock.await_waiter()
+            owner.call("drop", world="level")
+            lock.sql("DELETE FROM collided_blob_needs; DELETE FROM collided_blobs; COMMIT")
         self.assertEqual(self.code_of(client.finish, request), "no_world")
 
     def test_a_world_that_does_not_fit_goes_to_a_node_with_room(self) -> None:

@@ -70,11 +70,12 @@ class Starting(ClusterTest):
         self.load_version_1()
         for database_too in (True, False):
             command = [PROGRAM, "serve", "--listen", "127.0.0.1:0", "--cluster", self.url]
-            with self.database.locked("collided_records"), subprocess.Popen(command, stderr=subprocess.DEVNULL) as node:
-                try:
-                    self.database.await_blocked_writer()  # By now it has changed the nodes and the worlds.
-                finally:
-                    node.kill()
+            with self.database.locked("collided_records") as lock:
+                with subprocess.Popen(command, stderr=subprocess.DEVNULL) as node:
+                    try:
+                        lock.await_waiter()  # By now it has changed the nodes and the worlds.
+                    finally:
+                        node.kill()
                 if database_too:
                     self.database.crash()
                     self.database.start()

@@ -46,9 +46,9 @@ class Writes(FleetTest):
         slow, reader = node.connect(), node.connect()
         for _ in range(8):
             ops = [op for _ in range(4) for op in writer.batch()]
-            with self.database.locked("collided_records"):
+            with self.database.locked("collided_records") as lock:
                 request = slow.start("batch", world=world, ops=ops)
-                self.database.await_blocked_writer()
+                lock.await_waiter()
                 self.assertEqual(contents(reader, world), contents(reader, twin))
                 self.assertFalse(select.select([slow.socket], [], [], 0)[0])
             self.assertEqual(slow.finish(request)["results"], reader.batch(twin, *ops))
@@ -60,9 +60,9 @@ class Writes(FleetTest):
         node = self.nodes[1]
         large, small = (self.create_on(node, name, durable=True)["world"] for name in ("large", "small"))
         slow, quick = node.connect(), node.connect()
-        with self.database.locked("collided_blobs"):
+        with self.database.locked("collided_blobs") as lock:
             request = slow.start("batch", world=large, ops=[balls(1, 20_000)])
-            self.database.await_blocked_writer()
+            lock.await_waiter()
             quick.batch(small, balls(1, 1))
             self.assertFalse(select.select([slow.socket], [], [], 0)[0])
         self.assertEqual(slow.finish(request)["revision"], 1)
