@@ -32,8 +32,8 @@ world_entry *entry_retain(world_entry *entry) {
 void entry_release(world_entry *entry) {
     if (!entry || atomic_fetch_sub(&entry->references, 1) > 1)
         return;
-    if (entry->keeping_destroy)
-        entry->keeping_destroy(entry->keeping);
+    if (entry->destroy_persistence_state)
+        entry->destroy_persistence_state(entry->persistence_state);
     world_destroy(entry->world);
     lock_destroy(&entry->turn);
     lock_destroy(&entry->lock);

@@ -38,8 +38,8 @@ typedef struct world_entry {
 
     tenure tenure; // The placement's.
     // The persistence's, and destroyed with the entry.
-    void *keeping;
-    void (*keeping_destroy)(void *keeping);
+    void *persistence_state;
+    void (*destroy_persistence_state)(void *persistence_state);
 } world_entry;
 
 static inline text entry_name(const world_entry *entry) {

@@ -46,8 +46,8 @@ bool journal_attach(world_entry *entry, failure *why) {
     if (!j)
         return fail_no_memory(why);
     j->released = world_released_bytes(entry->world);
-    entry->keeping = j;
-    entry->keeping_destroy = memory_free;
+    entry->persistence_state = j;
+    entry->destroy_persistence_state = memory_free;
     return true;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
 bool storage_start(storage *s, store_backend *backend, counters *tally, failure *why);
 void storage_stop(storage *s);
 
-// An entry's `keeping`.
+// An entry's `persistence_state`.
 typedef struct {
     // For the compactor, which has the task, and a reference to the entry, while a snapshot is pending.
     task task;
@@ -32,7 +32,7 @@ typedef struct {
 } journal;
 
 static inline journal *journal_of(const world_entry *entry) {
-    return entry->keeping;
+    return entry->persistence_state;
 }
 
 bool journal_attach(world_entry *entry, failure *why);
