@@ -12,7 +12,7 @@ import subprocess
 import sys
 
 from harness import ROOT, Refused
-from suite import batches, cliffs, copies, growth, matches, others, peers, report, rewind
+from suite import batches, cliffs, copies, growth, matches, others, peers, report, rewind, tick
 from suite.chart import chart
 from suite.figure import FULL_SIZE, Benchmark, Figure, Settings, Wrong
 
@@ -35,6 +35,9 @@ BENCHMARKS: dict[str, Benchmark] = {
     "isolation": matches.isolation,
     "neighbours": matches.neighbours,
     "rewind": rewind.rewind,
+    "parents": tick.parents,
+    "until": tick.until,
+    "push": tick.push,
     "copies": copies.copies,
     "heightfield": copies.heightfield,
     "move": others.move,

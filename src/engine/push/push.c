@@ -5,6 +5,7 @@
 #include "engine/base/memory.h"
 #include "engine/push/pusher.h"
 #include "engine/world/id_map.h"
+#include "engine/world/vacancy.h"
 
 // In tolerances: how far from a body to look for those that touch it or stand on it. A mover that is thickened to 1.5
 // stands on what is up to 2 further away.
@@ -258,7 +259,17 @@ static void find_passengers(pusher *p, push_scratch *s, const body_spec *root) {
     double chord = set_goal(p, root);
     vec pivot = root->pose.position;
     vec furthest = vec_max(vec_abs(vec_sub(platform.low, pivot)), vec_abs(vec_sub(platform.high, pivot)));
-    list_near(p, s, platform, vec_sub(p->goal.position, pivot), chord * vec_length(furthest), &s->near);
+    vec motion = vec_sub(p->goal.position, pivot);
+    double swing = chord * vec_length(furthest);
+    // Most platforms are empty most of the time.
+    double margin = swing + (TOUCHING + 1) * p->tolerance;
+    vec around = vec_of(margin, margin, margin);
+    bounds room = {vec_add(platform.low, vec_sub(vec_min(motion, vec_of(0, 0, 0)), around)),
+                   vec_add(platform.high, vec_add(vec_max(motion, vec_of(0, 0, 0)), around))};
+    if (world_is_vacant(p->world, room, p->request->movers))
+        return;
+    list_near(p, s, platform, motion, swing, &s->near);
+    p->up = vec_unit(p->request->up);
     if (vec_reach(p->up) > 0) {
         find_riders(p, s, platform);
         find_stacks(p, s);
@@ -278,13 +289,13 @@ query_status push_body(const world *w, const push_request *request, const query_
                 .budget = budget,
                 .moves = scratch->moves,
                 .dim = settings->dim,
-                .tolerance = settings->tolerance,
-                .up = vec_unit(request->up)};
+                .tolerance = settings->tolerance};
     clear_scratch(scratch, SIZE_MAX);
     scratch->taken.seed = settings->seed;
     find_passengers(&p, scratch, &root.spec);
-    if (passenger_count(scratch) > 0)
-        list_not_walls(&p, scratch);
+    if (passenger_count(scratch) == 0)
+        return p.status;
+    list_not_walls(&p, scratch);
     for (size_t i = 0; i < passenger_count(scratch); i++) {
         passenger *who = passenger_at(scratch, i);
         id_map_erase(&scratch->taken, who->hit.body);

@@ -30,6 +30,40 @@ local_pose hierarchy_local_pose(const world *w, uint64_t parent, const pose *in_
     return (local_pose){frame_to_local(&f, in_world->position), rotation_compose(inverse, in_world->rotation, dim)};
 }
 
+// The fast path for a world without commits: shifts the siblings from `next` on, for as long as they are in the live
+// tree, have no children of their own, and lie in falling slots, as those that were put in a row do. Returns the first
+// that it left.
+static body_ref shift_siblings(world *w, const frame *parent, body_ref next) {
+    tier *t = w->top;
+    // Copies, which the stores below cannot alias.
+    const frame f = *parent;
+    const uint32_t used = t->used;
+    const int dim = t->dim;
+    tree live = t->trees[HOME_LIVE];
+    body *bodies = t->bodies;
+    slot_state *states = t->states;
+    undo_step *first = w->undo.steps + w->undo.count, *step = first, *end = w->undo.steps + w->undo.capacity;
+    // Counting down lets the processor fetch a body before the link to it has arrived.
+    for (uint32_t slot = next.slot; next.id && slot < used && step < end; slot--, step++) {
+        body *b = bodies + slot;
+        if (b->id != next.id || states[slot].home != HOME_LIVE || b->extras->links.first_child.id)
+            break;
+        step->kind = UNDO_MOVE;
+        step->scope = CHANGED_NOTHING;
+        step->slot = slot;
+        step->position = b->position;
+        b->position = child_position(&f, b->extras->local.position);
+        states[slot].active = true;
+        tree_shift(&live, slot, body_box(b, dim));
+        next = b->extras->links.next_sibling;
+    }
+    size_t count = (size_t)(step - first);
+    w->undo.count += count;
+    w->undo.follow_count += count;
+    tier_expect_moves(t, count, 0);
+    return next;
+}
+
 // Recursion is at most MAX_CHAIN deep, here and below.
 bool hierarchy_follow(world *w, uint32_t slot, bool turned, bool teleport) { // NOLINT(misc-no-recursion)
     tier *t = w->top;
@@ -37,7 +71,10 @@ bool hierarchy_follow(world *w, uint32_t slot, bool turned, bool teleport) { // 
     const rotation parent_rotation = body_rotation(parent);
     frame f;
     unscaled_frame(parent, t->dim, &f);
-    for (body_ref next = body_links_of(parent).first_child; next.id;) {
+    body_ref next = body_links_of(parent).first_child;
+    if (!turned && t->in_bulk && !w->history.count)
+        next = shift_siblings(w, &f, next);
+    while (next.id) {
         uint32_t child;
         if (!reach_body(w, next.id, next.slot, &child) || !record_body(w, child, teleport))
             return false;

@@ -115,7 +115,9 @@ static bool set_linked(world *w, uint32_t slot, const body_changes *rows, size_t
     tier *t = w->top;
     if (t->bodies[slot].extras->links.parent)
         return rewrite_body(w, slot, rows, row, teleport);
-    if (!edit_body(w, slot, rows, row))
+    if (rows->position && !rows->rotation && !rows->layers && !rows->shape)
+        translate_body(w, slot, rows->position[row], CHANGED_POSE_OR_LAYERS);
+    else if (!edit_body(w, slot, rows, row))
         return false;
     if (!rows->position && !rows->rotation && !teleport)
         return true;
