@@ -43,8 +43,9 @@ static size_t column_width(const msgpack_object *key, bool *whole) {
     static const struct {
         const char *name;
         size_t width;
-    } integers[] = {{"body", 8},   {"owner", 8}, {"ground", 8},   {"part", 4},  {"offsets", 4}, {"indices", 4},
-                    {"inside", 1}, {"back", 1},  {"grounded", 1}, {"stuck", 1}, {"response", 1}};
+    } integers[] = {{"body", 8},     {"owner", 8},       {"ground", 8},  {"part", 4},   {"offsets", 4},  {"indices", 4},
+                    {"material", 2}, {"materials", 2},   {"inside", 1},  {"back", 1},   {"grounded", 1}, {"stuck", 1},
+                    {"response", 1}, {"ends_inside", 1}, {"resized", 1}, {"carried", 1}};
     *whole = true;
     for (size_t i = 0; i < sizeof integers / sizeof *integers; i++)
         if (loose_is(key, integers[i].name))

@@ -1,7 +1,7 @@
 """What a whole tick in one batch needs: children, projectiles that take time, and platforms."""
 
 import itertools
-from typing import Any, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +66,9 @@ def parents(settings: Settings) -> Figures:
             link.load("family", 3, put(CAPSULE, joints, parent=parent), history=history)
             link.load("apart", 3, put(CAPSULE, joints), history=history)
             commits = [COMMIT] if history else []
-            family, apart = ([[write(tick, rows, turning), *commits] for tick in range(TICKS)] for rows in (PLAYERS, count))
+            family, apart = (
+                [[write(tick, rows, turning), *commits] for tick in range(TICKS)] for rows in (PLAYERS, count)
+            )
             times, _ = _time_writes(settings, link, family=family, apart=apart)
             error = np.abs(_positions(link, "family", count) - _positions(link, "apart", count)).max()
             insist(error < 1e-4, f"a child is {error} from where it should be")
@@ -148,7 +150,9 @@ def _as_plain(ops: list[Op]) -> list[Op]:
     for op in ops:
         columns = {key: np.frombuffer(op[key], kinds[key]).reshape(PLATFORMS, -1) for key in op.keys() & kinds}
         same = {key: value for key, value in op.items() if key != "count"}
-        plain += [same | {key: rows[row].squeeze().tolist() for key, rows in columns.items()} for row in range(PLATFORMS)]
+        plain += [
+            same | {key: rows[row].squeeze().tolist() for key, rows in columns.items()} for row in range(PLATFORMS)
+        ]
     return plain
 
 
@@ -169,7 +173,9 @@ def push(settings: Settings) -> Figures:
             for world in "pushed", "walking":
                 link.load(world, 3, *kind.setup)
             pushes = [kind.push(tick) for tick in ticks]
-            times, (pushed, walked) = _time_writes(settings, link, pushed=[reset + pushes], walking=[reset + _walks(count)])
+            times, (pushed, walked) = _time_writes(
+                settings, link, pushed=[reset + pushes], walking=[reset + _walks(count)]
+            )
             insist(all(each["stuck"] == bytes(count) for each in pushed[2:]), "a character was left or crushed")
             insist(walked[-1]["grounded"] == b"\1" * count, "a character is in the air")
             each = times / (PLATFORMS * TICKS)

@@ -1,5 +1,5 @@
 # Each starts a PostgreSQL of its own, so they can run side by side.
-foreach(part clients drill failures handover levels postgres starting worlds writes)
+foreach(part clients drill failures handover levels postgres starting tick worlds writes)
   collided_command_test(cluster_${part} /usr/bin/python3 -m unittest test_${part})
 endforeach()
 set_tests_properties(cluster_clients PROPERTIES FIXTURES_REQUIRED node_client)

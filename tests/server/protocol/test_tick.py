@@ -1,4 +1,4 @@
-"""Parents, materials, labels, anchored queries and `push`: their column forms, their refusals, and that all of it comes
+"""The ops and keys that put a whole tick in one batch: their column forms, their refusals, and that all of it comes
 through a copy, a restart, an export, a recording and the gateway. cases/tick.json has their plain forms."""
 
 import base64
@@ -11,9 +11,9 @@ from typing import Any
 
 from common import BOX, RAY, ServerTest, new_world, put, rows_of
 from harness import PATIENCE, Client, column, run, serve, values_of
+from lift import HISTORY, QUESTIONS, TICK, assert_same, play
 
 LINE = {"type": "mesh", "vertices": [0, -1, 0, 0, 0, 1], "indices": [0, 1, 1, 2]}
-FIELD = {"type": "heightfield", "rows": 2, "columns": 3, "heights": [0] * 6, "cell": [1, 1]}
 SCAN = {"op": "scan"}
 
 
@@ -107,6 +107,42 @@ class Keys(ServerTest):
         (found,) = self.batch({"op": "overlap", "count": 3, "position": [5, 0], "from_body": column("I", [1, 4, 2])})
         self.assertEqual((values_of("I", found["offsets"]), found["missing"]), ([0, 1, 1, 1], [4]))
 
+    def test_many_families_move_at_once_and_are_undone(self) -> None:
+        """Enough bodies that the engine shifts them in bulk. Two of them have children of their own."""
+        world = new_world(self.client)
+        parents = [0 if body % 10 == 1 else body - (body - 1) % 10 for body in range(1, 201)] + [5, 139]
+        places = [[0, 3 * (body // 10)] if body % 10 == 1 else [3 * ((body - 1) % 10), 0] for body in range(1, 201)]
+        rows = {"count": 202, "parent": column("I", parents), "position": column("d", places + [[0, 100]] * 2)}
+        self.client.batch(world, put(column("I", range(1, 203)), **rows))
+
+        def shift(x: float) -> dict[str, Any]:
+            return change(
+                column("I", range(1, 201, 10)), count=20, position=column("d", [[x, 3 * i] for i in range(20)])
+            )
+
+        def found(x: float) -> list[int]:
+            points = [[x + 3 * (i % 10), 3 * (i // 10)] for i in range(200)] + [[x + 12, 100], [x + 24, 139]]
+            (result,) = self.client.batch(world, {"op": "overlap", "count": 202, "position": column("d", points)})
+            return values_of("Q", result["body"])
+
+        for x in 100, 200, 300:
+            self.client.batch(world, shift(x))
+            self.refusal("bad_request", self.client.batch, world, shift(-500), change(1, parent=2))
+            self.assertEqual((found(x), found(-500)), (list(range(1, 203)), []))
+
+    def test_columns_of_until_and_sight(self) -> None:
+        self.batch(put(1, position=[0, -6], layers=2), put(2, position=[3, 6], layers=4), {"op": "commit", "tick": 0})
+        self.batch(change(1, position=[0, 6]), {"op": "commit", "tick": 1}, put(3, position=[-6, 0], layers=0))
+        times = {"at": column("d", [0, 0, 0.75]), "until": column("d", [1, 0.25, 9])}
+        dot = {"type": "circle", "radius": 0}
+        (flown,) = self.batch(
+            {"op": "sweep", "count": 3, "shape": dot, "from_body": 3, "from": [0, 0], "to": [6, 0], **times}
+        )
+        self.assertEqual((values_of("Q", flown["body"]), values_of("d", flown["until"])), ([1, 0, 0], [1, 0.25, 1]))
+        self.assertAlmostEqual(values_of("d", flown["t"])[0], 5 / 12, 3)
+        blast = {"op": "nearest", "count": 2, "position": [6, 6], "within": 9, "mask": 2, "sight": column("I", [4, 1])}
+        self.assertEqual(values_of("I", self.batch(blast)[0]["offsets"]), [0, 0, 1])
+
     def test_a_column_of_shapes_for_a_move(self) -> None:
         self.batch(put(1, position=[0, 3]), put(8), put(9, position=[9, 0]))
         tall = {"type": "box", "half": column("f", [[1, 2.5], [1, 3]])}
@@ -151,7 +187,15 @@ class Keys(ServerTest):
             ({"op": "move", "body": 21, "by": [1, 0], "dry": True}, ".body: 21 follows its parent"),
             ({"op": "move", "body": 20, "by": [1, 0], "shape": LINE}, ".shape"),
             (RAY | {"from_body": -1}, ".from_body"),
+            (RAY | {"to_body": 0.5}, ".to_body"),
+            (RAY | {"op": "sweep", "shape": BOX, "until": 1}, ".at: required with until"),
+            (RAY | {"op": "sweep", "shape": BOX, "at": 2, "until": 1}, ".until"),
+            ({"op": "nearest", "position": [0, 0], "within": 1, "sight": 1 << 32}, ".sight"),
             ({"op": "push", "body": 20}, ".movers"),
+            ({"op": "push", "body": 20, "movers": 1, "position": [0, float("nan")]}, ".position"),
+            ({"op": "push", "body": 20, "movers": 1, "rotation": [0, 0, 0, 1]}, ".rotation"),
+            ({"op": "push", "body": 20, "movers": 1, "up": [0, 1], "max_slope": 2}, ".max_slope"),
+            ({"op": "push", "body": 20, "movers": 1, "fields": ["t"]}, ".fields"),
             ({"op": "push", "body": 20, "movers": 1, "up": [0, 0]}, ".up"),
             ({"op": "push", "body": 33, "movers": 2, "position": [1e9, 9]}, ".position: body 32 would end past"),
         ]:
@@ -168,46 +212,6 @@ class Keys(ServerTest):
         self.assertEqual(get(self.client, self.world, 2)["world_position"], [1, 0])
 
 
-def turn(x: float, y: float, z: float) -> list[float]:
-    return [x, y, z, 1]
-
-
-CUBE = {"type": "box", "half": [0.5, 0.5, 0.5]}
-# Children come before their parents in the order of ids, and change parents in ways that no order of puts would undo.
-HISTORY: list[list[dict[str, Any]]] = [
-    [
-        {"op": "define", "name": "ground", "shape": FIELD | {"materials": [3, 4]}},
-        put(50, shape="ground", scale=20, position=[-20, -9, -10], label="Ground"),
-        put(9, shape={"type": "box", "half": [3, 0.5, 3]}, position=[0, -0.5, 0], material=2, label="Lift/Déck"),
-        put(8, shape=CUBE, position=[1, 0.5, 0], layers=2),
-        put(7, shape=CUBE, parent=8, position=[0.1, 2, 0.3], rotation=turn(0.1, 0.2, 0.3), material=65535),
-        put(6, shape={"type": "compound", "parts": [{"shape": CUBE, "material": 0}, {"shape": CUBE}]}, parent=7),
-        put(5, shape=CUBE, parent=6, position=[3, 0, 0], scale=0.5),
-        put(4, shape=CUBE, parent=5),
-        put(3, shape=CUBE, parent=4),
-    ],
-    [{"op": "push", "body": 9, "position": [0.3, 0.7, 0], "rotation": turn(0, 0.2, 0), "movers": 2, "up": [0, 1, 0]}],
-    [change(5, parent=9), change(6, parent=5), change(7, parent=6), change(8, label="Crate", owner=3)],
-    [change(3, parent=8), {"op": "remove", "body": 4}, change(7, position=[0, 1.1, 0])],
-    [{"op": "move", "body": 8, "by": [0.1, 0, 0], "shape": {"type": "sphere", "radius": 0.3}, "mask": 0}],
-    [change(9, rotation=turn(0.3, 0.1, 0))],
-]
-QUESTIONS: list[dict[str, Any]] = [
-    SCAN,
-    {"op": "shapes"},
-    {"op": "nearest", "from_body": 7, "position": [0, 0, 0], "within": 99, "limit": 99},
-    {"op": "ray", "from": [9, 0, 1], "to": [9, -20, 1]},
-    {"op": "push", "body": 9, "position": [0, 9, 0], "movers": 2, "dry": True},
-]
-
-
-def play(client: Client, **settings: Any) -> Any:
-    client.call("create", world="w", dim=3, **settings)
-    for ops in HISTORY:
-        client.batch("w", *ops)
-    return client.batch("w", *QUESTIONS)
-
-
 class Everywhere(ServerTest):
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
@@ -219,40 +223,30 @@ class Everywhere(ServerTest):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         return str(done.stdout)
 
-    def assert_same(self, client: Client, world: str, answers: Any) -> None:
-        """Also that the children still follow, and still go with their parent."""
-        self.assertEqual(client.batch(world, *QUESTIONS), answers)
-        self.assertEqual(answers[3]["hits"][0]["material"], 4)
-        before = get(client, world, 7)["world_position"]
-        client.batch(world, change(9, position=[0.3, 10.7, 0]))
-        self.assertAlmostEqual(get(client, world, 7)["world_position"][1], before[1] + 10)
-        left = client.batch(world, {"op": "remove", "body": 9}, SCAN)[1]["bodies"]
-        self.assertEqual([body["body"] for body in left], [3, 8, 50])
-
     def test_a_copy(self) -> None:
         client = self.start().connect()
         answers = play(client)
-        client.call("create", world="copy", **{"from": "w"})
-        self.assert_same(client, "copy", answers)
-        self.assert_same(client, "w", answers)
+        client.call("create", world="copy", history=4, **{"from": "w"})
+        assert_same(self, client, "copy", answers)
+        assert_same(self, client, "w", answers)
 
     def test_a_restart(self) -> None:
         data = ("--data", str(self.folder))
         with serve(*data) as server:
             client = server.connect()
             answers = play(client, durable=True)
-            client.call("create", world="copy", durable=True, **{"from": "w"})
+            client.call("create", world="copy", durable=True, history=4, **{"from": "w"})
             server.kill()
         client = self.start(*data).connect()
-        self.assert_same(client, "w", answers)
-        self.assert_same(client, "copy", answers)
+        assert_same(self, client, "w", answers)
+        assert_same(self, client, "copy", answers)
 
     def test_an_export(self) -> None:
         server, path = self.start(), self.folder / "w.collided"
         answers, address = play(server.connect()), ("--server", f"127.0.0.1:{server.port}")
         self.command("export", path, "--world", "w", *address)
         self.command("import", path, "--world", "again", *address)
-        self.assert_same(server.connect(), "again", answers)
+        assert_same(self, server.connect(), "again", answers)
 
     def test_a_recording_that_opens_with_the_world(self) -> None:
         data, path = ("--data", str(self.folder / "data")), self.folder / "traffic"
@@ -260,7 +254,7 @@ class Everywhere(ServerTest):
             answers = play(server.connect(), durable=True)
         with serve(*data, "--record", str(path)) as server:
             client = server.connect()
-            self.assert_same(client, "w", answers)
+            assert_same(self, client, "w", answers)
             play(client, replace=True, durable=False)
         figures = json.loads(self.command("replay", path, "--speed", 0, "--json"))
         self.assertEqual(figures["differences"], 0)
@@ -278,10 +272,11 @@ class Everywhere(ServerTest):
             ) as reply:
                 return json.load(reply, object_hook=lambda map: base64.b64decode(map["$bin"]) if "$bin" in map else map)
 
-        post("create", world="web", dim=3)
+        post("create", world="web", dim=3, history=4)
         for ops in HISTORY:
             post("batch", world="web", ops=ops)
-        self.assertEqual(post("batch", world="web", ops=QUESTIONS)["results"], answers)
+        self.assertEqual(post("batch", world="web", ops=QUESTIONS)["results"], answers[0])
+        self.assertEqual(post("batch", world="web", ops=TICK)["results"], answers[1])
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
-"""`serve --record` and `collided replay`. To write version-1.recording anew, record `play_by_hand`."""
+"""`serve --record` and `collided replay`. Release 1.0.0 wrote both recordings here: version-1.recording of
+`play_by_hand`, and matches-1.0.0.recording of `play_matches`."""
 
 import contextlib
 import os
 import pathlib
+import random
 import struct
 import zlib
 from typing import Any, Callable
@@ -34,6 +36,60 @@ def play_by_hand(client: Client) -> None:
     client.batch("copy", {"op": "move", "body": 2, "by": [1, 1]}, {"op": "scan"}, {**RAY, "at": 1})
     client.call("info", world="copy")
     client.call("drop", world="copy")
+
+
+def play_matches(client: Client) -> None:
+    """Every shape and query of 1.0.0, in 2D and 3D, with a character who walks and is shot at in the past."""
+    rng = random.Random(1)
+    for dim in 2, 3:
+
+        def vector(x: float, y: float, z: float = 0) -> list[float]:
+            return [x, y, z][:dim]
+
+        def somewhere(reach: float) -> list[float]:
+            return [round(rng.uniform(-reach, reach), 2) for _ in range(dim)]
+
+        capsule = {"type": "capsule", "a": vector(0, -0.5), "b": vector(0, 0.5), "radius": 0.4}
+        box, hull = {"type": "box", "half": [1] * dim}, {"type": "hull", "points": [somewhere(2) for _ in range(7)]}
+        parts = [{"shape": box}, {"shape": BALL, "position": vector(1, 1)}]
+        mesh = {"type": "mesh", "vertices": [x for _ in range(dim) for x in somewhere(4)], "indices": [0, 1, 2][:dim]}
+        field = {"type": "heightfield", "rows": 2, "columns": 3, "heights": [0, 1, 0, 1, 0, 2], "cell": [2, 3]}
+        shapes = [box, BALL, capsule, hull, {"type": "compound", "parts": parts}, mesh, field][: 4 + dim]
+        world = f"match-{dim}d"
+        client.call("create", world=world, dim=dim, history=8)
+        ops = [
+            {"op": "put", "body": 1, "shape": {"type": "box", "half": vector(9, 1, 9)}, "position": vector(0, -9)},
+            {"op": "put", "body": 2, "shape": box, "position": vector(3, -8.75)},
+            {"op": "put", "body": 3, "shape": box, "position": vector(5, -7), "layers": 2},
+            {"op": "put", "body": 4, "shape": box, "position": vector(8, -7)},
+            {"op": "put", "body": 9, "shape": capsule, "position": vector(0, -7), "owner": 7},
+        ]
+        for body, shape in enumerate(shapes, 10):
+            turn = rng.random() if dim == 2 else [*somewhere(1), 1]
+            ops.append({"op": "put", "body": body, "shape": shape, "position": somewhere(3), "rotation": turn})
+        client.batch(world, *ops)
+        for tick in range(8):
+            path, past = {"from": somewhere(6), "to": somewhere(2)}, {"at": max(0, tick - 1.25)}
+            client.batch(
+                world,
+                {
+                    "op": "move",
+                    "body": 9,
+                    "by": vector(1, -0.2),
+                    "up": vector(0, 1),
+                    "step": 0.3,
+                    "snap": 0.3,
+                    "cross": 2,
+                },
+                {"op": "set", "body": 10, "position": somewhere(3)},
+                {"op": "commit", "tick": tick},
+                # Without `point`, which on a mesh is now moved by a rounding error to the side of the normal.
+                {"op": "ray", **path, "mode": "all", "fields": ["body", "part", "t", "normal", "exit"]},
+                {"op": "sweep", "shape": capsule, **path, **past, "fields": ["body", "part", "t", "normal", "depth"]},
+                {"op": "ray", "from": vector(-9, -7), "to": vector(9, -7), **past},
+                {"op": "overlap", "shape": box, "position": path["to"]},
+                {"op": "nearest", "position": path["from"], "within": 9, "limit": 2, **past},
+            )
 
 
 def entries_of(path: pathlib.Path) -> list[Any]:
@@ -159,6 +215,9 @@ class Recording(RecordingTest):
 class Replaying(RecordingTest):
     def test_version_1(self) -> None:
         self.assertFalse(self.assert_replays(VERSION_1, 12)["settings"]["cut_short"])
+
+    def test_matches_that_release_1_0_0_played(self) -> None:
+        self.assert_replays(VERSION_1.with_name("matches-1.0.0.recording"), 20)
 
     def test_a_cut_recording_replays_up_to_the_cut(self) -> None:
         whole = VERSION_1.read_bytes()
