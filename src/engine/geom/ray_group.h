@@ -38,8 +38,8 @@ typedef struct {
     ray_group_test *triangles, *boxes, *capsules;
 } ray_group_tests;
 
-// The second exists only on x86-64.
-extern const ray_group_tests ray_group_baseline, ray_group_avx2;
+// All but the first exist only on x86-64.
+extern const ray_group_tests ray_group_baseline, ray_group_avx2, ray_group_avx512;
 
 static inline void vec_column_set(vec_column *c, size_t row, vec v) {
     c->x[row] = v.x;

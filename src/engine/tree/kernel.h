@@ -1,101 +1,90 @@
 // The walk's inner loops, written for vectors of any width. The file that includes it first defines:
 //
-//     WIDE                        how many floats the type `wide`, and how many integers `wide_mask`, holds
+//     WIDE                        how many floats the type `wide` holds: 4, 8 or 16
+//     wide_mask                   the result of a comparison, which `|` combines
+//     wide_above, wide_negative, wide_disjoint    where a > b, where the sign bit is set, and where a & b is 0
 //     wide_all, wide_sqrt, wide_select
 //     wide_min, wide_max          which give their second argument if the first is NaN
 //     wide_shuffle, wide_interleave_low, wide_interleave_high     as in SSE, within each group of four lanes
-//     wide_regroup                between two registers of keys by step and as tree/sort.h has them, either way
-//     wide_of_quads, wide_count_negative
-//     push_children, drop_beyond  the two operations on a stack that move lanes about
+//     wide_join, wide_broadcast, narrow_of_quads                  which fill a register: see tree/lanes.h
+//     wide_to_quads, wide_to_steps                between two registers of keys by step and as tree/sort.h has them
+//     wide_negative_bits, count_bits
+//     children_in_order, store_step, drop_beyond  the operations that move lanes about by number
 //
-// A round takes some walkers one step each. One loop tests their children, sorts them and pushes them; a second takes
-// each walker's next child. As one loop, each turn would have to wait for the stores of the turn before.
+// A round takes some walkers one step each. One loop for each kind of child tests, and a last one sorts, pushes and
+// takes each walker's next child. As one loop, a turn would be too long for the processor to overlap with the next.
 #pragma once
 
 #include "engine/tree/cull.h"
 #include "engine/tree/sort.h"
 
 // So many walkers step at a time. Their stacks and the nodes fetched for them then fit the first cache.
-#define WALK_WINDOW 32
-// The registers that one step's keys fill, and the steps whose keys fill two.
-#define PARTS (TREE_WIDTH / WIDE)
-#define STEPS_A_SORT (2 / PARTS)
+#define WALK_WINDOW 64
+// The steps whose keys fill two registers.
+#define STEPS_A_SORT (2 * WIDE / TREE_WIDTH)
 
-// A key carries its lane in its lowest bits, and that of a child that was missed is negative.
-KERNEL_INLINE void test_children(const walker *k, child_kind at, probe_kind kind, int dim, wide *keys) {
-    static const int32_t lanes[TREE_WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7};
-#pragma GCC unroll 2
-    for (int part = 0; part < PARTS; part++) {
-        wide key;
-        wide_mask missed = at == CHILD_NODE     ? miss_node(k, part, kind, dim, &key)
-                           : at == CHILD_PACKET ? miss_packet(k, part, kind, dim, &key)
-                           : at == CHILD_TILE   ? miss_tile(k, part, kind, &key)
-                                                : miss_patch(k, part, kind, &key);
-        key = (wide)(((wide_mask)key & -TREE_WIDTH) | (wide_mask)wide_load(lanes, part));
-        keys[part] = wide_select(missed, wide_all(-1), key);
-    }
-}
+// The steps of a round that have been tested. The last register may run past them.
+typedef struct {
+    // A key carries its lane in its lowest bits, and that of a child that was missed is negative.
+    _Alignas(64) float keys[WALK_WINDOW + STEPS_A_SORT][TREE_WIDTH];
+    uint32_t children[WALK_WINDOW + STEPS_A_SORT][TREE_WIDTH];
+    walker *walkers[WALK_WINDOW + STEPS_A_SORT];
+} tested_steps;
 
-KERNEL_INLINE void push_sorted(walker *k, child_kind at, const wide *keys) {
-    size_t top = k->top, met = TREE_WIDTH;
-    assert(top + TREE_WIDTH <= WALK_STACK);
-    // A facet is numbered by its packet or patch and its lane, and a patch by its lane alone.
-    uint32_t lane_0 = at == CHILD_TILE ? child_of(CHILD_PATCH, 0) : child_of(CHILD_FACET, walker_item(k) * TREE_WIDTH);
-#pragma GCC unroll 2
-    for (size_t part = 0; part < PARTS; part++) {
-        wide key = keys[part];
-        wide_mask children = ((wide_mask)key & (TREE_WIDTH - 1)) + (int32_t)lane_0;
-        memcpy(k->keys + top + part * WIDE, &key, sizeof key);
-        if (at != CHILD_NODE)
-            memcpy(k->children + top + part * WIDE, &children, sizeof children);
-        met -= wide_count_negative(key);
-    }
+KERNEL_INLINE wide_int children_of(lanes l, child_kind at, wide_int lane) {
     if (at == CHILD_NODE)
-        push_children(k, top, met, keys);
-    k->top = (uint32_t)(top + met);
+        return (wide_int)wide_load(l, offsetof(tree_node, child));
+    // A patch is numbered by its lane alone, and a facet by its packet or patch and its lane.
+    if (at == CHILD_TILE)
+        return lane | (int32_t)child_of(CHILD_PATCH, 0);
+    wide_int leaf = (wide_int)wide_spread(l, current) & (int32_t)PACKET_MAX_PLACE;
+    return leaf * TREE_WIDTH | lane | (int32_t)child_of(CHILD_FACET, 0);
 }
 
-// Steps one walker, or as many as share a sort.
-KERNEL_INLINE void step(walker *const *list, size_t count, child_kind at, probe_kind kind, int dim, walker **stepped) {
-    walker *group[STEPS_A_SORT];
-    wide keys[2] = {{0}};
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++)
-        test_children(stepped[i] = group[i] = list[i], at, kind, dim, keys + i * PARTS);
-    wide_regroup(keys);
-    sort_keys(keys, keys + 1);
-    wide_regroup(keys);
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++)
-        push_sorted(group[i], at, keys + i * PARTS);
+KERNEL_INLINE void test_children(lanes l, child_kind at, probe_kind kind, int dim, tested_steps *out, size_t step) {
+    static const int32_t numbers[TREE_WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7};
+    wide key;
+    wide_mask missed = at == CHILD_NODE     ? miss_node(l, kind, dim, &key)
+                       : at == CHILD_PACKET ? miss_packet(l, kind, dim, &key)
+                       : at == CHILD_TILE   ? miss_tile(l, kind, &key)
+                                            : miss_patch(l, kind, &key);
+    wide_int lane = wide_of_table(numbers, l.part), children = children_of(l, at, lane);
+    key = wide_select(missed, wide_all(-1), (wide)(((wide_int)key & -TREE_WIDTH) | lane));
+    memcpy((narrow *)(out->keys + step) + l.part, &key, sizeof key);
+    memcpy((narrow *)(out->children + step) + l.part, &children, sizeof children);
 }
 
-// Steps all who are at this kind of child, and appends them to `stepped`. Returns its new end.
-KERNEL_INLINE walker **step_all(walk *w, child_kind at, probe_kind kind, int dim, walker **stepped) {
+// Tests all who are at this kind of child, as the steps from `step` on. Returns the step after them.
+KERNEL_INLINE size_t test_all(walk *w, child_kind at, probe_kind kind, int dim, tested_steps *out, size_t step) {
     walker_list list = walk_stopped_at(w, at);
-    size_t i = 0;
-    for (; i + STEPS_A_SORT <= list.count; i += STEPS_A_SORT)
-        step(list.walkers + i, STEPS_A_SORT, at, kind, dim, stepped + i);
-    if (i < list.count)
-        step(list.walkers + i, 1, at, kind, dim, stepped + i);
-    return stepped + list.count;
+    // An odd one out shares the register with itself.
+    if (JOINED > 1 && list.count)
+        list.walkers[list.count] = list.walkers[list.count - 1];
+    for (size_t i = 0; i < list.count; i += JOINED) {
+        const walker *first = list.walkers[i], *second = list.walkers[i + JOINED - 1];
+#pragma GCC unroll 2
+        for (int part = 0; part < PARTS; part++)
+            test_children((lanes){first, second, part}, at, kind, dim, out, step + i);
+        memcpy(out->walkers + step + i, list.walkers + i, sizeof(walker *[JOINED]));
+    }
+    return step + list.count;
 }
 
-KERNEL_LOOP walker **step_packets(walk *w, walker **stepped) {
+KERNEL_LOOP size_t test_packets(walk *w, tested_steps *out, size_t step) {
     if (w->dim == 2)
-        return w->kind == PROBE_DISTANCE ? step_all(w, CHILD_PACKET, PROBE_DISTANCE, 2, stepped)
-                                         : step_all(w, CHILD_PACKET, PROBE_PATH, 2, stepped);
-    return w->kind == PROBE_RAY    ? step_all(w, CHILD_PACKET, PROBE_RAY, 3, stepped)
-           : w->kind == PROBE_PATH ? step_all(w, CHILD_PACKET, PROBE_PATH, 3, stepped)
-                                   : step_all(w, CHILD_PACKET, PROBE_DISTANCE, 3, stepped);
+        return w->kind == PROBE_DISTANCE ? test_all(w, CHILD_PACKET, PROBE_DISTANCE, 2, out, step)
+                                         : test_all(w, CHILD_PACKET, PROBE_PATH, 2, out, step);
+    return w->kind == PROBE_RAY    ? test_all(w, CHILD_PACKET, PROBE_RAY, 3, out, step)
+           : w->kind == PROBE_PATH ? test_all(w, CHILD_PACKET, PROBE_PATH, 3, out, step)
+                                   : test_all(w, CHILD_PACKET, PROBE_DISTANCE, 3, out, step);
 }
 
-KERNEL_LOOP walker **step_grids(walk *w, walker **stepped) {
+KERNEL_LOOP size_t test_grids(walk *w, tested_steps *out, size_t step) {
     if (w->kind == PROBE_DISTANCE)
-        return step_all(w, CHILD_PATCH, PROBE_DISTANCE, 3, step_all(w, CHILD_TILE, PROBE_DISTANCE, 3, stepped));
-    stepped = step_all(w, CHILD_TILE, PROBE_PATH, 3, stepped);
-    return w->kind == PROBE_RAY ? step_all(w, CHILD_PATCH, PROBE_RAY, 3, stepped)
-                                : step_all(w, CHILD_PATCH, PROBE_PATH, 3, stepped);
+        return test_all(w, CHILD_PATCH, PROBE_DISTANCE, 3, out, test_all(w, CHILD_TILE, PROBE_DISTANCE, 3, out, step));
+    step = test_all(w, CHILD_TILE, PROBE_PATH, 3, out, step);
+    return w->kind == PROBE_RAY ? test_all(w, CHILD_PATCH, PROBE_RAY, 3, out, step)
+                                : test_all(w, CHILD_PATCH, PROBE_PATH, 3, out, step);
 }
 
 // Nodes and packets are fetched as they come off the stack. What a heightfield needs is fetched a little later, here.
@@ -114,14 +103,26 @@ KERNEL_LOOP void fetch_grids(walk *w) {
     }
 }
 
+// Those from `first` on. An item of a nested tree is taken for one of the caller's, which is harmless.
+KERNEL_INLINE size_t fetch_items(walk *w, size_t first) {
+    walker_list list = walk_stopped_at(w, CHILD_ITEM);
+    for (size_t i = first; w->items && i < list.count; i++) {
+        uintptr_t item = (uintptr_t)w->items + walker_item(list.walkers[i]) * w->item_size;
+        __builtin_prefetch((const void *)item);        // NOLINT(performance-no-int-to-ptr)
+        __builtin_prefetch((const void *)(item + 64)); // NOLINT(performance-no-int-to-ptr)
+    }
+    return list.count;
+}
+
 // Takes a walker's next child off its stack, has it fetched, and files the walker.
-KERNEL_INLINE uint64_t take_next(walk *w, uint64_t lengths, walker *k, int dim) {
+KERNEL_INLINE uint64_t take_next(walk *w, uint64_t lengths, walker *k, size_t top, int dim) {
     // For any other kind the root is fetched, which is harmless.
     static const struct {
         size_t unit[CHILD_KINDS], fifth_line[CHILD_KINDS];
     } by_kind = {{sizeof(tree_node), PACKET_UNIT}, {0, 256}};
-    assert(k->top > 0);
-    uint32_t child = k->current = k->children[--k->top];
+    assert(top > 0);
+    uint32_t child = k->current = k->children[top - 1];
+    k->top = (uint32_t)(top - 1);
     child_kind kind = child_kind_of(child);
     const char *at = k->at = (const char *)k->nodes + child_number(child) * by_kind.unit[kind];
     __builtin_prefetch(at);
@@ -135,18 +136,44 @@ KERNEL_INLINE uint64_t take_next(walk *w, uint64_t lengths, walker *k, int dim) 
     return lengths + (1ull << 8 * kind);
 }
 
+// Pushes the children that were met, the nearest last, and files each walker under its next.
+KERNEL_INLINE uint64_t finish_steps(walk *w, uint64_t lengths, const tested_steps *tested, size_t count, int dim) {
+    for (size_t first = 0; first < count; first += STEPS_A_SORT) {
+        wide keys[2], children[2];
+        memcpy(keys, tested->keys + first, sizeof *keys);
+        memcpy(keys + 1, (const wide *)(tested->keys + first) + 1, sizeof *keys);
+        uint32_t missed = wide_negative_bits(keys[0]) | wide_negative_bits(keys[1]) << WIDE;
+        wide_to_quads(keys);
+        sort_keys(keys, keys + 1);
+        wide_to_steps(keys);
+        children_in_order((const uint32_t *)(tested->children + first), keys, children);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < STEPS_A_SORT; i++) {
+            if (first + i == count)
+                return lengths;
+            walker *k = tested->walkers[first + i];
+            size_t top = k->top;
+            assert(top + TREE_WIDTH <= WALK_STACK);
+            store_step(k->keys + top, keys, i);
+            store_step(k->children + top, children, i);
+            lengths = take_next(w, lengths, k, top + TREE_WIDTH - count_bits(missed >> TREE_WIDTH * i & 255), dim);
+        }
+    }
+    return lengths;
+}
+
 KERNEL_INLINE void walk_rounds(walk *w, probe_kind kind, int dim) {
-    walker *stepped[WALK_WINDOW], **end = stepped;
-    for (uint64_t lengths = w->lengths;; lengths &= WALK_STOPPED) {
-        for (walker **k = stepped; k < end; k++)
-            lengths = take_next(w, lengths, *k, dim);
+    tested_steps tested;
+    size_t fetched = 0;
+    for (uint64_t lengths = w->lengths;;) {
         if (w->waiting_count) {
             size_t waiting = w->waiting_count, room = WALK_WINDOW - walk_total(lengths & WALK_STEPPING);
             w->waiting_count = waiting > room ? waiting - room : 0;
             for (size_t i = w->waiting_count; i < waiting; i++)
-                lengths = take_next(w, lengths, w->waiting[i], dim);
+                lengths = take_next(w, lengths, w->waiting[i], w->waiting[i]->top, dim);
         }
         w->lengths = lengths;
+        fetched = fetch_items(w, fetched);
         size_t stepping = walk_total(lengths & WALK_STEPPING);
         if (!w->waiting_count && stepping <= walk_total(lengths & WALK_STOPPED))
             return;
@@ -154,11 +181,12 @@ KERNEL_INLINE void walk_rounds(walk *w, probe_kind kind, int dim) {
         bool grids = lengths & (WALK_LENGTH(CHILD_TILE) | WALK_LENGTH(CHILD_PATCH));
         if (grids)
             fetch_grids(w);
-        end = step_all(w, CHILD_NODE, kind, dim, stepped);
+        size_t count = test_all(w, CHILD_NODE, kind, dim, &tested, 0);
         if (lengths & WALK_LENGTH(CHILD_PACKET))
-            end = step_packets(w, end);
+            count = test_packets(w, &tested, count);
         if (grids)
-            end = step_grids(w, end);
+            count = test_grids(w, &tested, count);
+        lengths = finish_steps(w, lengths & WALK_STOPPED, &tested, count, dim);
     }
 }
 

@@ -5,8 +5,8 @@
 void walk_start(walk *w, probe_kind kind, int dim, simd_level simd) {
     w->kernel = &walk_kernel_baseline;
 #if defined(__x86_64__)
-    if (simd == SIMD_AVX2)
-        w->kernel = &walk_kernel_avx2;
+    if (simd != SIMD_BASELINE)
+        w->kernel = simd == SIMD_AVX512 ? &walk_kernel_avx512 : &walk_kernel_avx2;
 #else
     (void)simd;
 #endif
@@ -14,6 +14,7 @@ void walk_start(walk *w, probe_kind kind, int dim, simd_level simd) {
     w->dim = dim;
     w->steps = w->waiting_count = 0;
     w->lengths = 0;
+    w->items = NULL;
 }
 
 bool walk_advance(walk *w) {

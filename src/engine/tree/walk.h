@@ -51,6 +51,9 @@ struct walk {
     const walk_kernel *kernel;
     probe_kind kind;
     int dim;
+    // Where the caller keeps its items, if in one array. The walk has one fetched as soon as a walker stops at it.
+    const void *items;
+    size_t item_size;
     size_t steps; // Nodes and leaves visited so far.
     // Walkers are filed in a list for each kind of child that they have come to. The lists' lengths share a word, a
     // byte each, so that filing a walker takes neither a branch nor a counter in memory.

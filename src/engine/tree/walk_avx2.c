@@ -17,23 +17,33 @@ typedef int32_t wide_mask __attribute__((vector_size(32)));
 #define wide_shuffle(a, b, i, j, k, l) _mm256_shuffle_ps(a, b, _MM_SHUFFLE(l, k, j, i))
 #define wide_interleave_low _mm256_unpacklo_ps
 #define wide_interleave_high _mm256_unpackhi_ps
-#define wide_of_quads _mm256_setr_m128
-#define wide_count_negative(v) (size_t) __builtin_popcount((unsigned)_mm256_movemask_ps(v))
+#define wide_above(a, b) ((a) > (b))
+#define wide_negative(v) ((wide_mask)(v) < 0)
+#define wide_disjoint(a, b) (((wide_mask)(a) & (wide_mask)(b)) == 0)
+#define wide_join(first, second) (first)
+#define wide_broadcast(first, second, offset) _mm256_set1_ps(float_at(first, offset))
+#define narrow_of_quads _mm256_setr_m128
+#define wide_to_steps wide_to_quads
+#define wide_negative_bits(v) (uint32_t) _mm256_movemask_ps(v)
+#define count_bits (size_t) __builtin_popcount
 
 static inline __m256i load(const void *from) {
     return _mm256_loadu_si256(from);
 }
 
-KERNEL_INLINE void wide_regroup(wide v[2]) {
+KERNEL_INLINE void wide_to_quads(wide v[2]) {
     wide firsts = _mm256_insertf128_ps(v[0], _mm256_castps256_ps128(v[1]), 1);
     v[1] = _mm256_permute2f128_ps(v[0], v[1], 0x31);
     v[0] = firsts;
 }
 
-KERNEL_INLINE void push_children(walker *k, size_t top, size_t met, const wide *keys) {
-    (void)met;
-    __m256i children = _mm256_permutevar8x32_epi32(load(((const tree_node *)k->at)->child), (__m256i)*keys);
-    _mm256_storeu_si256((__m256i *)(k->children + top), children);
+KERNEL_INLINE void children_in_order(const uint32_t *children, const wide keys[2], wide out[2]) {
+    out[0] = (wide)_mm256_permutevar8x32_epi32(load(children), (__m256i)keys[0]);
+    out[1] = (wide)_mm256_permutevar8x32_epi32(load(children + WIDE), (__m256i)keys[1]);
+}
+
+KERNEL_INLINE void store_step(void *to, const wide v[2], size_t step) {
+    _mm256_storeu_ps(to, v[step]);
 }
 
 // For each set of four lanes, those lanes in order, a byte each.

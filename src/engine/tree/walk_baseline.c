@@ -13,24 +13,38 @@ typedef int4 wide_mask;
 #define wide_shuffle float4_shuffle
 #define wide_interleave_low(a, b) FLOAT4_PICK(a, b, 0, 4, 1, 5)
 #define wide_interleave_high(a, b) FLOAT4_PICK(a, b, 2, 6, 3, 7)
-#define wide_of_quads(first, second) (first)
-#define wide_regroup(v) (void)(v)
+#define wide_above(a, b) ((a) > (b))
+#define wide_negative(v) ((int4)(v) < 0)
+#define wide_disjoint(a, b) (((int4)(a) & (int4)(b)) == 0)
+#define wide_join(first, second) (first)
+#define wide_broadcast(first, second, offset) float4_all(float_at(first, offset))
+#define narrow_of_quads(first, second) (first)
+#define wide_to_quads(v) (void)(v)
+#define wide_to_steps(v) (void)(v)
+#define wide_negative_bits(v) int4_bits(wide_negative(v))
 
-// A table, as SSE2 cannot count bits.
-static inline size_t wide_count_negative(float4 v) {
+// Of a byte. A table, as SSE2 cannot count bits.
+static inline size_t count_bits(uint32_t bits) {
     static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    return counts[int4_bits((int4)v < 0)];
+    return (size_t)counts[bits & 15] + counts[bits >> 4];
 }
 
-KERNEL_INLINE void push_children(walker *k, size_t top, size_t met, const wide *keys) {
-    (void)keys;
-    const uint32_t *children = ((const tree_node *)k->at)->child;
+KERNEL_INLINE wide four_children(const uint32_t *children, wide keys) {
+    int4 lane = (int4)keys & (TREE_WIDTH - 1);
+    const int32_t *c = (const int32_t *)children;
+    return (wide)(int4){c[lane[0]], c[lane[1]], c[lane[2]], c[lane[3]]};
+}
+
+KERNEL_INLINE void children_in_order(const uint32_t *children, const wide keys[2], wide out[2]) {
+    out[0] = four_children(children, keys[0]);
     // Seldom are more than four met.
-#pragma GCC unroll 4
-    for (size_t i = top; i < top + WIDE; i++)
-        k->children[i] = children[k->keys[i] & (TREE_WIDTH - 1)];
-    for (size_t i = top + WIDE; i < top + met; i++)
-        k->children[i] = children[k->keys[i] & (TREE_WIDTH - 1)];
+    out[1] = keys[1][0] < 0 ? keys[1] : four_children(children, keys[1]);
+}
+
+KERNEL_INLINE void store_step(void *to, const wide v[2], size_t step) {
+    (void)step;
+    memcpy(to, v, sizeof *v);
+    memcpy((char *)to + sizeof *v, v + 1, sizeof *v);
 }
 
 KERNEL_INLINE void drop_beyond(walker *k, int32_t most) {

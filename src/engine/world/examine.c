@@ -12,19 +12,13 @@ static vec end_of(const search *s, const query *row) {
     return s->kind == QUERY_OVERLAP || s->kind == QUERY_NEAREST ? row->path.from : row->path.to;
 }
 
-static float4 motion_of(vec from, vec to) {
-    return float4_from(vec_sub(to, from).axis);
-}
-
 static probe probe_along(vec from, vec to, box32 extent) {
     return probe_path(float4_from(from.axis), motion_of(from, to), extent);
 }
 
 void aim_row(const search *s, query_state *k, double margin) {
     const query *row = k->row;
-    if (s->kind == QUERY_RAY) {
-        k->probe = probe_ray(float4_from(row->path.from.axis), motion_of(row->path.from, row->path.to), 0);
-    } else if (s->kind == QUERY_NEAREST) {
+    if (s->kind == QUERY_NEAREST) {
         k->probe = probe_distance(float4_from(row->path.from.axis), 0, 1);
     } else {
         if (k != s->scratch->states && k[-1].row->shape == row->shape) {
@@ -152,7 +146,7 @@ static void aim_locally(const search *s, query_state *k) {
     const segment *path = &k->row->path;
     // Parts are tested in the world, so their rounding there counts here.
     double length = vec_reach(vec_sub(end_of(s, k->row), path->from)), shrink = 1 / f->scale;
-    double error_bound = 1e-13 * (vec_reach(path->from) + length + vec_reach(f->position)) + k->slack * f->scale;
+    double error_bound = FRAME_ERROR * (vec_reach(path->from) + length + vec_reach(f->position)) + k->slack * f->scale;
     float4 from = float4_from(k->local.from.axis), by = motion_of(k->local.from, k->local.to);
     if (s->kind == QUERY_NEAREST) {
         k->walker.probe = probe_distance(from, (float)(error_bound * shrink), (float)f->scale);
@@ -171,18 +165,9 @@ static void aim_locally(const search *s, query_state *k) {
 static void descend(const search *s, query_state *k, const shape *composite) {
     const frame *f = &k->frame;
     const segment *path = &k->row->path;
-    k->composite = composite;
-    k->slack = composite->index->slack;
     k->least_depth = s->tolerance;
     k->frame_is_exact = f->scale == 1 && !f->turned && vec_reach(f->position) == 0;
-    k->walker.mask = UINT32_MAX;
-    walker_descend(&k->walker, &composite->index->tree);
-    if (s->kind == QUERY_RAY && k->frame_is_exact && k->slack == 0) {
-        k->local = *path;
-        k->local_tolerance = s->tolerance;
-        facet_probe_set_ray(&k->walker.facet_probe, float4_from(path->from.axis), motion_of(path->from, path->to));
-        return;
-    }
+    search_descend(k, composite);
     k->local = (segment){frame_to_local(f, path->from), frame_to_local(f, end_of(s, k->row))};
     k->local_tolerance = s->tolerance / f->scale;
     aim_locally(s, k);
@@ -221,7 +206,7 @@ void examine_body(search *s, query_state *k, const past_body *past) {
         // It has no one place, so it has no pieces to gather.
         if (s->kind == QUERY_SWEEP)
             examine_moving_body(s, k, past);
-    } else if (b->plain && past->fraction == 0 && b->form == FORM_ON_HEAP && !shape_is_convex(b->shape)) {
+    } else if (is_plain_composite(past)) {
         k->frame.position = b->position;
         k->frame.scale = 1;
         k->frame.turned = false;

@@ -86,6 +86,10 @@ void history_uncommit(history *h, bool ticked, int64_t tick) {
 
 // How many commits come before this tick.
 static size_t count_before(const history *h, int64_t tick) {
+    // Most games commit every tick, and then there is nothing to search for.
+    uint64_t later = (uint64_t)(h->tick - tick) + 1;
+    if (later < h->count && h->kept[h->count - later - 1]->tick == tick - 1)
+        return h->count - later;
     size_t low = 0, high = h->count;
     while (low < high) {
         size_t middle = (low + high) / 2;

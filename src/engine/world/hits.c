@@ -102,6 +102,7 @@ void hits_offer(search *s, query_state *k, hit *h) {
 void hits_take(search *s, query_state *k, const hit *h) {
     if (h->t > k->piece_limit)
         return;
+    hits_note_back(s, k, h);
     if (k->wanted > 1) {
         add_to_list(s, k, h);
         return;

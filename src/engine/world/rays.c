@@ -5,8 +5,8 @@
 
 static const ray_group_tests *tests_for(const search *s) {
 #if defined(__x86_64__)
-    if (s->world->settings.simd == SIMD_AVX2)
-        return &ray_group_avx2;
+    if (s->world->settings.simd != SIMD_BASELINE)
+        return s->world->settings.simd == SIMD_AVX512 ? &ray_group_avx512 : &ray_group_avx2;
 #endif
     (void)s;
     return &ray_group_baseline;
@@ -17,27 +17,54 @@ static inline void set_path(ray_group *g, size_t row, const segment *path) {
     vec_column_set(&g->to, row, path->to);
 }
 
+void rays_aim(search *s, size_t count) {
+    for (query_state *k = s->scratch->states, *end = k + count; k < end; k++) {
+        const segment *path = &k->row->path;
+        k->probe = probe_ray(float4_from(path->from.axis), motion_of(path->from, path->to), 0);
+    }
+}
+
+// As examine_body, for a body that is_plain_composite and has no slack.
+static inline void descend(query_state *k, const body *b, double tolerance) {
+    const segment *path = &k->row->path;
+    vec shift = k->frame.position = b->position;
+    k->frame.scale = 1;
+    k->frame.turned = false;
+    k->local_tolerance = tolerance;
+    search_descend(k, b->shape);
+    if (vec_reach(shift) == 0) {
+        k->local = *path;
+        facet_probe_set_ray(&k->walker.facet_probe, float4_from(path->from.axis), motion_of(path->from, path->to));
+        return;
+    }
+    segment local = k->local = (segment){vec_sub(path->from, shift), vec_sub(path->to, shift)};
+    float4 from = float4_from(local.from.axis), by = motion_of(local.from, local.to);
+    // The world's coordinates are within the shift of these, whose own rounding the probe's padding has room for.
+    float slack = (float)(FRAME_ERROR * 2 * vec_reach(shift));
+    k->walker.probe = probe_ray(from, by, slack);
+    facet_probe_set_ray(&k->walker.facet_probe, from, by);
+}
+
 // Offers a row's hit, on a facet in the frame of the body at hand or else on the body itself. Most are the nearest so
 // far of a ray that wants one, and are written straight to its answer.
 ALWAYS_INLINE void offer(search *s, query_state *k, const ray_group *g, size_t row, uint32_t part, bool second,
                          bool on_facet) {
     hit other, *h = k->wanted == 1 && g->t[row] < k->limit ? s->scratch->answers.hits + k->walker.number : &other;
-    *h = (hit){.t = g->t[row],
-               .exit = g->exit[row],
-               .point = vec_column_get(&g->point, row),
-               .normal = vec_column_get(&g->normal, row),
-               .exit_normal = vec_column_get(&g->exit_normal, row),
-               .part = part,
-               .back = g->outcome[row] == RAY_HITS_BACK,
-               .second = second};
-    if (on_facet) {
-        h->point = frame_to_world(&k->frame, h->point);
-        h->normal = frame_turn(&k->frame, h->normal);
-        h->exit_normal = frame_turn(&k->frame, h->exit_normal);
-    }
+    vec point = vec_column_get(&g->point, row), normal = vec_column_get(&g->normal, row);
+    // Member by member, since gcc would first clear the whole with a slow string instruction.
+    h->t = g->t[row];
+    h->exit = g->exit[row];
+    h->point = on_facet ? frame_to_world(&k->frame, point) : point;
+    h->normal = on_facet ? frame_turn(&k->frame, normal) : normal;
+    h->exit_normal = on_facet ? frame_turn(&k->frame, vec_of(0, 0, 0)) : vec_column_get(&g->exit_normal, row);
+    h->part = part;
+    h->back = on_facet && g->outcome[row] == RAY_HITS_BACK;
+    h->second = second;
+    h->inside = h->on_rim = h->on_seam = h->on_flat = false;
     if (h == &other) {
         hits_offer(s, k, h);
     } else {
+        hits_note_back(s, k, h);
         hit_name_body(h, k);
         hits_note_best(s, k, h->t);
     }
@@ -126,11 +153,15 @@ static inline void join_capsules(search *s, query_state *k, const past_body *pas
 
 void rays_test_bodies(search *s, query_state *const *states, const past_body *bodies, size_t count) {
     query_scratch *scratch = s->scratch;
+    double tolerance = s->tolerance;
     for (size_t i = 0; i < count; i++) {
         query_state *k = states[i];
         const body *b = k->body = bodies[i].state;
         if (b->form == FORM_BOX && b->plain && bodies[i].fraction == 0) {
             join_boxes(s, k, bodies + i);
+        } else if (is_plain_composite(bodies + i) && b->shape->index->slack == 0) {
+            descend(k, b, tolerance);
+            search_resume(s, k);
         } else if (b->form == FORM_ON_HEAP ? b->shape->type == SHAPE_CAPSULE : b->form != FORM_BOX) {
             join_capsules(s, k, bodies + i);
         } else if (search_may_go_on(s)) {

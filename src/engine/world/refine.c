@@ -168,10 +168,8 @@ void refine_rows(search *s, size_t row_count) {
     query_state *states = s->scratch->states;
     if (s->kind == QUERY_SWEEP)
         refine_sweeps(s, row_count);
-    // Most rays want one hit, and have none or one on the front.
-    for (size_t i = 0; s->kind == QUERY_RAY && i < row_count; i++)
-        if ((states[i].wanted > 1 || (s->scratch->count[i] && s->scratch->answers.hits[i].back)) &&
-            s->status == QUERY_DONE)
+    for (size_t i = 0; s->rays_to_refine && i < row_count && s->status == QUERY_DONE; i++)
+        if (states[i].wanted > 1 || (s->scratch->count[i] && s->scratch->answers.hits[i].back))
             refine_ray(s, states + i);
     for (query_state *k = states; s->kind == QUERY_OVERLAP && k < states + row_count && s->status == QUERY_DONE; k++)
         if (k->passed_solid && convex_is_thin(k->row->shape, s->tolerance, s->dim))

@@ -149,15 +149,13 @@ static inline past_body body_met(const search *s, const pass *p, const query_sta
 }
 
 // Always inlined, or gcc takes it for a function without effect and drops the call.
-static inline __attribute__((always_inline)) void fetch_item(const pass *p, const query_state *k) {
-    uint32_t item = walker_item(&k->walker);
-    if (k->composite || p->kind == PASS_RETIRED)
+static inline __attribute__((always_inline)) void fetch_change(const query_state *k) {
+    if (k->composite)
         return;
-    const body *b = p->kind == PASS_PRESENT ? p->tier->bodies + item : k->moment.commit->after + item;
-    __builtin_prefetch(b);
-    __builtin_prefetch(&b->rotation);
-    if (p->kind == PASS_COMMIT)
-        __builtin_prefetch(k->moment.commit->changes + item);
+    uint32_t item = walker_item(&k->walker);
+    __builtin_prefetch(k->moment.commit->after + item);
+    __builtin_prefetch(&k->moment.commit->after[item].rotation);
+    __builtin_prefetch(k->moment.commit->changes + item);
 }
 
 // A hull is two pointers away from its body. Following them for all walkers at once overlaps the waits.
@@ -177,7 +175,9 @@ static inline __attribute__((always_inline)) void fetch_hulls(const pass *p, wal
 }
 
 // Filters the bodies that these rows have stopped at, and tests those that count. A compound's parts are items too.
-static void visit_items(search *s, const pass *p, walker_list items) {
+static void visit_items(search *s, const pass *given, walker_list items) {
+    // A copy stays in registers, whatever the loop stores.
+    const pass own = *given, *p = &own;
     query_state *states[QUERY_ROWS];
     past_body bodies[QUERY_ROWS];
     size_t count = 0;
@@ -220,8 +220,8 @@ static void visit_stopped(search *s, const pass *p) {
     walk *w = &s->scratch->walk;
     walker_list items = walk_stopped_at(w, CHILD_ITEM), facets = walk_stopped_at(w, CHILD_FACET);
     walker_list returned = walk_stopped_at(w, CHILD_RETURN);
-    for (size_t i = 0; i < items.count; i++)
-        fetch_item(p, state_of(items.walkers[i]));
+    for (size_t i = 0; p->kind == PASS_COMMIT && i < items.count; i++)
+        fetch_change(state_of(items.walkers[i]));
     if (s->met_hull && p->kind == PASS_PRESENT)
         fetch_hulls(p, items.walkers, items.count);
     for (size_t i = 0; i < returned.count; i++) {
@@ -244,20 +244,21 @@ static void run_pass(search *s, size_t row_count, pass p) {
     walk *w = &s->scratch->walk;
     if (s->status != QUERY_DONE)
         return;
+    w->items = p.kind == PASS_PRESENT && p.level == NO_SLOT ? p.tier->bodies : NULL;
+    w->item_size = sizeof(body);
+    walker *at_level[QUERY_ROWS];
+    size_t count = 0;
     for (query_state *k = s->scratch->states, *end = k + row_count; k < end; k++) {
         if (!joins_pass(&p, k))
             continue;
         enter_pass(s, &p, k);
-        if (p.level != NO_SLOT) {
-            walker_begin_at(&k->walker, p.level);
-            past_body level = body_met(s, &p, k);
-            if (level.state && passes_filters(k->row, level.state))
-                examine_body(s, k, &level);
-            search_resume(s, k);
-        } else if (k->walker.nodes) {
+        if (p.level != NO_SLOT)
+            walker_begin_at(at_level[count++] = &k->walker, p.level);
+        else if (k->walker.nodes)
             walker_begin(w, &k->walker, k->walker.nodes);
-        }
     }
+    if (count)
+        visit_items(s, &p, (walker_list){at_level, count});
     while (search_may_go_on(s) && walk_advance(w))
         visit_stopped(s, &p);
 }
@@ -275,12 +276,15 @@ static void run(search *s, const query *rows, size_t count, double margin) {
         k->wanted = row->options->mode == MODE_ALL ? row->options->limit : row->options->limit > 0;
         k->finished = !k->wanted && s->kind != QUERY_GATHER;
         k->list.count = s->scratch->count[i] = 0;
-        aim_row(s, k, margin);
+        if (s->kind != QUERY_RAY)
+            aim_row(s, k, margin);
         if (row->rewound) {
             k->moment = history_moment(&w->history, row->at);
             rewound++;
         }
     }
+    if (s->kind == QUERY_RAY)
+        rays_aim(s, count);
     walk_start(&s->scratch->walk, s->probe_kind, s->dim, w->settings.simd);
     // Still bodies come first, since walls cut most rays short.
     for (body_home home = HOME_STILL; home <= HOME_LIVE; home++)

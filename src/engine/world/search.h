@@ -83,6 +83,7 @@ typedef struct {
     size_t hit_count; // In the lists, but for those past a row's limit.
     size_t work;      // Since the budget was last asked, in about the time of a step of the walk.
     bool met_hull;
+    bool rays_to_refine; // See hits_note_back.
     query_status status;
 } search;
 
@@ -116,6 +117,27 @@ static inline void search_resume(search *s, query_state *k) {
         walk_resume(&s->scratch->walk, &k->walker);
 }
 
+// How far rounding can move a point between the world and a body's frame, of the coordinates involved.
+#define FRAME_ERROR 1e-13
+
+static inline float4 motion_of(vec from, vec to) {
+    return float4_from(vec_sub(to, from).axis);
+}
+
+// Whether a body has parts, and a frame that only shifts them.
+static inline bool is_plain_composite(const past_body *past) {
+    const body *b = past->state;
+    return b->plain && past->fraction == 0 && b->form == FORM_ON_HEAP && !shape_is_convex(b->shape);
+}
+
+// Sends a row's walker down among the parts of the body at hand. The caller sets the frame and the probes.
+static inline void search_descend(query_state *k, const shape *composite) {
+    k->composite = composite;
+    k->slack = composite->index->slack;
+    k->walker.mask = UINT32_MAX;
+    walker_descend(&k->walker, &composite->index->tree);
+}
+
 // The facet that a walker in a mesh or heightfield has stopped at.
 ALWAYS_INLINE facet_name facet_at(const query_state *k, int dim, vec corners[3]) {
     uint32_t item = walker_item(&k->walker);
@@ -126,16 +148,19 @@ ALWAYS_INLINE facet_name facet_at(const query_state *k, int dim, vec corners[3])
     return name;
 }
 
-// rays.c. Each of these also sends the rows on.
+// rays.c
 
-// For rays that have stopped at facets, in 3D.
+// As aim_row, for all the rows.
+void rays_aim(search *s, size_t count);
+
+// For rays that have stopped at facets, in 3D. It sends them on.
 void rays_test_triangles(search *s, walker_list list);
-// As examine_body, for each of these rays.
+// As examine_body, for each of these rays. It sends them on.
 void rays_test_bodies(search *s, query_state *const *states, const past_body *bodies, size_t count);
 
 // examine.c
 
-// The probe and extent for a row, with a margin about its shape.
+// The probe and extent for a row that is not a ray, with a margin about its shape.
 void aim_row(const search *s, query_state *k, double margin);
 // Tests a body that has passed the filters, or sends the walker down among its parts.
 void examine_body(search *s, query_state *k, const past_body *past);
@@ -174,6 +199,11 @@ static inline void hit_name_body(hit *h, const query_state *k) {
     h->body = k->body->id;
     h->owner = k->body->owner;
     h->material = material_of(k, h->part);
+}
+
+// Only a ray's hit on the back of a facet is refined, and only on its rim or for its point.
+static inline void hits_note_back(search *s, const query_state *k, const hit *h) {
+    s->rays_to_refine |= h->back & (h->on_rim | !(k->row->options->omit & DETAIL_POINT));
 }
 
 // From now on the row looks no further than this.

@@ -40,18 +40,12 @@ typedef struct {
     failure handover; // Set if a cluster's node could not pass all its worlds on.
 } serving;
 
-static bool has_avx512(void) {
-#ifdef __x86_64__
-    return __builtin_cpu_supports("avx512f");
-#else
-    return false;
-#endif
-}
-
-// AVX-512 gains too little to have a kernel of its own, so that choice runs the AVX2 one.
 static bool choose_simd(const char *name, simd_level *out) {
-    *out = strcmp(name, "auto") == 0 ? simd_best() : strcmp(name, "baseline") == 0 ? SIMD_BASELINE : SIMD_AVX2;
-    return simd_supported(*out) && (strcmp(name, "avx512") != 0 || has_avx512());
+    *out = simd_best();
+    for (simd_level level = SIMD_BASELINE; level < SIMD_LEVELS; level++)
+        if (strcmp(name, simd_name(level)) == 0)
+            *out = level;
+    return simd_supported(*out);
 }
 
 static bool is_reachable_address(const char *address) {

@@ -104,4 +104,10 @@ Test(ray_group, avx2_gives_the_bits_of_the_scalar_tests) {
         cr_skip_test("this processor has no avx2");
     compare_all(&ray_group_avx2);
 }
+
+Test(ray_group, avx512_gives_the_bits_of_the_scalar_tests) {
+    if (!__builtin_cpu_supports("avx512dq"))
+        cr_skip_test("this processor has no avx512");
+    compare_all(&ray_group_avx512);
+}
 #endif

@@ -98,15 +98,15 @@ Test(tree, stays_sound_and_walks_meet_what_they_cross) {
             expect_sound(&t);
             round % 50 < 40 ? tree_refit(&t) : tree_maintain(&t, round % 100 < 50 ? BUILD_BEST : BUILD_QUICK);
             expect_sound(&t);
-            check_walk(&t, &r, SIMD_BASELINE);
-            check_walk(&t, &r, simd_best());
+            for (simd_level simd = SIMD_BASELINE; simd_supported(simd); simd++)
+                check_walk(&t, &r, simd);
         }
         tree_clear(&t);
     }
 }
 
 Test(tree, a_walk_meets_the_nearest_first_and_forgets_what_is_clipped) {
-    for (simd_level simd = SIMD_BASELINE; simd <= simd_best(); simd++) {
+    for (simd_level simd = SIMD_BASELINE; simd_supported(simd); simd++) {
         for (uint32_t stride = 1; stride < 64; stride += 2) {
             tree_node node;
             for (uint32_t lane = 0; lane < TREE_WIDTH; lane++) {

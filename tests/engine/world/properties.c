@@ -40,3 +40,11 @@ Test(brute_force, avx2_2d, .timeout = 280) {
 Test(brute_force, avx2_3d, .timeout = 280) {
     run_trials(3, SIMD_AVX2);
 }
+
+Test(brute_force, avx512_2d, .timeout = 280) {
+    run_trials(2, SIMD_AVX512);
+}
+
+Test(brute_force, avx512_3d, .timeout = 280) {
+    run_trials(3, SIMD_AVX512);
+}

@@ -40,8 +40,8 @@ def as_columns(op: dict[str, Any]) -> dict[str, Any]:
     return op
 
 
-def has_avx2() -> bool:
-    return platform.machine() == "x86_64" and " avx2 " in pathlib.Path("/proc/cpuinfo").read_text()
+def has(feature: str) -> bool:
+    return platform.machine() == "x86_64" and f" {feature} " in pathlib.Path("/proc/cpuinfo").read_text()
 
 
 class Cases(ServerTest):
@@ -75,9 +75,13 @@ class Cases(ServerTest):
     def test_baseline(self) -> None:
         self.run_cases("baseline")
 
-    @unittest.skipUnless(has_avx2(), "this processor has no AVX2")
+    @unittest.skipUnless(has("avx2"), "this processor has no AVX2")
     def test_avx2(self) -> None:
         self.run_cases("avx2")
+
+    @unittest.skipUnless(has("avx512bw"), "this processor has no AVX-512")
+    def test_avx512(self) -> None:
+        self.run_cases("avx512")
 
 
 if __name__ == "__main__":

@@ -108,9 +108,9 @@ class Process(ServerTest):
                 self.assertEqual(result.returncode, 2)
                 self.assertIn(f"{flag}: expected HOST:PORT", result.stderr)
 
-    def test_avx512_runs_the_avx2_kernel_or_is_refused(self) -> None:
-        if " avx512f " in pathlib.Path("/proc/cpuinfo").read_text():
-            self.assertEqual(self.start("--simd", "avx512").connect().call("hello")["simd"], "avx2")
+    def test_avx512_runs_or_is_refused(self) -> None:
+        if " avx512bw " in pathlib.Path("/proc/cpuinfo").read_text():
+            self.assertEqual(self.start("--simd", "avx512").connect().call("hello")["simd"], "avx512")
         else:
             self.assertIn("no avx512", run("serve", "--simd", "avx512").stderr)
 
