@@ -2,6 +2,10 @@
 include(CMakePackageConfigHelpers)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
+if(MINGW)
+  # It checks formats against Microsoft's printf though it links its own, and its isnan() warns of a branch not taken.
+  add_compile_options(-Wno-format -Wno-format-nonliteral -Wno-format-security -Wno-float-conversion)
+endif()
 
 file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 list(TRANSFORM parts REPLACE "/CMakeLists.txt" "")
@@ -16,6 +20,9 @@ add_library(collided_engine SHARED ${objects} $<$<BOOL:${WIN32}>:${CMAKE_CURRENT
 set_target_properties(collided_engine PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
 if(NOT APPLE AND NOT COLLIDED_SANITIZE)
   target_link_options(collided_engine PRIVATE LINKER:--no-undefined)
+endif()
+if(MINGW)
+  target_link_options(collided_engine PRIVATE -static-libgcc) # Or a game would have to ship gcc's DLL too.
 endif()
 
 # The static library is one object whose private names are local, so that they cannot clash with a program's own.
