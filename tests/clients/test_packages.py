@@ -77,6 +77,7 @@ class Packages(unittest.TestCase):
         quick = ["--prefer-offline", "--ignore-scripts", "--omit=optional", "--no-audit", "--no-fund"]
         self.run_in(self.folder, "npm", "install", *quick, *self.folder.glob("*.tgz"))
         self.assertTrue((self.folder / "node_modules/collided/dist/index.d.ts").exists())
+        self.assertLessEqual((self.clients / "node/dist/engine.wasm").stat().st_size, 500_000)
         self.expect_hit("node", "--input-type=module", "-e", 'import { connect } from "collided";' + NODE)
         self.expect_hit("node", "-e", 'const { connect } = require("collided");' + NODE)
         self.expect_hit("node", "-e", 'const { connect } = require("collided");' + NODE, COLLIDED_SERVER="local:")

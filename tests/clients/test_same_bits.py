@@ -1,6 +1,7 @@
 """The server, the native library and the package's WebAssembly give the same bytes for every protocol case.
 
 COLLIDED_OTHER_ENGINE adds a command that speaks as drivers/engine.mjs does, such as a Windows build under Wine.
+COLLIDED_CASES names another folder of cases.
 """
 
 import json
@@ -10,7 +11,9 @@ import socket
 import struct
 import subprocess
 import sys
+import tempfile
 import unittest
+from pathlib import Path
 from typing import Any, Iterator
 
 import harness
@@ -21,7 +24,7 @@ from driving import CLIENTS, ENGINE_LIBRARY, ENVIRONMENT, HERE
 sys.path.insert(0, str(CLIENTS / "python"))
 from collided._engine import Engine  # noqa: E402
 
-CASES = HERE.parent / "server/protocol/cases"
+CASES = Path(os.environ.get("COLLIDED_CASES", HERE.parent / "server/protocol/cases"))
 COLUMN_OPS = ("ray", "sweep", "overlap", "nearest")
 
 
@@ -73,6 +76,15 @@ def ask_program(command: list[Any], requests: list[bytes]) -> list[bytes]:
 
 
 class SameBits(unittest.TestCase):
+    def test_the_packages_objects_give_the_fixed_digest(self) -> None:
+        package, digest = CLIENTS / "node", HERE.parent / "engine/digest"
+        program = Path(self.enterContext(tempfile.TemporaryDirectory()), "digest.wasm")
+        command = json.loads((package / "build/command.json").read_text())
+        command += [*digest.glob("*.c"), *package.glob("build/*.o"), "-Wl,--stack-first,-z,stack-size=1048576"]
+        subprocess.run([*command, "-o", program], cwd=package, check=True)
+        printed = subprocess.check_output(["node", "--no-warnings", digest / "wasi.mjs", program], text=True)
+        self.assertEqual(printed, (digest / "expected.txt").read_text())
+
     def test_every_case(self) -> None:
         names, requests = [], []
         for name, settings, batches in worlds():
