@@ -121,7 +121,7 @@ void memory_free(void *block) {
 static bool reserve(void *array, size_t *capacity, size_t needed, size_t element_size, bool aligned) {
     if (needed <= *capacity)
         return true;
-    size_t wanted = *capacity + *capacity / 2 + 4, size;
+    size_t wanted = *capacity + *capacity / (aligned ? 4 : 2) + 4, size;
     if (wanted < needed)
         wanted = needed;
     if (__builtin_mul_overflow(wanted, element_size, &size))

@@ -15,7 +15,8 @@ void memory_free(void *block);
 
 // Makes room for `needed` elements in the array whose pointer is at `array`, growing it by half at least.
 bool memory_reserve(void *array, size_t *capacity, size_t needed, size_t element_size);
-// The same for an array that is kept on a 64-byte boundary.
+// The same for an array that is kept on a 64-byte boundary. It grows by a quarter: bodies and tree nodes are most of a
+// world, which should take about as much when it was filled in many batches as when it was filled in one.
 bool memory_reserve_aligned(void *array, size_t *capacity, size_t needed, size_t element_size);
 // Frees either kind of array if it has room for more than `most` elements.
 void memory_trim(void *array, size_t *capacity, size_t most);
