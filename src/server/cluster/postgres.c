@@ -30,6 +30,7 @@ bool postgres_check_url(const char *url, failure *why) {
 void postgres_close(postgres *p) {
     PQfinish(p->connection);
     p->connection = NULL;
+    p->prepared_count = p->confirmed = 0;
 }
 
 // Messages may be in any language and encoding, and go to clients as UTF-8.
@@ -46,19 +47,38 @@ static store_outcome disconnect(postgres *p, const char *message) {
     return STORE_UNKNOWN;
 }
 
+// Planning these statements takes the server longer than running them. MOST_PREPARED if this one is not to be prepared.
+static size_t place_of(const postgres *p, const prepared_statement *wanted) {
+    size_t place = 0;
+    while (place < p->prepared_count && (p->prepared[place].text != wanted->text ||
+                                         memcmp(p->prepared[place].types, wanted->types, sizeof wanted->types) != 0))
+        place++;
+    return p->pooled ? MOST_PREPARED : place;
+}
+
 static bool send_statement(postgres *p, const sql_statement *s, size_t *bytes) {
-    Oid types[SQL_MOST_VALUES];
+    prepared_statement form = {.text = s->text};
     const char *data[SQL_MOST_VALUES];
     int sizes[SQL_MOST_VALUES], formats[SQL_MOST_VALUES], count = 0;
     for (; count < SQL_MOST_VALUES && s->values[count].type; count++) {
         const sql_value *v = &s->values[count];
-        types[count] = v->type;
+        form.types[count] = v->type;
         data[count] = v->null ? NULL : v->bytes ? v->bytes : (const char *)&v->bits;
         sizes[count] = (int)v->size;
         formats[count] = 1;
         *bytes += v->size;
     }
-    return PQsendQueryParams(p->connection, s->text, count, types, data, sizes, formats, 1);
+    size_t place = place_of(p, &form);
+    if (place == MOST_PREPARED)
+        return PQsendQueryParams(p->connection, s->text, count, form.types, data, sizes, formats, 1);
+    char name[24];
+    snprintf(name, sizeof name, "s%zu", place);
+    if (place == p->prepared_count) {
+        p->prepared[p->prepared_count++] = form;
+        if (!PQsendPrepare(p->connection, name, s->text, count, form.types))
+            return false;
+    }
+    return PQsendQueryPrepared(p->connection, name, count, data, sizes, formats, 1);
 }
 
 static int milliseconds_until(int64_t deadline) {
@@ -126,7 +146,10 @@ static store_outcome collect(postgres *p, size_t skipped, sql_statement *stateme
         if (!result) // It follows each statement's result.
             continue;
         ExecStatusType status = PQresultStatus(result);
-        if ((status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK) && next++ >= skipped && next <= skipped + count) {
+        if (status == PGRES_COMMAND_OK && !*PQcmdStatus(result)) { // Only preparing has no command tag.
+            p->confirmed++;
+        } else if ((status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK) && next++ >= skipped &&
+                   next <= skipped + count) {
             *bytes += PQresultMemorySize(result);
             statements[next - 1 - skipped].result = result;
             continue;
@@ -139,7 +162,7 @@ static store_outcome collect(postgres *p, size_t skipped, sql_statement *stateme
     }
 }
 
-// Nothing is set for the session, and nothing about it is assumed: behind a pooler each transaction may get another,
+// No setting is made for the session, and none is assumed: behind a pooler each transaction may get another,
 // which other programs use too.
 static store_outcome transact(postgres *p, sql_statement *statements, size_t count) {
     const sql_statement opening[OPENING] = {{.text = "SET transaction_isolation = 'read committed'"},
@@ -152,6 +175,7 @@ static store_outcome transact(postgres *p, sql_statement *statements, size_t cou
     if (!PQpipelineSync(p->connection))
         return disconnect(p, NULL);
     store_outcome outcome = collect(p, OPENING, statements, count, &bytes);
+    p->prepared_count = p->confirmed; // After an error the server skips the rest.
     if (outcome != STORE_DONE)
         sql_clear(statements, count);
     if (p->read_only || bytes > MOST_KEPT_BYTES)
@@ -165,15 +189,16 @@ static void ignore_notice(void *context, const char *message) {
 }
 
 // A pooler makes up the process id that it tells its clients. Behind one, LISTEN would send our notices to whichever
-// program has the session next.
-static bool listen_unless_pooled(postgres *p) {
+// program has the session next, and what we had prepared would be left with it.
+static bool open_session(postgres *p) {
     sql_statement s = {.text = "SELECT pg_backend_pid()"};
+    p->pooled = true;
     if (transact(p, &s, 1) != STORE_DONE)
         return false;
     p->pooled = sql_get_integer(s.result, 0, 0) != PQbackendPID(p->connection);
     sql_clear(&s, 1);
     s.text = p->listen;
-    bool ready = p->pooled || transact(p, &s, 1) == STORE_DONE;
+    bool ready = p->pooled || !p->listen || transact(p, &s, 1) == STORE_DONE;
     sql_clear(&s, 1);
     return ready;
 }
@@ -191,7 +216,7 @@ static bool connect_now(postgres *p) {
         return false;
     }
     PQsetNoticeProcessor(p->connection, ignore_notice, NULL);
-    if (p->listen && !listen_unless_pooled(p))
+    if (!open_session(p))
         postgres_close(p);
     return p->connection;
 }

@@ -8,12 +8,13 @@
 
 #define LIST_PATIENCE (1500 * CLOCK_MILLISECOND)
 // A quick question takes about as long as the first pause.
-enum { FIRST_PAUSE_MICROSECONDS = 2000, LONGEST_PAUSE_MICROSECONDS = 40000 };
+enum { FIRST_PAUSE_MICROSECONDS = 1500, LONGEST_PAUSE_MICROSECONDS = 40000 };
 
-// `nodes` selects the ids to ask. $1 is the ticket, $2 the kind and $3 a name.
+// `nodes` selects the ids to ask. $1 is the ticket, $2 the kind and $3 a name. A question does not outlive a restart,
+// so its commit need not wait for the disk.
 #define SQL_ASK(nodes)                                                                                                 \
     "WITH q AS (INSERT INTO collided_questions (ticket, kind, name, node) SELECT $1, $2, $3, id FROM (" nodes ") n"    \
-    " RETURNING node) SELECT pg_notify('collided_' || node, '') FROM q"
+    " RETURNING node) SELECT pg_notify('collided_' || node, ''), set_config('synchronous_commit', 'off', true) FROM q"
 
 typedef struct {
     size_t asked, answered;

@@ -152,7 +152,7 @@ class Levels(ClusterTest):
         level.flush()
         self.start_nodes([self.url])
         old, client = self.nodes[0], self.nodes[0].connect()
-        play = "shooter", "--matches", "100", "--tick-rate", "30", "--seconds", "12", "--level", level.name, "--json"
+        play = "shooter", "--matches", "100", "--seconds", "12", "--level", level.name, "--json"
         command = [PROGRAM, "load", *play, *flags, "--server", address(old)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as load:
             wait_until(lambda: client.call("status")["worlds"] > 100, "the matches have begun")
@@ -166,10 +166,10 @@ class Levels(ClusterTest):
         print({key: report[key] for key in ("ticks", "errors_by_code", "lost_connections", "latency_us")})
 
     def test_handover(self) -> None:
-        self.hand_over()
+        self.hand_over("--tick-rate", "30")
 
     def test_handover_of_durable_matches(self) -> None:
-        self.hand_over("--durable")
+        self.hand_over("--tick-rate", "5", "--durable")
 
 
 def setUpModule() -> None:

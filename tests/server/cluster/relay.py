@@ -1,6 +1,7 @@
 """Comes between nodes and their database."""
 
 import contextlib
+import re
 import select
 import socket
 import threading
@@ -9,11 +10,12 @@ import threading
 class Relay:
     """Passes connections on to the database. While `cut` is set it is silent, as a broken network is.
 
-    The next time that a node sends the bytes in `lose_reply_to`, they arrive, but the reply does not.
-    The next time that it sends those in `stall_after`, the end of the transaction is held back, and the relay is cut.
+    The next time that a node runs a statement with `lose_reply_to` in its text, it arrives, but the reply does not.
+    The next time that it runs one with `stall_after`, the end of the transaction is held back, and the relay is cut.
     """
 
     SYNC = b"S\0\0\0\4"
+    PARSE, BIND = re.compile(rb"P\0\0..(s\d+)\0([^\0]*)", re.S), re.compile(rb"B\0...\0(s\d+)\0", re.S)
 
     def __init__(self, target: int) -> None:
         self.target, self.cut, self.closed = target, threading.Event(), False
@@ -32,22 +34,25 @@ class Relay:
         with contextlib.suppress(OSError), node, socket.create_connection(("127.0.0.1", self.target)) as database:
             for end in (node, database):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            prepared: dict[bytes, bytes] = {}
             while not self.closed:
                 ready = select.select([node, database], [], [], 0.05)[0]
                 if self.cut.is_set():
                     select.select([], [], [], 0.05)
-                elif ready and not self.pass_on(ready[0], node if ready[0] is database else database):
+                elif ready and not self.pass_on(ready[0], node if ready[0] is database else database, prepared):
                     return
 
-    def pass_on(self, source: socket.socket, sink: socket.socket) -> bool:
+    def pass_on(self, source: socket.socket, sink: socket.socket, prepared: dict[bytes, bytes]) -> bool:
         data = source.recv(1 << 20)
         self.carried += len(data)
-        if self.stall_after and self.stall_after in data:
+        prepared.update(self.PARSE.findall(data))
+        statements = b" ".join(prepared.get(name, b"") for name in self.BIND.findall(data))
+        if self.stall_after and self.stall_after in statements:
             self.stall_after = b""
             self.cut.set()
             data = data.removesuffix(self.SYNC)
         sink.sendall(data)
-        if self.lose_reply_to and self.lose_reply_to in data:
+        if self.lose_reply_to and self.lose_reply_to in statements:
             self.lose_reply_to = b""
             sink.recv(1 << 20)
             return False

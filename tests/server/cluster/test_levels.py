@@ -10,6 +10,7 @@ from harness import Server, wait_until
 from matches import terrain
 from relay import Relay
 
+RENEWAL_BYTES = 600  # At least. A slow machine sees more renewals for each match.
 PLAYER = {"op": "put", "body": 2, "shape": {"type": "sphere", "radius": 1}}
 
 
@@ -37,6 +38,9 @@ class Levels(ClusterTest):
         tables = "SELECT data FROM collided_blobs UNION ALL SELECT data FROM collided_records"
         return int(self.database.sql(f"SELECT coalesce(sum(length(data)), 0) FROM ({tables}) t"))
 
+    def renewals(self) -> int:
+        return int(self.database.sql("SELECT sum(renewals) FROM collided_nodes"))
+
     def age_blobs(self) -> None:
         self.database.sql("UPDATE collided_blobs SET touched = now() - interval '1 hour'")
 
@@ -54,9 +58,10 @@ class Levels(ClusterTest):
                     self.anywhere.call("info", world=world)
 
             start_matches(range(6))
-            before = self.relay.carried
+            before, renewals = self.relay.carried, self.renewals()
             start_matches(range(6, 36))
-            self.assertLess((self.relay.carried - before) / 30, size / 30)
+            carried = self.relay.carried - before - RENEWAL_BYTES * (self.renewals() - renewals)
+            self.assertLess(carried / 30, 10_000)
         self.assertLess(self.stored(), 1.1 * size)
 
         expected, one_node = contents(self.anywhere, "match True 0"), max(map(memory_of, self.nodes))

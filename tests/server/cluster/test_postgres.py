@@ -117,6 +117,7 @@ class Sessions(ClusterTest):
     def test_behind_a_pooler_nothing_leaks_to_other_programs(self) -> None:
         self.url = url_of(self.stack.enter_context(self.database.pooler()))
         self.work()
-        look = f"-cSELECT {READ_SETTINGS}, (SELECT count(*) FROM pg_listening_channels())"
+        left = "(SELECT count(*) FROM pg_listening_channels()), (SELECT count(*) FROM pg_prepared_statements)"
+        look = f"-cSELECT {READ_SETTINGS}, {left}"
         seen = subprocess.run([program("psql"), "-XAt", self.url, *[look] * 6], capture_output=True, text=True)
-        self.assertEqual(seen.stdout.splitlines(), ["serializable off 0 0 on on|0"] * 6)
+        self.assertEqual(seen.stdout.splitlines(), ["serializable off 0 0 on on|0|0"] * 6)

@@ -40,6 +40,16 @@ class Writes(FleetTest):
         self.assertEqual(state(self.anywhere, world), before)
         self.anywhere.batch(world, balls(3, 1))
 
+    def test_statements_behind_a_refused_one_work_later(self) -> None:
+        """They were never prepared, as the database skips what follows an error."""
+        node = self.nodes[1]
+        world, client = self.create_on(node, "w", durable=True)["world"], node.connect()
+        self.database.sql("CREATE TABLE refer (world bigint REFERENCES collided_worlds)")
+        self.database.sql("INSERT INTO refer SELECT id FROM collided_worlds")
+        self.assertEqual(self.code_of(client.call, "create", world=world, dim=3, replace=True), "unavailable")
+        self.database.sql("DROP TABLE refer")
+        self.assertEqual(client.call("create", world=world, dim=3, replace=True)["dim"], 3)
+
     def test_queries_do_not_wait_for_a_write(self) -> None:
         node, writer = self.nodes[1], RigWriter(5, 3)
         world, twin = (self.create_on(node, f"{d}", dim=3, durable=d, history=99)["world"] for d in (True, False))
