@@ -5,6 +5,9 @@
 #include "engine/geom/general.h"
 #include "engine/geom/round.h"
 
+// The closed forms multiply squares of lengths, which must not underflow.
+#define LEAST_RADIUS 1e-20
+
 typedef enum { SWEEP_MISS, SWEEP_HIT, SWEEP_UNSURE } verdict;
 
 // The arguments are those of sweep_convex. A round shape is a sphere or capsule, and a round target may also be a

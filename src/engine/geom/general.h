@@ -4,8 +4,10 @@
 #include "engine/geom/pair.h"
 
 // Two routines may put one touch at slightly different times, and which of them answers must not depend on the limit.
+#define LIMIT_PADDING 1e-3
+
 static inline double padded_limit(double limit) {
-    return lesser(limit + 1e-3, 1);
+    return lesser(limit + LIMIT_PADDING, 1);
 }
 
 // What a closed form has found out before giving up: that there is no touch before t, and roughly which way, in the

@@ -4,12 +4,9 @@
 #include "engine/geom/closed.h"
 #include "engine/geom/hull.h"
 
-// The closed forms multiply squares of lengths, which must not underflow.
-#define LEAST_RADIUS 1e-20
-
 bool convex_is_flat(const convex *c, int dim) {
     if (c->kind == CONVEX_BOX)
-        return c->half.x == 0 || c->half.y == 0 || (dim == 3 && c->half.z == 0);
+        return box_is_flat(c->half, dim);
     if (c->kind == CONVEX_HULL)
         return c->hull->flat || c->hull->plane_count == 0;
     return c->kind == CONVEX_FACET || c->radius == 0;

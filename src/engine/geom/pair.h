@@ -42,6 +42,10 @@ typedef struct {
     bool on_seam; // Sweeps: the touch is at the very edge of a face, so there are other normals. See seam_faces.
 } contact;
 
+static inline bool box_is_flat(vec half, int dim) {
+    return half.x == 0 || half.y == 0 || (dim == 3 && half.z == 0);
+}
+
 // Whether a piece has no thickness: a facet, a box with a size of 0, a flat hull, a segment or a point.
 bool convex_is_flat(const convex *c, int dim);
 

@@ -1,4 +1,4 @@
-// Four rays at a time, in AVX2. Like the rest of this folder, it fuses no multiply-add.
+// Four rays or sweeps at a time, in AVX2. Like the rest of this folder, it fuses no multiply-add.
 #include "engine/geom/ray_group.h"
 
 #if defined(__x86_64__)
@@ -15,7 +15,9 @@ typedef int64_t wide_mask __attribute__((vector_size(32)));
 #define wide_select(condition, yes, no) _mm256_blendv_pd(no, yes, (__m256d)(condition))
 
 #include "engine/geom/ray_group_kernel.h"
+#include "engine/geom/sweep_group_kernel.h"
 
 const ray_group_tests ray_group_avx2 = {test_triangles, test_boxes, test_capsules};
+const sweep_group_tests sweep_group_avx2 = {sweep_triangles, sweep_boxes};
 
 #endif

@@ -1,4 +1,4 @@
-// Eight rays at a time, in AVX-512. Like the rest of this folder, it fuses no multiply-add.
+// Eight rays or sweeps at a time, in AVX-512. Like the rest of this folder, it fuses no multiply-add.
 #include "engine/geom/ray_group.h"
 
 #if defined(__x86_64__)
@@ -17,7 +17,9 @@ typedef int64_t wide_mask __attribute__((vector_size(64)));
     (wide) _mm512_ternarylogic_epi64((__m512i)(condition), (__m512i)(yes), (__m512i)(no), 0xca)
 
 #include "engine/geom/ray_group_kernel.h"
+#include "engine/geom/sweep_group_kernel.h"
 
 const ray_group_tests ray_group_avx512 = {test_triangles, test_boxes, test_capsules};
+const sweep_group_tests sweep_group_avx512 = {sweep_triangles, sweep_boxes};
 
 #endif

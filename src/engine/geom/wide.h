@@ -44,6 +44,18 @@ ALWAYS_INLINE wide wide_where(wide_mask condition, wide v) {
     return (wide)(condition & (wide_mask)v);
 }
 
+// As clamped.
+ALWAYS_INLINE wide wide_clamped(wide v, wide low, wide high) {
+    return wide_min(wide_max(v, low), high);
+}
+
+ALWAYS_INLINE bool wide_any(wide_mask condition) {
+    int64_t any = 0;
+    for (int lane = 0; lane < WIDE; lane++)
+        any |= condition[lane];
+    return any;
+}
+
 ALWAYS_INLINE wide3 wide3_load(const vec_column *c, size_t row) {
     return (wide3){wide_load(c->x + row), wide_load(c->y + row), wide_load(c->z + row)};
 }
@@ -61,6 +73,22 @@ ALWAYS_INLINE wide3 wide3_select(wide_mask condition, wide3 yes, wide3 no) {
 
 ALWAYS_INLINE wide3 wide3_where(wide_mask condition, wide3 v) {
     return (wide3){wide_where(condition, v.x), wide_where(condition, v.y), wide_where(condition, v.z)};
+}
+
+ALWAYS_INLINE wide3 wide3_abs(wide3 a) {
+    return (wide3){wide_abs(a.x), wide_abs(a.y), wide_abs(a.z)};
+}
+
+ALWAYS_INLINE wide3 wide3_scale(wide3 a, wide s) {
+    return (wide3){a.x * s, a.y * s, a.z * s};
+}
+
+ALWAYS_INLINE wide3 wide3_divide(wide3 a, wide s) {
+    return (wide3){a.x / s, a.y / s, a.z / s};
+}
+
+ALWAYS_INLINE wide3 wide3_add(wide3 a, wide3 b) {
+    return (wide3){a.x + b.x, a.y + b.y, a.z + b.z};
 }
 
 ALWAYS_INLINE wide3 wide3_sub(wide3 a, wide3 b) {

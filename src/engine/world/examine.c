@@ -65,6 +65,7 @@ static void offer_overlap(search *s, query_state *k, hit *h) {
 static void test_sweep(search *s, query_state *k, const convex *target, uint32_t part, bool second) {
     const query *row = k->row;
     contact c;
+    k->needs_refining = true;
     if (!sweep_convex(row->shape, &row->path, target, s->tolerance, k->piece_limit, s->dim, &c)) {
         k->passed_solid |= target->kind != CONVEX_FACET;
         return;
@@ -168,6 +169,13 @@ static void descend(const search *s, query_state *k, const shape *composite) {
     k->least_depth = s->tolerance;
     k->frame_is_exact = f->scale == 1 && !f->turned && vec_reach(f->position) == 0;
     search_descend(k, composite);
+    if (s->probe_kind == PROBE_PATH && k->frame_is_exact && k->slack == 0) {
+        vec to = end_of(s, k->row);
+        double radius = k->radius + SWEEP_ERROR * vec_reach(vec_sub(to, path->from));
+        k->walker.facet_probe = facet_probe_of(float4_from(path->from.axis), motion_of(path->from, to),
+                                               box32_nearest(k->core), (float)radius);
+        return;
+    }
     k->local = (segment){frame_to_local(f, path->from), frame_to_local(f, end_of(s, k->row))};
     k->local_tolerance = s->tolerance / f->scale;
     aim_locally(s, k);

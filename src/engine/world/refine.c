@@ -152,7 +152,7 @@ static void refine_sweeps(search *s, size_t row_count) {
     query_state *going[QUERY_ROWS];
     size_t count = 0;
     for (query_state *k = s->scratch->states; k < s->scratch->states + row_count && s->status == QUERY_DONE; k++) {
-        if (!k->wanted)
+        if (!k->needs_refining || !k->wanted)
             continue;
         refine_sweep(s, k);
         if (share_before_commit(s->world, k->row) < 1) {

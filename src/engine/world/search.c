@@ -8,6 +8,8 @@ enum {
     HULL_LINES = 8,
     // Looking at so many bodies costs about as much as one row's walk.
     BODIES_A_WALK = 32,
+    // Fewer sweeps than this are quicker one by one.
+    LEAST_SWEEP_GROUP = 3,
     // What a scratch keeps when it is trimmed.
     USUAL_ROW_HITS = 64,
     USUAL_HITS = 8192,
@@ -23,6 +25,7 @@ query_scratch *query_scratch_create(void) {
         scratch->states[i].walker.number = i;
     }
     scratch->triangles = (ray_group){0};
+    scratch->sweeps = (sweep_group){0};
     scratch->boxes = scratch->capsules = (solid_group){0};
     scratch->answers = scratch->found = scratch->later = (hit_list){0};
     scratch->nested = NULL;
@@ -199,6 +202,10 @@ static void visit_items(search *s, const pass *given, walker_list items) {
         rays_test_bodies(s, states, bodies, count);
         return;
     }
+    if (s->kind == QUERY_SWEEP && count >= LEAST_SWEEP_GROUP) {
+        sweeps_test_bodies(s, states, bodies, count);
+        return;
+    }
     for (size_t i = 0; i < count && search_may_go_on(s); i++) {
         examine_body(s, states[i], bodies + i);
         search_resume(s, states[i]);
@@ -208,6 +215,10 @@ static void visit_items(search *s, const pass *given, walker_list items) {
 static void visit_facets(search *s, walker_list facets) {
     if (s->kind == QUERY_RAY && s->dim == 3) {
         rays_test_triangles(s, facets);
+        return;
+    }
+    if (s->kind == QUERY_SWEEP && s->dim == 3 && facets.count >= LEAST_SWEEP_GROUP) {
+        sweeps_test_triangles(s, facets);
         return;
     }
     for (size_t i = 0; i < facets.count && search_may_go_on(s); i++, s->work++) {
@@ -273,6 +284,7 @@ static void run(search *s, const query *rows, size_t count, double margin) {
         if (s->kind == QUERY_SWEEP)
             k->limit = k->share = share_before_commit(w, row);
         k->passed_solid = false;
+        k->needs_refining = row->lasts;
         k->wanted = row->options->mode == MODE_ALL ? row->options->limit : row->options->limit > 0;
         k->finished = !k->wanted && s->kind != QUERY_GATHER;
         k->list.count = s->scratch->count[i] = 0;

@@ -3,12 +3,13 @@
 //     search.c    walks the world's trees, and decides whether a body that it meets counts
 //     examine.c   tests a body, or goes down into its parts, in float64
 //     rays.c      does the same for the plain cases of rays, many at once
+//     sweeps.c    and for those of spheres and capsules
 //     moving.c    tests a body that moves while a sweep lasts
 //     hits.c      keeps the hits that count, narrows the search by them, and puts them in order
 #pragma once
 
 #include "engine/geom/pair.h"
-#include "engine/geom/ray_group.h"
+#include "engine/geom/sweep_group.h"
 #include "engine/tree/walk.h"
 #include "engine/world/query.h"
 #include "engine/world/state.h"
@@ -31,6 +32,7 @@ typedef struct {
     double piece_limit; // The same, or less where the body at hand already has a hit and gives only one.
     uint32_t wanted;    // How many hits. With 1, it is kept in the row's place in the answers; else in `list`.
     bool finished;
+    bool needs_refining;    // A sweep: something was met that world/refine.h may have a rule for.
     bool passed_solid;      // It missed a solid that may have a seam with another.
     bool frame_is_exact;    // `frame` is the world's own.
     const body *body;       // The body at hand.
@@ -60,6 +62,7 @@ struct query_scratch {
     query_state states[QUERY_ROWS];
     ray_group triangles;
     solid_group boxes, capsules;
+    sweep_group sweeps;
     walk walk;
     uint32_t first[QUERY_ROWS], count[QUERY_ROWS];
     hit_list answers;
@@ -157,6 +160,11 @@ void rays_aim(search *s, size_t count);
 void rays_test_triangles(search *s, walker_list list);
 // As examine_body, for each of these rays. It sends them on.
 void rays_test_bodies(search *s, query_state *const *states, const past_body *bodies, size_t count);
+
+// sweeps.c has the same two for sweeps.
+
+void sweeps_test_triangles(search *s, walker_list list);
+void sweeps_test_bodies(search *s, query_state *const *states, const past_body *bodies, size_t count);
 
 // examine.c
 
