@@ -111,7 +111,7 @@ int main(int argc, char **argv) {
     insist(count > 0 && count <= MOST_SCRIPTS, usage);
     int threads = (int)strtol(argv[1], NULL, 10), passes = (int)strtol(argv[2], NULL, 10);
     insist(threads > 0 && threads <= MOST_SCRIPTS && passes > 0, usage);
-    service_settings settings = {PROTOCOL_LIMITS_DEFAULT, simd_best(), threads};
+    service_settings settings = {.limits = PROTOCOL_LIMITS_DEFAULT, .simd = simd_best(), .threads = threads};
     settings.limits.query_seconds = 60;
     service *server = service_create(&settings);
     insist(server, "out of memory");
