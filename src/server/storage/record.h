@@ -67,7 +67,7 @@ typedef struct {
 } replay;
 
 // Takes the snapshot first, then the changes in order, and then the history if there is one.
-void replay_add(replay *r, const void *data, size_t size);
+void replay_add(replay *into, const void *data, size_t size);
 // Ends every replay, which must have reached `revision`. The caller owns the world; NULL if the status is not
 // RECORD_OK.
 world *replay_finish(replay *r, uint64_t revision);
