@@ -1,81 +1,93 @@
-// Plays game.mjs with bots that aim perfectly at what they see, which is late by their lag, and prints their hit rates.
-// Time is simulated, so the match runs as fast as the server answers.
-//
-//     node arena.mjs [HOST:PORT] [SECONDS]
+// Has 16 bots play game.mjs, and prints what happened. Time is simulated, so the match runs as fast as the server
+// answers.
 import { randomUUID } from "node:crypto";
+import { parseArgs } from "node:util";
 import { connect } from "collided";
-import { Game, TICK_RATE } from "./game.mjs";
+import { Bot } from "./bot.mjs";
+import { Game } from "./game.mjs";
+import { copyLevel, generateLevel } from "./level.mjs";
+import { TICK_RATE } from "./rules.mjs";
 
-/** @import { Input, Snapshot } from "./game.mjs" */
+/** @import { Client } from "collided" */
+/** @import { Snapshot } from "./game.mjs" */
+/** @import { Level } from "./level.mjs" */
+/** @import { Event } from "./rules.mjs" */
 
+const USAGE = "node arena.mjs [HOST:PORT] [SECONDS] [--level WORLD] [--wood MATERIAL]...";
+const PLAYERS = 16;
 const LAGS = [0, 40, 80, 120, 160, 200];
 
-class Bot {
-  heading = 0;
-  score = { shots: 0, hits: 0, hitsWithoutRewind: 0 };
+/**
+ * @param {Level} level
+ * @param {number} seconds
+ */
+async function play(level, seconds) {
+  const places = [...Object.values(level.sites), ...level.spawns.slice(0, PLAYERS)];
+  const bots = Array.from({ length: PLAYERS }, (_, i) => new Bot(i + 1, LAGS[i % LAGS.length], places));
+  const players = bots.map((bot) => bot.player);
+  const game = new Game(level, players);
+  await game.start();
 
-  /**
-   * @param {number} player
-   * @param {number} lag Milliseconds from a tick to the arrival of the input that answers it.
-   */
-  constructor(player, lag) {
-    this.player = player;
-    this.lag = lag;
-    this.seed = 7919 * player;
+  /** @type {Snapshot[]} */
+  let snapshots = [];
+  /** @type {Event[]} */
+  const all = [];
+  while (game.tick < seconds * TICK_RATE) {
+    const { snapshot, events } = await game.step(bots.map((bot) => bot.play(snapshots)));
+    snapshots = [...snapshots.slice(-TICK_RATE), snapshot];
+    all.push(...events);
   }
+  console.log(`${PLAYERS} players, ${game.tick} ticks`);
+  printEvents(all);
+  printHitRates(all, bots);
+}
 
-  random() {
-    this.seed = (this.seed * 48271) % 2147483647;
-    return this.seed / 2147483647;
-  }
-
-  /**
-   * The input that reaches the server now.
-   * @param {Snapshot[]} snapshots The latest ones, oldest first.
-   * @returns {Input}
-   */
-  play(snapshots) {
-    if (this.random() < 0.03) this.heading = 2 * Math.PI * this.random();
-    const input = { player: this.player, heading: this.heading };
-    const index = snapshots.length - 1 - (this.lag * TICK_RATE) / 1000;
-    if (index < 0 || this.random() > 0.2) return input;
-
-    // Like a game client, it draws the others between two snapshots.
-    const [earlier, later, fraction] = [snapshots[Math.floor(index)], snapshots[Math.ceil(index)], index % 1];
-    const others = [...earlier.positions].filter(([player]) => player !== this.player);
-    const [target, from] = others[Math.floor(this.random() * others.length)];
-    const to = later.positions.get(target) ?? from;
-    const aim = from.map((x, axis) => x + (to[axis] - x) * fraction);
-    return { ...input, shot: { aim, seen: earlier.tick + fraction } };
+/** @param {Event[]} events */
+function printEvents(events) {
+  for (const kind of [...new Set(events.map((event) => event.kind))].sort()) {
+    console.log(`${events.filter((event) => event.kind === kind).length}`.padStart(7), kind);
   }
 }
 
-const [address = "127.0.0.1:7420", seconds = "30"] = process.argv.slice(2);
-const client = await connect(address, { token: process.env.COLLIDED_TOKEN });
-const bots = LAGS.map((lag, i) => new Bot(i + 1, lag));
-const players = bots.map((bot) => bot.player);
-const game = await Game.start(client, `arena-${randomUUID()}`, players);
-
-/** @type {Snapshot[]} */
-let snapshots = [];
-while (game.tick < Number(seconds) * TICK_RATE) {
-  const { snapshot, verdicts } = await game.step(bots.map((bot) => bot.play(snapshots)));
-  snapshots = [...snapshots.slice(-TICK_RATE), snapshot];
-  for (const { player, blocked, hit, hitWithoutRewind } of verdicts) {
-    if (blocked) continue; // A player would not have fired at a wall.
-    const { score } = bots[player - 1];
-    score.shots++;
-    score.hits += Number(hit);
-    score.hitsWithoutRewind += Number(hitWithoutRewind);
+/**
+ * Leaves out the shots at walls, which a player would not have fired.
+ * @param {Event[]} events
+ * @param {Bot[]} bots
+ */
+function printHitRates(events, bots) {
+  /** @param {string[]} cells */
+  const printRow = (...cells) => console.log(cells.map((cell, i) => cell.padStart([7, 7, 13, 16][i])).join(""));
+  console.log();
+  printRow("lag", "shots", "with rewind", "without rewind");
+  for (const lag of LAGS) {
+    const own = events.filter(({ player, by = player }) => bots[by - 1].lag === lag);
+    /** @param {string[]} kinds */
+    const count = (...kinds) => own.filter((event) => kinds.includes(event.kind)).length;
+    const hits = count("shot", "shot through wood");
+    const shots = hits + count("missed");
+    const rates = [hits, count("would hit without rewind")].map((part) => Math.round((100 * part) / (shots || 1)));
+    printRow(`${lag} ms`, `${shots}`, ...rates.map((rate) => `${rate}%`));
   }
 }
-await client.drop(game.world.name);
-client.close();
 
-/** @param {string[]} cells */
-const printRow = (...cells) => console.log(cells.map((cell, i) => cell.padStart([6, 7, 13, 16][i])).join(""));
-printRow("lag", "shots", "with rewind", "without rewind");
-for (const { lag, score } of bots) {
-  const rates = [score.hits, score.hitsWithoutRewind].map((hits) => `${Math.round((100 * hits) / score.shots)}%`);
-  printRow(`${lag} ms`, `${score.shots}`, ...rates);
+/** @type {Client | undefined} */
+let client;
+try {
+  const { values, positionals } = parseArgs({
+    options: { level: { type: "string" }, wood: { type: "string", multiple: true } },
+    allowPositionals: true,
+  });
+  const [address = "127.0.0.1:7420", length = "30", ...extra] = positionals;
+  const [seconds, ...wood] = [length, ...(values.wood ?? [])].map(Number);
+  if (extra.length || !(seconds > 0) || !wood.every(Number.isInteger)) throw new Error(`usage: ${USAGE}`);
+
+  client = await connect(address, { token: process.env.COLLIDED_TOKEN });
+  const name = `arena-${randomUUID()}`;
+  await play(await (values.level ? copyLevel(client, name, values.level, wood) : generateLevel(client, name)), seconds);
+  await client.drop(name);
+} catch (error) {
+  console.error(error instanceof Error ? error.message : error);
+  process.exitCode = 1;
+} finally {
+  client?.close();
 }
