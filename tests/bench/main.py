@@ -24,6 +24,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "instances": cliffs.instances,
     "long": cliffs.long_rays,
     "mask": cliffs.mask,
+    "overlap": cliffs.overlap,
     "million": growth.million,
     "filled": growth.filled,
     "churn": growth.churn,

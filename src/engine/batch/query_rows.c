@@ -64,7 +64,7 @@ void fetch_query_rows(const batch *b, const op *o, const shape *same, size_t fir
         row->ignore = row->ignore_owner = 0;
         row->within = row->at = 0;
         row->rewound = keys->at.data;
-        row->lasts = false;
+        row->lasts = row->resumed = false;
         row->sight = 0;
     }
     fetch_vectors(&keys->from, span, dim, &rows->path.from);

@@ -69,7 +69,7 @@ static double from_hull(vec centre, double radius, const convex *target, double 
 }
 
 // No more than the gap between a box and a triangle: the greatest along the normals of their faces.
-static double least_gap_of_faces(const convex *box, vec position, const vec *corners) {
+static double least_gap_of_box(const convex *box, vec position, const vec *corners) {
     vec centre = vec_add(position, box->frame.position), local[3];
     for (int i = 0; i < 3; i++)
         local[i] = frame_unturn(&box->frame, vec_sub(corners[i], centre));
@@ -83,6 +83,21 @@ static double least_gap_of_faces(const convex *box, vec position, const vec *cor
     return greater(across, greater(gaps.x, greater(gaps.y, gaps.z)));
 }
 
+// The same for a hull, along the normals of its own faces.
+static double least_gap_of_hull(const convex *solid, vec position, const vec *corners) {
+    const frame *f = &solid->frame;
+    vec centre = vec_add(position, f->position), local[3];
+    for (int i = 0; i < 3; i++)
+        local[i] = frame_unturn(f, vec_sub(corners[i], centre));
+    lanes depth = lanes_of(INFINITY);
+    for (size_t i = 0; 2 * i < solid->hull->plane_count; i++) {
+        const plane_lanes *p = solid->hull->planes + i;
+        lanes two = lanes_max(plane_depths(p, f->scale, local[0]), plane_depths(p, f->scale, local[1]));
+        depth = lanes_min(depth, lanes_max(two, plane_depths(p, f->scale, local[2])));
+    }
+    return -lanes_least(depth) - solid->radius;
+}
+
 double separation_closed(const convex *shape, vec position, const convex *target, double enough, int dim,
                          contact *out) {
     const frame *f = &target->frame;
@@ -90,8 +105,8 @@ double separation_closed(const convex *shape, vec position, const convex *target
     if (is_box && target->kind == CONVEX_BOX && !shape->frame.turned && !f->turned)
         return from_box(vec_add(vec_sub(position, f->position), shape->frame.position), shape->half, 0, target, dim,
                         out);
-    if (is_box && target->kind == CONVEX_FACET && dim == 3 && enough < 0) {
-        double least = least_gap_of_faces(shape, position, target->corner);
+    if ((is_box || shape->kind == CONVEX_HULL) && target->kind == CONVEX_FACET && dim == 3 && enough < 0) {
+        double least = (is_box ? least_gap_of_box : least_gap_of_hull)(shape, position, target->corner);
         return least > enough ? least : NAN;
     }
     if (shape->kind == CONVEX_SPHERE && target->kind == CONVEX_HULL)

@@ -57,6 +57,10 @@ static void offer_ray(search *s, query_state *k, const ray_hit *r, uint32_t part
 
 // Of a body's parts that a shape starts in, the deepest gives the hit. If nobody asks which that is, one is enough.
 static void offer_overlap(search *s, query_state *k, hit *h) {
+    // A little less, so that rounding in a quick bound cannot rule out a part that ties.
+    double depth = h->depth - 1e-9 * (h->depth + vec_reach(k->row->path.from)) - s->tolerance;
+    if (k->composite)
+        k->least_depth = greater(k->least_depth, depth);
     hits_offer(s, k, h);
     if (k->composite && k->row->options->omit == DETAIL_ALL)
         walker_ascend(&k->walker);
@@ -66,6 +70,10 @@ static void test_sweep(search *s, query_state *k, const convex *target, uint32_t
     const query *row = k->row;
     contact c;
     k->needs_refining = true;
+    // Once it has started in one part of a body, only a deeper one can count, and an overlap is quicker to rule out.
+    if (k->composite && k->least_depth > s->tolerance &&
+        !overlap_convex(row->shape, row->path.from, target, k->least_depth, s->dim, &c))
+        return;
     if (!sweep_convex(row->shape, &row->path, target, s->tolerance, k->piece_limit, s->dim, &c)) {
         k->passed_solid |= target->kind != CONVEX_FACET;
         return;
@@ -84,8 +92,6 @@ static void test_overlap(search *s, query_state *k, const convex *target, uint32
         k->passed_solid |= k->composite && target->kind != CONVEX_FACET;
         return;
     }
-    // A little less, so that rounding in a quick bound cannot rule out a part that ties.
-    k->least_depth = greater(least_depth, c.depth - 1e-9 * (c.depth + vec_reach(k->row->path.from)) - s->tolerance);
     offer_overlap(s, k, &(hit){.depth = c.depth, .normal = c.normal, .part = part, .second = second});
 }
 
@@ -203,7 +209,8 @@ static bool is_outranked(const search *s, const query_state *k) {
 }
 
 static bool is_on_its_way(const query_state *k, const past_body *past) {
-    return past->next && !k->moment.commit->changes[past->next - k->moment.commit->after].holds;
+    return past->next && past->next != past->state &&
+           !k->moment.commit->changes[past->next - k->moment.commit->after].holds;
 }
 
 void examine_body(search *s, query_state *k, const past_body *past) {
@@ -214,6 +221,10 @@ void examine_body(search *s, query_state *k, const past_body *past) {
         // It has no one place, so it has no pieces to gather.
         if (s->kind == QUERY_SWEEP)
             examine_moving_body(s, k, past);
+    } else if (k->row->lasts && past->next && k->share < 1 && s->kind == QUERY_SWEEP) {
+        // It stands still, but perhaps only until the next commit.
+        k->passed_solid = true;
+        examine_moving_body(s, k, &(past_body){b, b, 0});
     } else if (is_plain_composite(past)) {
         k->frame.position = b->position;
         k->frame.scale = 1;

@@ -21,6 +21,7 @@ typedef struct {
     search *search;
     const query *row;
     const body *before, *after;
+    double next_commit;
     segment path;
     double share;                   // Of the row's whole way.
     double first_fraction, span;    // Of the body's way between the commits.
@@ -140,7 +141,7 @@ static bool sweep_held(const encounter *e, const body_state *held, double time, 
     }
     query_options options = {.mode = MODE_CLOSEST, .limit = 1, .inside = inside, .only = e->before->id};
     query row = {.path = *path, .shape = swept, .options = &options, .mask = UINT32_MAX, .rewound = true};
-    row.at = lesser(row_at(e->row, time * e->share).at, nextafter(next_commit_after(s->world, e->row->at), e->row->at));
+    row.at = lesser(row_at(e->row, time * e->share).at, nextafter(e->next_commit, e->row->at));
     query_answers answers;
     if (!nested_search(s, QUERY_SWEEP, &row, 1, &answers) || !answers.count[0])
         return false;
@@ -210,19 +211,13 @@ double next_commit_after(const world *w, double at) {
     return (double)history_moment(&w->history, at).commit->tick;
 }
 
-double share_before_commit(const world *w, const query *row) {
-    if (!row->lasts)
-        return 1;
-    double tick = next_commit_after(w, row->at);
-    return tick >= row->until ? 1 : (tick - row->at) / (row->until - row->at);
-}
-
 void examine_moving_body(search *s, query_state *k, const past_body *past) {
     const query *row = k->row;
     encounter e = {.search = s, .row = row, .before = past->state, .after = past->next, .share = k->share};
     e.path = (segment){row->path.from, e.share < 1 ? vec_lerp(row->path.from, row->path.to, e.share) : row->path.to};
+    e.next_commit = (double)k->moment.commit->tick;
     e.first_fraction = past->fraction;
-    e.span = (1 - past->fraction) * lesser((row->until - row->at) / ((double)k->moment.commit->tick - row->at), 1);
+    e.span = (1 - past->fraction) * lesser((row->until - row->at) / (e.next_commit - row->at), 1);
     e.shift = vec_scale(vec_sub(e.after->position, e.before->position), e.span);
     body_state held;
     state_at(&e, 0, &held);

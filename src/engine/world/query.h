@@ -36,6 +36,7 @@ typedef struct {
     uint32_t mask;
     bool rewound;
     bool lasts;     // A rewound sweep that takes until `until`, while the bodies move.
+    bool resumed;   // Set only within the engine: this is the rest of such a sweep, from a commit on.
     uint32_t sight; // Nearest: the layers that hide a body.
     double until;   // Above `at`, and clamped as that is.
 } query;

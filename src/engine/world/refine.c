@@ -81,8 +81,14 @@ static void refine_contacts(search *s, const query *row, hit_list hits) {
 }
 
 // How far a row with these hits, which are in order, still has to look.
-static double open_until(const search *s, const query *row, uint32_t wanted, const hit_list *hits) {
-    return hits->count >= wanted ? hits->hits[wanted - 1].t : share_before_commit(s->world, row);
+static double open_until(uint32_t wanted, const hit_list *hits) {
+    return hits->count >= wanted ? hits->hits[wanted - 1].t : 1;
+}
+
+// Looks as far as the next commit, after which other bodies may exist.
+static void add_buried_hits(search *s, const query *row, uint32_t wanted, hit_list *hits) {
+    double share = row->lasts ? share_before(next_commit_after(s->world, row->at), row) : 1;
+    add_seam_sweep_hits(s, row, lesser(open_until(wanted, hits), share), hits);
 }
 
 static bool has_any_answer(const search *s, const query_state *k) {
@@ -91,28 +97,27 @@ static bool has_any_answer(const search *s, const query_state *k) {
 
 static void refine_sweep(search *s, query_state *k) {
     refine_contacts(s, k->row, found_by(s, k));
-    if (k->passed_solid && !has_any_answer(s, k) && convex_is_thin(k->row->shape, s->tolerance, s->dim)) {
-        hit_list *hits = hits_reopen(s, k);
-        add_seam_sweep_hits(s, k->row, open_until(s, k->row, k->wanted, hits), hits);
-    }
+    if (k->passed_solid && !has_any_answer(s, k) && convex_is_thin(k->row->shape, s->tolerance, s->dim))
+        add_buried_hits(s, k->row, k->wanted, hits_reopen(s, k));
 }
 
 // Takes the hits of the rest of a row, which began at `done` of its way. A body keeps its first hit.
-static void take_later_hits(search *s, query_state *k, const query *rest, double done, const hit *found, size_t count) {
+static void take_later_hits(search *s, query_state *k, query *rest, double done, const hit *found, size_t count) {
     hit_list *later = &s->scratch->later;
+    rest->resumed = false; // Refining needs the bodies that have rested too.
     for (later->count = 0; later->count < count && s->status == QUERY_DONE;)
         hits_append(s, later, found + later->count);
     refine_contacts(s, rest, *later);
     if (convex_is_thin(rest->shape, s->tolerance, s->dim))
-        add_seam_sweep_hits(s, rest, open_until(s, rest, k->wanted, later), later);
+        add_buried_hits(s, rest, k->wanted, later);
     for (hit *h = later->hits; h < later->hits + later->count && search_may_go_on(s); h++) {
         h->t = lesser(done + (1 - done) * h->t, 1);
         hits_merge(s, &k->list, h);
     }
 }
 
-// A search follows a sweep with `until` as far as the next commit. This takes those that go on through one stretch
-// between commits after another, until each has its hits. A hit in an earlier stretch comes before any in a later.
+// A search follows the bodies that change only as far as the next commit. This takes the sweeps that last beyond it
+// through one stretch between commits after another, until no further hit could count.
 static void continue_sweeps(search *s, query_state **going, size_t count) {
     query rests[QUERY_ROWS];
     double done[QUERY_ROWS];
@@ -123,11 +128,15 @@ static void continue_sweeps(search *s, query_state **going, size_t count) {
         for (size_t i = 0; i < count; i++) {
             const query *row = going[i]->row;
             double tick = next_commit_after(s->world, rests[i].at);
-            if (tick >= row->until || going[i]->list.count >= going[i]->wanted)
+            if (tick >= row->until)
                 continue;
-            done[kept] = (tick - row->at) / (row->until - row->at);
+            done[kept] = share_before(tick, row);
+            const hit_list *hits = hits_reopen(s, going[i]);
+            if (row->options->mode == MODE_ANY ? hits->count > 0 : open_until(going[i]->wanted, hits) < done[kept])
+                continue;
             rests[kept] = *row;
             rests[kept].at = tick;
+            rests[kept].resumed = true;
             rests[kept].path.from = vec_lerp(row->path.from, row->path.to, done[kept]);
             going[kept++] = going[i];
         }
@@ -155,10 +164,8 @@ static void refine_sweeps(search *s, size_t row_count) {
         if (!k->needs_refining || !k->wanted)
             continue;
         refine_sweep(s, k);
-        if (share_before_commit(s->world, k->row) < 1) {
-            hits_reopen(s, k);
+        if (k->row->lasts && k->share < 1)
             going[count++] = k;
-        }
     }
     if (count)
         continue_sweeps(s, going, count);

@@ -137,17 +137,24 @@ static inline void enter_pass(const search *s, const pass *p, query_state *k) {
     w->nodes = p->kind == PASS_COMMIT ? k->moment.commit->tree.nodes : p->nodes;
 }
 
+// Whether a rewound row tests a body that has been as it is now since this phase. A sweep that lasts tests it once, for
+// all of its remaining way, in the first stretch between commits that has it.
+static inline bool is_due(const query_state *k, uint64_t since) {
+    return since <= k->moment.phase && !(k->row->resumed && since + 2 <= k->moment.phase);
+}
+
 static inline past_body body_met(const search *s, const pass *p, const query_state *k) {
     uint32_t item = walker_item(&k->walker);
     if (p->kind == PASS_COMMIT)
         return moment_body(&k->moment, item);
     if (p->kind == PASS_RETIRED) {
         const retiree *r = s->world->history.retired.items[item].retiree;
-        return (past_body){.state = r->since <= k->moment.phase && k->moment.phase <= r->until ? &r->body : NULL};
+        const body *state = r->since <= k->moment.phase && k->moment.phase <= r->until ? &r->body : NULL;
+        return (past_body){state, k->row->lasts ? state : NULL, 0};
     }
     const body *b = p->tier->bodies + item;
     bool absent =
-        (k->row->rewound && p->tier->states[item].since > k->moment.phase) || tier_hides(s->world->top, p->tier, b->id);
+        (k->row->rewound && !is_due(k, p->tier->states[item].since)) || tier_hides(s->world->top, p->tier, b->id);
     return (past_body){.state = absent ? NULL : b};
 }
 
@@ -281,8 +288,6 @@ static void run(search *s, const query *rows, size_t count, double margin) {
         query_state *k = s->scratch->states + i;
         const query *row = k->row = rows + i;
         k->limit = s->kind == QUERY_NEAREST ? row->within : 1;
-        if (s->kind == QUERY_SWEEP)
-            k->limit = k->share = share_before_commit(w, row);
         k->passed_solid = false;
         k->needs_refining = row->lasts;
         k->wanted = row->options->mode == MODE_ALL ? row->options->limit : row->options->limit > 0;
@@ -292,6 +297,7 @@ static void run(search *s, const query *rows, size_t count, double margin) {
             aim_row(s, k, margin);
         if (row->rewound) {
             k->moment = history_moment(&w->history, row->at);
+            k->share = share_before((double)k->moment.commit->tick, row);
             rewound++;
         }
     }

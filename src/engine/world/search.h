@@ -42,7 +42,7 @@ typedef struct {
     double radius;
     moment moment;
     double share;           // A sweep: of its way that lies before the next commit.
-    double least_depth;     // An overlap: what the next part of the body at hand must pass to count.
+    double least_depth;     // Below this, an overlap with a further part of the body at hand cannot count.
     frame frame;            // Of the body at hand.
     segment local;          // The row's path in it,
     double local_tolerance; // and the world's tolerance.
@@ -179,10 +179,13 @@ void examine_part(search *s, query_state *k);
 
 // For a time before the latest commit.
 double next_commit_after(const world *w, double at);
-// The share of a row's way that one search covers. It is below 1 if a commit comes before the row's `until`.
-double share_before_commit(const world *w, const query *row);
-// As examine_body, for a sweep that lasts and a body that is on its way to the next commit.
+// As examine_body, for a sweep that lasts and a body that has changed since. It looks only as far as the next commit.
 void examine_moving_body(search *s, query_state *k, const past_body *past);
+
+// The share of a row's way that lies before a tick. It is below 1 only if the row lasts beyond that.
+static inline double share_before(double tick, const query *row) {
+    return !row->lasts || tick >= row->until ? 1 : (tick - row->at) / (row->until - row->at);
+}
 
 // hits.c
 

@@ -7,7 +7,7 @@ import numpy as np
 from . import level, workloads
 from .figure import Figures, Settings, insist, ratio
 from .ops import CHARACTER, floats, mesh, put, put_boxes, put_mesh, wholes
-from .rig import Link, cast, insist_close, linked, pieces, race
+from .rig import BATCH, Link, Queries, cast, insist_close, linked, pieces, race
 
 RAYS, SWEEPS = 30_000, 10_000
 MOST_FOR_SHAPES = 3
@@ -121,6 +121,24 @@ def long_rays(settings: Settings) -> Figures:
             insist_close(short.fractions(), np.full(len(ended), 1 / 1.01), ended, slack=0.05, share=0.98)
             race(settings, long, short)
         yield ratio(f"Map-long rays / ended at the hit, {name}", long.cost, short.cost, at_most=2)
+
+
+def overlap(settings: Settings) -> Figures:
+    """Which body is in a 20 m box in the level: asked by `overlap`, against a sweep in `any` mode that stands still."""
+    triangles, paths = workloads.mesh(settings, SWEEPS)
+    places, keys = paths[:, 0], {"shape": {"type": "box", "half": [10, 10, 10]}, "fields": ["body"]}
+    with linked() as link:
+        link.load("level", 3, put_mesh(triangles))
+        asked = (
+            [{"op": "overlap", "count": len(piece), "position": floats(piece), "limit": 1, **keys}]
+            for piece in pieces(places, BATCH)
+        )
+        overlaps, sweeps = Queries(link, "level", asked), cast(link, "level", paths[:, [0, 0]], mode="any", **keys)
+        insist(np.array_equal(*(side.column("body", "<u8") for side in (overlaps, sweeps))), "they find other bodies")
+        race(settings, overlaps, sweeps)
+    yield ratio(
+        "Overlaps of a 20 m box, for the body alone / sweeps in `any` mode", overlaps.cost, sweeps.cost, at_most=3
+    )
 
 
 def mask(settings: Settings) -> Figures:

@@ -1,14 +1,24 @@
-// Prints a hash of the engine's answers to seeded queries, rewound queries and moves, one line for each kind. Every
+// Prints a hash of the engine's answers to seeded queries, moves, pushes and parents, one line for each kind. Every
 // build must print expected.txt. It is a plain program, so that it also runs under qemu and as WebAssembly.
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/move/move.h"
+#include "engine/push/push.h"
 #include "scene.h"
 
-enum { SEEDS = 6, QUERIES = 400, MOVERS = 10, MOVES = 40 };
-enum { LINE_REWIND = QUERY_NEAREST + 1, LINE_MOVE, LINE_CHARACTER, LINES };
+enum { SEEDS = 6, QUERIES = 400, MOVERS = 10, MOVES = 40, PUSHES = 30, RIDERS = 4, CHAIN = 6 };
+enum {
+    LINE_REWIND = QUERY_NEAREST + 1,
+    LINE_UNTIL,
+    LINE_SIGHT,
+    LINE_COLUMN,
+    LINE_MOVE,
+    LINE_CHARACTER,
+    LINE_PUSH,
+    LINE_PARENT,
+    LINES
+};
 
 typedef struct {
     const char *name;
@@ -16,10 +26,18 @@ typedef struct {
     unsigned long hits;
 } line;
 
-static line lines[LINES] = {
-    [QUERY_RAY] = {.name = "ray"},           [QUERY_SWEEP] = {.name = "sweep"},  [QUERY_OVERLAP] = {.name = "overlap"},
-    [QUERY_NEAREST] = {.name = "nearest"},   [LINE_REWIND] = {.name = "rewind"}, [LINE_MOVE] = {.name = "move"},
-    [LINE_CHARACTER] = {.name = "character"}};
+static line lines[LINES] = {[QUERY_RAY] = {.name = "ray"},
+                            [QUERY_SWEEP] = {.name = "sweep"},
+                            [QUERY_OVERLAP] = {.name = "overlap"},
+                            [QUERY_NEAREST] = {.name = "nearest"},
+                            [LINE_REWIND] = {.name = "rewind"},
+                            [LINE_MOVE] = {.name = "move"},
+                            [LINE_CHARACTER] = {.name = "character"},
+                            [LINE_UNTIL] = {.name = "until"},
+                            [LINE_SIGHT] = {.name = "sight"},
+                            [LINE_COLUMN] = {.name = "column"},
+                            [LINE_PUSH] = {.name = "push"},
+                            [LINE_PARENT] = {.name = "parent"}};
 
 static const query_budget UNLIMITED = {.max_hits = UINT32_MAX};
 
@@ -60,8 +78,22 @@ static void add_move(line *l, const move_result *result) {
     }
 }
 
+static void add_answers(line *l, const scene *s, query_scratch *scratch, query_kind kind, const query *rows,
+                        size_t count) {
+    query_answers answers;
+    require(world_query(s->world, kind, rows, count, &UNLIMITED, scratch, &answers) == QUERY_DONE);
+    for (size_t row = 0; row < count; row++)
+        for (uint32_t i = 0; i < answers.count[row]; i++)
+            add_hit(l, answers.hits + answers.first[row] + i);
+}
+
+static segment random_path(scene *s) {
+    vec from = scene_position(s);
+    return (segment){from, vec_add(from, scene_offset(s, 8))};
+}
+
 // `any` is left out: which hit it finds may differ between builds.
-static void ask(scene *s, query_scratch *scratch, query_kind kind, bool rewound) {
+static void ask(scene *s, query_scratch *scratch, query_kind kind, int line_number) {
     query_options options = {.mode = MODE_ALL, .limit = 8};
     if ((kind == QUERY_RAY || kind == QUERY_SWEEP) && scene_one_in(s, 2))
         options.mode = MODE_CLOSEST;
@@ -72,14 +104,24 @@ static void ask(scene *s, query_scratch *scratch, query_kind kind, bool rewound)
     convex form;
     frame_init(&turn, &(pose){.rotation = scene_rotation(s), .scale = 1}, s->dim);
     shape_place(scene_convex(s, &storage), &turn, &form);
-    query row = {.shape = &form, .options = &options, .within = 3, .mask = UINT32_MAX, .rewound = rewound};
-    row.path.from = scene_position(s);
-    row.path.to = vec_add(row.path.from, scene_offset(s, 8));
-    row.at = rng_between(&s->random, 0, SCENE_TICKS - 1);
-    query_answers answers;
-    require(world_query(s->world, kind, &row, 1, &UNLIMITED, scratch, &answers) == QUERY_DONE);
-    for (uint32_t i = 0; i < answers.count[0]; i++)
-        add_hit(lines + (rewound ? LINE_REWIND : kind), answers.hits + answers.first[0] + i);
+    query row = {.path = random_path(s), .shape = &form, .options = &options, .within = 3, .mask = UINT32_MAX};
+    row.at = rng_between(&s->random, 0, SCENE_TICKS - 1.5);
+    row.until = lesser(row.at + rng_between(&s->random, 0.1, 2), SCENE_TICKS - 1);
+    row.lasts = line_number == LINE_UNTIL;
+    row.rewound = row.lasts || line_number == LINE_REWIND;
+    row.sight = line_number == LINE_SIGHT ? 2 : 0;
+    add_answers(lines + line_number, s, scratch, kind, &row, 1);
+}
+
+// Rows that are asked together are tested in vector registers, whose width differs between builds.
+static void ask_together(scene *s, query_scratch *scratch, query_kind kind) {
+    static query rows[QUERY_ROWS];
+    query_options options = {.mode = MODE_CLOSEST, .limit = 1, .graze = true};
+    convex capsule;
+    convex_capsule(&capsule, vec_of(0, -0.5, 0), vec_of(0, 0.5, 0), 0.4, &(frame){.scale = 1});
+    for (size_t i = 0; i < QUERY_ROWS; i++)
+        rows[i] = (query){.path = random_path(s), .shape = &capsule, .options = &options, .mask = UINT32_MAX};
+    add_answers(lines + LINE_COLUMN, s, scratch, kind, rows, QUERY_ROWS);
 }
 
 static void walk_about(scene *s, move_scratch *scratch, bool character) {
@@ -106,18 +148,72 @@ static void walk_about(scene *s, move_scratch *scratch, bool character) {
     }
 }
 
+// A platform with riders on it, in a layer of their own, shifts and turns among the scene's bodies.
+static void push_about(scene *s, push_scratch *scratch) {
+    enum { PLATFORM = SCENE_BODIES + 3, RIDER_LAYER = 8 };
+    shape slab = {.type = SHAPE_BOX, .half = {{2, 0.25, s->dim == 3 ? 2 : 0}}};
+    shape rider = {.type = SHAPE_CAPSULE, .radius = 0.4, .a.y = 0.4, .b.y = 1.4};
+    vec centre = scene_position(s), goal = vec_add(centre, scene_offset(s, 2));
+    scene_put(s, &(body_spec){.id = PLATFORM, .shape = &slab, .pose = {centre, ROTATION_NONE, 1}, .layers = 1});
+    for (uint64_t id = PLATFORM + 1; id <= PLATFORM + RIDERS; id++) {
+        vec place = vec_add(centre, scene_offset(s, 3));
+        place.y = centre.y + (id % 2 ? 0.25 : -0.5);
+        scene_put(s, &(body_spec){.id = id, .shape = &rider, .pose = {place, ROTATION_NONE, 1}, .layers = RIDER_LAYER});
+    }
+    rotation turn = scene_rotation(s);
+    push_request request = {.body = PLATFORM, .position = &goal, .rotation = &turn, .movers = RIDER_LAYER, .mask = 1};
+    request.up = vec_of(0, 1, 0);
+    request.max_slope = 0.7;
+    push_result result;
+    require(push_body(s->world, &request, &UNLIMITED, scratch, &result) == QUERY_DONE && result.found);
+    for (const push_hit *h = result.hits; h < result.hits + result.hit_count; h++)
+        add_hit(lines + LINE_PUSH,
+                &(hit){.body = h->body, .point = h->position, .inside = h->stuck, .back = h->carried});
+}
+
+// Each link of a chain is put anew, from the last to the root, and takes those after it along.
+static void swing_chain(scene *s) {
+    enum { ROOT = SCENE_BODIES + 100 };
+    for (unsigned step = 0; step < 2 * CHAIN; step++) {
+        uint64_t id = ROOT + (step < CHAIN ? step : 2 * CHAIN - 1 - step);
+        body_spec link = {.id = id, .shape = s->hulls[0], .pose.scale = 1, .parent = id == ROOT ? 0 : id - 1};
+        link.pose.position = link.local.position = id == ROOT ? scene_position(s) : scene_offset(s, 2);
+        link.pose.rotation = link.local.rotation = scene_rotation(s);
+        scene_put(s, &link);
+    }
+    for (uint64_t id = ROOT; id < ROOT + CHAIN; id++) {
+        body_view view;
+        require(world_get(s->world, id, &view));
+        rotation r = view.spec.pose.rotation;
+        add_hit(lines + LINE_PARENT,
+                &(hit){.body = id, .t = r.w, .point = view.spec.pose.position, .normal = vec_of(r.x, r.y, r.z)});
+    }
+}
+
 int main(void) {
     query_scratch *queries = query_scratch_create();
     move_scratch *moves = move_scratch_create();
-    require(queries && moves);
+    push_scratch *pushes = push_scratch_create(queries, moves);
+    require(queries && moves && pushes);
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         scene s = scene_create(seed, seed % 3 ? 3 : 2);
         for (int i = 0; i < 8 * QUERIES; i++)
-            ask(&s, queries, (query_kind)(i % 4), i % 8 >= 4);
+            ask(&s, queries, (query_kind)(i % 4), i % 8 >= 4 ? LINE_REWIND : i % 4);
+        for (int i = 0; i < QUERIES / 4; i++) {
+            ask(&s, queries, QUERY_SWEEP, LINE_UNTIL);
+            ask(&s, queries, QUERY_NEAREST, LINE_SIGHT);
+        }
+        for (int i = 0; i < 4; i++)
+            ask_together(&s, queries, i % 2 ? QUERY_RAY : QUERY_SWEEP);
         for (int i = 0; i < 2 * MOVERS; i++)
             walk_about(&s, moves, i % 2);
+        for (int i = 0; i < PUSHES; i++) {
+            push_about(&s, pushes);
+            swing_chain(&s);
+        }
         scene_destroy(&s);
     }
+    push_scratch_destroy(pushes);
     query_scratch_destroy(queries);
     move_scratch_destroy(moves);
     for (const line *l = lines; l < lines + LINES; l++)

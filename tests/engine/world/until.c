@@ -19,6 +19,8 @@ static world *busy_world(dice *d) {
                 b->spec.pose.scale = dice_one_in(d, 4) ? 0.6 : 1;
                 b->spec.shape = dice_one_in(d, 3) ? d->shapes[dice_below(d, DICE_SHAPES)] : NULL;
             }
+            if (tick && dice_one_in(d, 3))
+                continue;
             if (!dice_one_in(d, 4))
                 b->spec.pose.position = vec_add(b->spec.pose.position, dice_offset(d, 2));
             if (dice_one_in(d, 2))
