@@ -3,7 +3,7 @@
 
 #include "engine/move/ties.h"
 
-static bool blocks(mover *m, obstacle *o, const segment *path, double limit, contact *out) {
+bool blocks(mover *m, obstacle *o, const segment *path, double limit, contact *out) {
     if (o->response == RESPONSE_CROSS)
         return false;
     if (m->stuck && !o->one_way)

@@ -132,7 +132,7 @@ static int add_direction(vec *directions, int count, vec direction) {
 }
 
 // The ways in which seams are likely to run: the world's axes, and those of the pieces that the mover is in.
-// Round pieces make no seams.
+// Round pieces make no seams, and nor do other movers.
 static int list_directions(mover *m, vec *directions) {
     bool any_flat = false;
     int count = m->upright ? add_direction(directions, 0, m->up) : 0;
@@ -154,7 +154,7 @@ static int list_directions(mover *m, vec *directions) {
                 count = add_direction(directions, count, c->frame.axes.axis[a]);
         }
     }
-    return any_flat ? count : 0;
+    return any_flat && !(m->shape.radius == 0 && is_in_huddle(m)) ? count : 0;
 }
 
 // Deep in a seam, each piece's own way out leads into the other. This looks for a straight way out of all of them.
@@ -192,15 +192,15 @@ static bool push_out(mover *m, double depth) {
         return false;
     if (planes > 1)
         push_along_seams(m, vec_length(push), &push);
+    if (is_lift_onto_peer(m, push))
+        return false;
     assert(vec_length(push) <= limit);
     advance(m, vec_add(m->position, push));
     return true;
 }
 
 void escape(mover *m) {
-    bool in_crowd = m->crowd == CROWD_SAMPLED;
-    if (in_crowd)
-        leave_crowd(m);
+    bool in_crowd = m->crowd == CROWD_SAMPLED && leave_crowd(m);
     double depth = measure_start(m);
     if (depth > 0) {
         m->stuck = !push_out(m, depth);

@@ -26,13 +26,22 @@ surface classify(mover *m, vec position, const contact *c) {
     return s;
 }
 
-footing find_footing(mover *m, vec position, double reach) {
+static bool is_all_above(const mover *m, const cast_result *met, double height) {
+    for (int i = 0; i < met->count; i++)
+        if (height_of(m, met->contacts[i].contact.point) <= height)
+            return false;
+    return true;
+}
+
+footing find_footing_below(mover *m, vec position, double reach, double highest) {
     assert(m->upright && reach >= 0);
     footing f = {.rest = vec_step(position, m->up, -reach)};
     reach += STANDING_GAP * m->tolerance;
     double length = reach + OVERSHOOT * m->tolerance;
     cast_result below;
     f.found = cast(m, position, vec_step(position, m->up, -length), &below) && below.t * length <= reach;
+    if (f.found && highest < INFINITY && is_all_above(m, &below, highest))
+        return f;
     // Of several contacts it stands on the flattest that carries.
     for (int i = 0; f.found && i < below.count; i++) {
         const move_contact *met = &below.contacts[i];

@@ -239,6 +239,8 @@ typedef struct {
     int count;
 } cast_result;
 
+// Whether one obstacle blocks a path, no later than `limit`.
+bool blocks(mover *m, obstacle *o, const segment *path, double limit, contact *out);
 // Pieces met within the tolerance of the first count as met together.
 bool cast(mover *m, vec from, vec to, cast_result *out);
 
@@ -275,8 +277,12 @@ vec without_creep(const mover *m, vec motion);
 
 // Strikes the bodies of a crowd that the mover starts in off a list.
 void thin_out_crowd(mover *m, gathering *g);
-// Reports some of that crowd, which is no obstacle from then on.
-void leave_crowd(mover *m);
+// Reports some of that crowd, which is no obstacle from then on. False if the mover turns out not to be in it.
+bool leave_crowd(mover *m);
+// Whether a box or hull is in two bodies like itself that also overlap each other: other movers, and not tiles.
+bool is_in_huddle(mover *m);
+// Whether a push would put a character on the head of a body like itself, which stands on the same level.
+bool is_lift_onto_peer(mover *m, vec push);
 // Notes the flat faces that a stuck mover is sunk in.
 void find_pins(mover *m);
 // Whether a solid piece blocks a stuck mover, which may go wherever it gets no deeper.
@@ -293,8 +299,13 @@ void travel(mover *m, move_result *out);
 #define LEAST_SUPPORT 0.01
 
 surface classify(mover *m, vec position, const contact *c);
-// Looks down from a position by up to `reach`.
-footing find_footing(mover *m, vec position, double reach);
+// Looks down from a position by up to `reach`. What is above the height `highest` is found, but is not walkable.
+footing find_footing_below(mover *m, vec position, double reach, double highest);
+
+static inline footing find_footing(mover *m, vec position, double reach) {
+    return find_footing_below(m, position, reach, INFINITY);
+}
+
 // Whether the mover would stand on walkable ground at this position, and on which.
 bool stands_at(mover *m, vec position, footing *out);
 

@@ -86,10 +86,20 @@ static vec place_at(const profile *p, double distance, double height) {
 }
 
 // The least and the greatest distance of a piece from the contact along a direction, grown by the ball.
-static void span_along(const profile *p, const convex *c, vec direction, double *least, double *most) {
-    double origin = vec_dot(p->origin, direction), reach = p->ball.radius + p->mover->tolerance;
-    *least = -furthest_along(c, vec_negate(direction), p->mover->dim) - origin - reach;
-    *most = furthest_along(c, direction, p->mover->dim) - origin + reach;
+ALWAYS_INLINE void span_along(const profile *p, const convex *c, vec direction, double *least, double *most) {
+    int dim = p->mover->dim;
+    double origin = vec_dot(p->origin, direction), reach = p->ball.radius + p->mover->tolerance, low, high;
+    if (c->kind == CONVEX_FACET) {
+        double first = vec_dot(c->corner[0], direction), second = vec_dot(c->corner[1], direction),
+               last = vec_dot(c->corner[dim - 1], direction);
+        low = lesser(first, lesser(second, last));
+        high = greater(first, greater(second, last));
+    } else {
+        low = -furthest_along(c, vec_negate(direction), dim);
+        high = furthest_along(c, direction, dim);
+    }
+    *least = low - origin - reach;
+    *most = high - origin + reach;
 }
 
 void profile_gather(profile *p, double inward, double outward, double above, double below) {

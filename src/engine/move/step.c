@@ -51,12 +51,18 @@ static bool is_too_high(mover *m, const contact *c, vec outward) {
     if (height_of(m, c->point) > base + m->sole + step + m->half_width + m->tolerance)
         return true;
     vec raised = vec_step(m->position, m->up, step);
-    cast_result wall;
-    if (!cast(m, raised, vec_step(raised, outward, -INTO_WALL * m->tolerance), &wall) || wall.t * INTO_WALL > 1)
-        return false;
-    // What is above the mover's head may be a lintel that a lower step passes under.
-    const contact *above = &wall.contacts[0].contact;
-    return vec_dot(above->normal, outward) > SAME_FACE && height_of(m, above->point) < base + m->crown - m->tolerance;
+    segment look = {raised, vec_step(raised, outward, -INTO_WALL * m->tolerance)};
+    cover(m, &look);
+    candidates near;
+    candidates_start(&near, m, &look, m->slop);
+    for (obstacle *o; (o = candidates_next(&near, m));) {
+        contact above;
+        // What is above the mover's head may be a lintel that a lower step passes under.
+        if (blocks(m, o, &look, 1.0 / INTO_WALL, &above) && vec_dot(above.normal, outward) > SAME_FACE &&
+            height_of(m, above.point) < base + m->crown - m->tolerance)
+            return true;
+    }
+    return false;
 }
 
 // The least rise at which the mover overlaps nothing over a position. Infinite if that is more than `most`.
@@ -86,7 +92,7 @@ static double cross_at(mover *m, const ledge *l, double rise, vec level, footing
     double used = stride_on(m, &over, level);
     if (vec_dot(vec_sub(over, raised), l->outward) > -m->tolerance)
         return 0;
-    *landing = find_footing(m, over, rise);
+    *landing = find_footing_below(m, over, rise, l->highest);
     return used;
 }
 

@@ -4,6 +4,8 @@
 // Bodies of at least half the mover's size that do not overlap each other cannot reach into its box in greater numbers
 // than 4 along each axis. More than that are a crowd on one spot.
 #define CROWD 64
+// Of so many bodies that all overlap the mover and are not tiles, two are next to certain to overlap each other.
+#define HUDDLE_SAMPLE 8
 // In tolerances: how far ahead a stuck mover looks to see whether it is getting deeper.
 #define LOOK_AHEAD 4
 
@@ -67,8 +69,8 @@ void thin_out_crowd(mover *m, gathering *g) {
 }
 
 // Both lists are in order of body.
-void leave_crowd(mover *m) {
-    size_t next = 0;
+bool leave_crowd(mover *m) {
+    size_t next = 0, earlier_hits = m->hit_count;
     for (size_t i = 0; i < m->obstacle_count; i++) {
         obstacle *o = &m->scratch->obstacles[i];
         while (next < CROWD_HITS - 1 && m->crowd_sample[next] < o->piece->body)
@@ -82,7 +84,67 @@ void leave_crowd(mover *m) {
         }
         rule_out(m, o);
     }
-    m->crowd = CROWD_IGNORED;
+    if (m->hit_count > earlier_hits) {
+        m->crowd = CROWD_IGNORED;
+        return true;
+    }
+    // Only their boxes reach the mover's. It stands beside the crowd, which is a wall like any other.
+    m->crowd = CROWD_NONE;
+    gather_obstacles(m);
+    return false;
+}
+
+static bool is_like_mover(const mover *m, const convex *c) {
+    if (c->kind != m->shape.kind)
+        return false;
+    bounds box = convex_quick_bounds(c, m->dim);
+    vec own = vec_sub(m->extent.high, m->extent.low), size = vec_sub(box.high, box.low);
+    for (int a = 0; a < m->dim; a++)
+        if (2 * size.axis[a] < own.axis[a] || size.axis[a] > 2 * own.axis[a])
+            return false;
+    return true;
+}
+
+bool is_in_huddle(mover *m) {
+    assert(m->shape.kind == CONVEX_BOX || m->shape.kind == CONVEX_HULL);
+    const piece *peers[HUDDLE_SAMPLE];
+    int count = 0;
+    candidates near;
+    candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
+    for (obstacle *o; count < HUDDLE_SAMPLE && (o = candidates_next(&near, m));) {
+        contact c;
+        const piece *next = o->piece;
+        if (!is_solid(o) || !is_like_mover(m, &next->convex) || !overlaps_obstacle(m, o, m->position, m->slop, &c))
+            continue;
+        convex at_origin = next->convex;
+        at_origin.frame.position = vec_of(0, 0, 0);
+        for (int i = 0; i < count; i++)
+            if (peers[i]->body != next->body && charge_test(m, peers[i]) &&
+                overlap_convex(&at_origin, next->convex.frame.position, &peers[i]->convex, m->half_width / 4, m->dim,
+                               &c))
+                return true;
+        peers[count++] = next;
+    }
+    return false;
+}
+
+bool is_lift_onto_peer(mover *m, vec push) {
+    double height = m->crown - m->sole;
+    if (!m->upright || height_of(m, push) < height / 2)
+        return false;
+    cover(m, &(segment){m->position, m->position});
+    candidates near;
+    candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
+    for (obstacle *o; (o = candidates_next(&near, m));) {
+        const convex *peer = &o->piece->convex;
+        contact c;
+        if (!is_solid(o) || !is_like_mover(m, peer) || !overlaps_obstacle(m, o, m->position, m->slop, &c))
+            continue;
+        double its_sole = -furthest_along(peer, vec_negate(m->up), m->dim);
+        if (fabs(its_sole - height_of(m, m->position) - m->sole) < height / 4)
+            return true;
+    }
+    return false;
 }
 
 // The pin whose face the piece is flush with, or NULL.

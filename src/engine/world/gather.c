@@ -9,11 +9,15 @@
 
 // Leaves between two questions to the budget: a few tens of microseconds.
 #define LEAVES_PER_CHECK 256
+// A walk has this many children on their way from memory while it works on another. Waiting for them one at a time
+// was a fifth of a character's move. A power of two.
+#define IN_FLIGHT 8
 
 // A probe with each of its numbers in every lane.
 typedef struct {
     float4 scale[3], enter[3], leave[3];
     bool backwards[3];
+    bool still; // The box does not move. `enter` and `leave` are then its low and high sides, and the rest is not set.
 } wide_probe;
 
 typedef float lane_planes[3][2][TREE_WIDTH]; // By axis: low, high.
@@ -30,11 +34,25 @@ typedef struct {
     const shape *shape;
     frame frame;
     bool frame_is_exact; // It is the world's own.
+    bool rounded;        // The tree holds the corners only roughly.
     vec one_way;
 } gatherer;
 
 static void aim(gatherer *g, vec from, vec to, bounds extent) {
-    probe p = probe_path(float4_from(from.axis), float4_from(vec_sub(to, from).axis), box32_nearest(extent));
+    float4 centre = float4_from(from.axis);
+    box32 box = box32_nearest(extent);
+    float4 magnitude = float4_abs(centre) + float4_max(float4_abs(box.low), float4_abs(box.high));
+    g->probe.still = vec_equal(from, to) && probe_in_range(magnitude);
+    if (g->probe.still) {
+        float4 pad = probe_padding(magnitude), low = centre + (box.low - pad), high = centre + (box.high + pad);
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++) {
+            g->probe.enter[axis] = float4_all(low[axis]);
+            g->probe.leave[axis] = float4_all(high[axis]);
+        }
+        return;
+    }
+    probe p = probe_path(centre, float4_from(vec_sub(to, from).axis), box);
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         g->probe.scale[axis] = float4_all(p.scale[axis]);
@@ -47,6 +65,18 @@ static void aim(gatherer *g, vec from, vec to, bounds extent) {
 // One bit for each of eight boxes that the probe may meet.
 ALWAYS_INLINE unsigned boxes_met(const wide_probe *p, const lane_planes planes) {
     unsigned met = 0;
+    if (p->still) {
+#pragma GCC unroll 2
+        for (int lane = 0; lane < TREE_WIDTH; lane += 4) {
+            int4 overlaps = {-1, -1, -1, -1};
+#pragma GCC unroll 3
+            for (int axis = 0; axis < 3; axis++)
+                overlaps &= (float4_load(planes[axis][0] + lane) <= p->leave[axis]) &
+                            (float4_load(planes[axis][1] + lane) >= p->enter[axis]);
+            met |= int4_bits(overlaps) << lane;
+        }
+        return met;
+    }
 #pragma GCC unroll 2
     for (int lane = 0; lane < TREE_WIDTH; lane += 4) {
         float4 least = float4_all(0), most = float4_all(probe_key(PROBE_PATH, 1));
@@ -70,13 +100,29 @@ static bool may_go_on(gatherer *g) {
 
 typedef void leaf_visitor(gatherer *g, const void *context, uint32_t child);
 
+ALWAYS_INLINE void prefetch_child(const tree_node *nodes, uint32_t child) {
+    child_kind kind = child_kind_of(child);
+    if (kind > CHILD_PACKET)
+        return;
+    const char *start =
+        (const char *)nodes + (size_t)child_number(child) * (kind == CHILD_NODE ? sizeof(tree_node) : PACKET_UNIT);
+#pragma GCC unroll 5
+    for (size_t line = 0; line < sizeof(tree_packet); line += 64)
+        __builtin_prefetch(start + (line < sizeof(tree_node) || kind == CHILD_PACKET ? line : 0));
+}
+
+// Children go from the stack through a short queue. While the stack is high they go one at a time, which is a
+// depth-first walk, so that the tree's depth bounds the stack.
 ALWAYS_INLINE void walk_tree(gatherer *g, const tree_node *nodes, uint32_t mask, leaf_visitor *visit,
                              const void *context) {
-    uint32_t stack[TREE_MAX_DEPTH * TREE_WIDTH];
-    size_t top = 0;
-    stack[top++] = child_of(CHILD_NODE, 0);
-    while (top > 0) {
-        uint32_t child = stack[--top];
+    enum { HIGH = IN_FLIGHT * TREE_WIDTH };
+    uint32_t stack[2 * HIGH + (TREE_MAX_DEPTH + 1) * TREE_WIDTH], queue[IN_FLIGHT];
+    size_t top = 0, queued = 0, taken = 0;
+    queue[queued++] = child_of(CHILD_NODE, 0);
+    while (taken < queued || top > 0) {
+        for (size_t most = taken + (top < HIGH ? IN_FLIGHT : 1); top > 0 && queued < most; queued++)
+            prefetch_child(nodes, queue[queued % IN_FLIGHT] = stack[--top]);
+        uint32_t child = queue[taken++ % IN_FLIGHT];
         if (child_kind_of(child) != CHILD_NODE) {
             if (!may_go_on(g))
                 return;
@@ -158,10 +204,12 @@ ALWAYS_INLINE piece *add_piece(gatherer *g, uint32_t part, bool second) {
     return p;
 }
 
-ALWAYS_INLINE void add_facet(gatherer *g, facet_name name, const vec corners[3]) {
+ALWAYS_INLINE void add_facet(gatherer *g, facet_name name, vec corners[3]) {
     piece *p = name.is_hole ? NULL : add_piece(g, name.part, name.second);
     if (!p)
         return;
+    if (g->rounded)
+        shape_facet(g->shape, name.part, name.second, g->dim, corners);
     p->convex.kind = CONVEX_FACET;
     p->convex.radius = 0;
 #pragma GCC unroll 3
@@ -255,11 +303,13 @@ static void add_parts(gatherer *g, const swept_box *region) {
     const frame *f = &g->frame;
     const segment *path = &region->path;
     g->frame_is_exact = f->scale == 1 && !f->turned && vec_reach(f->position) == 0;
-    if (g->frame_is_exact) {
+    g->rounded = g->shape->index->slack > 0;
+    if (g->frame_is_exact && !g->rounded) {
         aim(g, path->from, path->to, region->extent);
     } else {
         // Pieces are tested in the world, so their rounding there counts here.
         double rounding = 1e-13 * (vec_reach(path->from) + vec_reach(path->to) + vec_reach(f->position));
+        rounding += g->shape->index->slack * f->scale;
         aim(g, frame_to_local(f, path->from), frame_to_local(f, path->to),
             local_extent(f, bounds_grown(region->extent, rounding)));
     }

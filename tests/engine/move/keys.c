@@ -59,3 +59,14 @@ Test(keys, ignores_its_descendants_and_no_one_elses) {
     cr_assert_eq(r.hit_count, 1);
     scene_close(&s);
 }
+
+// Out here, float32 has a number only every half unit.
+Test(keys, meets_a_far_mesh_at_its_true_place) {
+    const double corners[] = {5000000.2, -9, 5000000.2, 9};
+    scene s = scene_open(2);
+    mesh_data wall = {(float[]){5000000, -9, 5000000, 9}, (uint32_t[]){0, 1}, 2, 1, .precise = corners};
+    put(&s, (body_spec){0}, (shape){.type = SHAPE_MESH, .mesh = wall});
+    put_figure(&s, FIGURE_BALL, vec_of(5000002, 0, 0));
+    assert_near(ask(&s, request_by(&s, vec_of(-3, 0, 0))).position, vec_of(5000000.6, 0.4, 0), TOLERANCE);
+    scene_close(&s);
+}

@@ -55,6 +55,7 @@ static void crowd(int dim, int count, shape figure_shape) {
             request.body = 2 + i;
             move_result result = ask(&s, request);
             require(&s, result.hit_count < 100);
+            require(&s, dim == 2 || fabs(result.position.y - 0.9) < 1e-3); // Nobody is put on top of the others.
             stuck += result.stuck;
             put(&s, (body_spec){.id = request.body, .pose.position = result.position}, figure_shape);
         }
@@ -79,5 +80,18 @@ Test(stuck, a_wall_still_stops_one_of_a_great_crowd) {
     move_result result = ask(&s, request_by(&s, vec_of(3, 1, 0)));
     assert_near(result.position, vec_of(0.6, 1, 0), 1e-9);
     cr_assert(result.stuck && result.hit_count == 17);
+    scene_close(&s);
+}
+
+Test(stuck, a_great_crowd_is_a_wall_to_one_who_stands_beside_it) {
+    scene s = scene_open(2);
+    shape ball = {.type = SHAPE_SPHERE, .radius = 0.5};
+    for (int i = 1; i <= 100; i++)
+        put(&s, (body_spec){.id = i}, ball);
+    // Their boxes overlap.
+    put(&s, (body_spec){.id = MOVER, .pose.position = {{0.8, 0.8, 0}}}, ball);
+    move_result result = ask(&s, request_by(&s, vec_of(-1, -1, 0)));
+    cr_assert_not(result.stuck);
+    assert_near(result.position, vec_of(M_SQRT1_2, M_SQRT1_2, 0), 1e-6);
     scene_close(&s);
 }
