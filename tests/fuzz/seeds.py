@@ -23,6 +23,8 @@ def match(seed: int) -> Iterator[tuple[str, dict[str, Any]]]:
         yield "batch", {"world": "w", "ops": [balls(40, 40)]}
     yield "batch", {"world": "w", "ops": player.turn(5, 0)}
     yield "batch", {"world": "w", "ops": player.turn(2, 5), "revision": 1 + (seed % 16 == 0)}
+    if seed % 4 == 1:  # Like plain queries, which are read together.
+        yield "batch", {"world": "w", "ops": [op for op in player.turn(1, 2)[-2:] for _ in range(4)]}
     if seed % 4 == 0:
         yield "create", {"world": rng.choice("wv"), "from": "w", "ttl": 9.5, rng.choice(["replace", "reuse"]): True}
         yield rng.choice([("list", {"after": "a", "limit": 1}), ("drop", {"world": "w"}), ("hello", {"token": ""})])

@@ -13,11 +13,14 @@
 
 enum { IDLE_SECONDS = 30 };
 // Above the process's own nice value. Five steps are a third of the processor's time, and twelve a fifteenth.
-enum { NICER_BY = 5, DEMOTED_NICER_BY = 12 };
+enum { NICER_BY = 5, HEAVY_NICER_BY = 12 };
 // Past so many long tasks at once, further ones keep their places. It bounds the threads.
 enum { MOST_DEMOTED = 256 };
 // Half a tick at 60 Hz: a task that takes longer is late for its game already.
 #define LONG_TASK (8 * CLOCK_MILLISECOND)
+// Processor time, which no game's tick takes. A low priority also yields to other programs, so on a busy machine it
+// would make a tick that is merely late pass its time limit.
+#define HEAVY_TASK (40 * CLOCK_MILLISECOND)
 
 // A pool_share that still has ways to give out.
 typedef struct share {
@@ -31,8 +34,10 @@ typedef struct {
     pool *pool;
     pthread_t thread;
     pid_t id;
-    int64_t busy_since; // 0 between tasks.
-    bool demoted;       // It leaves after this task, since a thread may not raise its priority again.
+    int64_t busy_since;                               // 0 between tasks.
+    bool demoted;                                     // It has given up its place, and leaves after this task.
+    bool lowered;                                     // In priority, which a thread may not raise again.
+    int64_t used_before;                              // Its processor time when it was demoted.
     enum { SEAT_EMPTY, SEAT_TAKEN, SEAT_LEFT } state; // A thread that has left is still to be joined.
 } seat;
 
@@ -48,6 +53,7 @@ struct pool {
     bool closing;
 
     // Of a fair pool.
+    int64_t last_posted;
     bool has_monitor, monitor_asleep;
     pthread_t monitor;
     pthread_cond_t monitor_wanted;
@@ -155,12 +161,26 @@ static void announce(pool *p, int pieces) {
         pthread_cond_signal(&p->wanted);
 }
 
+static int64_t processor_time(pthread_t thread) {
+    clockid_t clock;
+    struct timespec used;
+    if (pthread_getcpuclockid(thread, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return 0;
+    return used.tv_sec * CLOCK_SECOND + used.tv_nsec;
+}
+
+// A task is left alone until another one has come, for which it could be in the way.
 static void demote_long_tasks(pool *p) {
     int64_t long_ago = clock_now() - LONG_TASK;
     int before = p->demoted;
-    for (seat *s = p->seats; s < p->seats + p->seat_count && p->demoted < MOST_DEMOTED; s++) {
-        if (s->busy_since && s->busy_since <= long_ago && !s->demoted) {
-            lower_priority(s->id, DEMOTED_NICER_BY);
+    for (seat *s = p->seats; s < p->seats + p->seat_count; s++) {
+        if (!s->busy_since || s->busy_since > long_ago || s->lowered)
+            continue;
+        if (s->demoted && processor_time(s->thread) - s->used_before >= HEAVY_TASK) {
+            lower_priority(s->id, HEAVY_NICER_BY);
+            s->lowered = true;
+        } else if (!s->demoted && p->demoted < MOST_DEMOTED && (p->first || p->last_posted > s->busy_since)) {
+            s->used_before = processor_time(s->thread);
             s->demoted = true;
             p->demoted++;
         }
@@ -253,7 +273,10 @@ void pool_post(pool *p, task *t) {
     pthread_mutex_lock(&p->mutex);
     *(p->first ? &p->last->next : &p->first) = t;
     p->last = t;
+    p->last_posted = clock_now();
     announce(p, 1);
+    if (p->has_monitor && p->busy)
+        demote_long_tasks(p);
     pthread_mutex_unlock(&p->mutex);
 }
 

@@ -12,9 +12,9 @@ typedef struct pool pool;
 
 // NULL if memory or threads ran out.
 pool *pool_create(const char *name, int most_threads);
-// The same for computation, of which nobody knows beforehand how long it takes. A task that has run for a while is
-// demoted: it goes on at a low priority, and its place goes to a new thread. So long tasks share the processor among
-// themselves, and short ones neither queue behind them nor compete with them as equals.
+// The same for computation, of which nobody knows beforehand how long it takes. A task that has run for a while when
+// others come is demoted: its place goes to a new thread, and if it goes on for long, its priority drops. So long tasks
+// share the processor among themselves, and short ones neither queue behind them nor compete with them as equals.
 pool *pool_create_fair(const char *name, int most_threads);
 // Whether a task is running just now.
 bool pool_is_busy(const pool *p);

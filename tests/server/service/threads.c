@@ -1,6 +1,9 @@
 #include <criterion/criterion.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "server/service/lock.h"
 #include "server/service/pool.h"
@@ -60,6 +63,55 @@ Test(threads, a_pool_grows_past_tasks_that_block) {
     }
     pool_drain(p);
     cr_expect_neq(sem_trywait(&gate), 0);
+    pool_destroy(p);
+}
+
+Test(threads, a_fair_pool_makes_room_beside_long_tasks) {
+    pool *p = pool_create_fair("test", 1);
+    task tasks[8];
+    sem_init(&gate, 0, 0);
+    for (int i = 0; i < 8; i++) {
+        tasks[i].run = i < 7 ? wait_at_gate : open_gate;
+        pool_post(p, &tasks[i]);
+    }
+    pool_drain(p);
+    cr_expect_neq(sem_trywait(&gate), 0);
+    pool_destroy(p);
+}
+
+typedef struct {
+    task task;
+    clock_t for_at_most; // Processor time.
+    bool lowered;
+} computation;
+
+static void compute_until_lowered(task *t) {
+    computation *c = (computation *)t;
+    int at_first = getpriority(PRIO_PROCESS, (id_t)gettid());
+    sem_post(&gate);
+    for (clock_t start = clock(); !c->lowered && clock() - start < c->for_at_most;)
+        c->lowered = getpriority(PRIO_PROCESS, (id_t)gettid()) > at_first;
+}
+
+static void do_nothing(task *t) {
+    (void)t;
+}
+
+Test(threads, a_long_task_loses_priority_only_when_others_come) {
+    if (getpriority(PRIO_PROCESS, 0) > 10)
+        cr_skip_test("the priority cannot go lower");
+    pool *p = pool_create_fair("test", 1);
+    sem_init(&gate, 0, 0);
+    for (int others = 0; others < 2; others++) {
+        computation c = {{.run = compute_until_lowered}, others ? 20 * CLOCKS_PER_SEC : CLOCKS_PER_SEC / 8, false};
+        task other = {.run = do_nothing};
+        pool_post(p, &c.task);
+        sem_wait(&gate);
+        if (others)
+            pool_post(p, &other);
+        pool_drain(p);
+        cr_expect_eq(c.lowered, others);
+    }
     pool_destroy(p);
 }
 
