@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 const struct report_percentile report_percentiles[REPORT_PERCENTILES] = {
     {"p50", "p50", 0.5}, {"p90", "p90", 0.9}, {"p99", "p99", 0.99}, {"p99.9", "p999", 0.999}, {"max", "max", 1}};
@@ -69,6 +70,17 @@ static void note_capacity(const capacity_search *search, const tally *t, report_
              search->matches == 1 ? "match" : "matches", duration_text(t->budget).text, remark);
 }
 
+static void note_budget(const load_report *r, report_summary *s) {
+    const tally *t = r->figures;
+    const char *unit = r->replayed ? "requests" : "ticks";
+    const char *origin = r->budgeted ? "" : r->replayed ? " (the default)" : " (one tick)";
+    bool within = tally_within_budget(t), failed = t->errors || t->lost_connections || t->wrong;
+    add_note(s, !within, "The budget of %s%s %s: %s of %s %s were late, and up to 1%% may be.%s%s",
+             duration_text(t->budget).text, origin, within ? "held" : "did not hold", count_text(t->late_ticks).text,
+             count_text(t->ticks).text, unit, !within && failed ? " Nothing may fail, and something did." : "",
+             within || r->budgeted ? "" : " Only a --budget sets the exit code.");
+}
+
 void report_summarize(const load_report *r, report_summary *out) {
     const tally *t = r->figures;
     out->row_count = out->note_count = 0;
@@ -99,13 +111,10 @@ void report_summarize(const load_report *r, report_summary *out) {
             add_note(out, true, "%s", r->remarks[i]);
     if (load_interruption())
         add_note(out, true, "Interrupted: these are the figures so far.");
-    bool within = tally_within_budget(t);
     if (r->capacity)
         note_capacity(r->capacity, t, out);
-    else if (r->budgeted)
-        add_note(out, !within, "%s the budget of %s: %.2f%% were late, and 1%% may be if nothing fails.",
-                 within ? "Within" : "Missed", duration_text(t->budget).text,
-                 t->ticks ? 100 * (double)t->late_ticks / (double)t->ticks : 0);
+    else
+        note_budget(r, out);
 }
 
 // One bar for each step of 1, 2, 5, 10 that holds something.
@@ -147,17 +156,23 @@ static void print_text(const load_report *r, const report_summary *s, FILE *out)
         fprintf(out, "%s%s\n", i ? "" : "\n", s->notes[i].text);
 }
 
-bool report_prepare(report_outputs *outputs, collided_error *error) {
-    if (!outputs->page_path)
+bool report_prepare(const report_outputs *outputs, collided_error *error) {
+    const char *path = outputs->page_path;
+    if (!path)
         return true;
     // An older page stays until there is a new one.
-    outputs->page = fopen(outputs->page_path, "ae");
-    return outputs->page || remote_error(error, "", "cannot write %s: %s", outputs->page_path, strerror(errno));
+    bool is_new = access(path, F_OK) != 0;
+    FILE *page = fopen(path, is_new ? "wxe" : "ae");
+    if (!page)
+        return remote_error(error, "", "cannot write %s: %s", path, strerror(errno));
+    fclose(page);
+    if (is_new)
+        remove(path);
+    return true;
 }
 
-static bool save_page(const load_report *r, const report_summary *summary, report_outputs *outputs) {
-    FILE *page = freopen(outputs->page_path, "we", outputs->page);
-    outputs->page = NULL;
+static bool save_page(const load_report *r, const report_summary *summary, const char *path) {
+    FILE *page = fopen(path, "we");
     if (!page)
         return false;
     report_write_page(r, summary, page);
@@ -165,7 +180,7 @@ static bool save_page(const load_report *r, const report_summary *summary, repor
     return fclose(page) == 0 && written;
 }
 
-int report_deliver(const load_report *r, report_outputs *outputs) {
+int report_deliver(const load_report *r, const report_outputs *outputs) {
     const tally *t = r->figures;
     report_summary summary;
     report_summarize(r, &summary);
@@ -176,7 +191,7 @@ int report_deliver(const load_report *r, report_outputs *outputs) {
     for (size_t i = 0; outputs->json && i < summary.note_count; i++)
         if (summary.notes[i].bad)
             command_fail(r->command, "%s", summary.notes[i].text);
-    if (outputs->page && !save_page(r, &summary, outputs))
+    if (outputs->page_path && !save_page(r, &summary, outputs->page_path))
         return command_fail(r->command, "cannot write %s: %s", outputs->page_path, strerror(errno));
     bool sound = !t->errors && !t->lost_connections && !t->wrong;
     return sound && (tally_within_budget(t) || !(r->budgeted || r->capacity)) ? EXIT_SUCCESS : EXIT_FAILURE;

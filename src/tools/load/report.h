@@ -25,7 +25,6 @@ typedef struct {
 typedef struct {
     bool json;
     const char *page_path;
-    FILE *page;
 } report_outputs;
 
 // clang-format off
@@ -44,10 +43,10 @@ typedef struct {
     const capacity_search *capacity; // Or NULL.
 } load_report;
 
-// Opens the page's file, so that a wrong path is known before the run.
-bool report_prepare(report_outputs *outputs, collided_error *error);
+// Tries the page's path, so that a wrong one is known before the run. It leaves no new file there.
+bool report_prepare(const report_outputs *outputs, collided_error *error);
 // Writes all that was asked for, and returns the exit code.
-int report_deliver(const load_report *r, report_outputs *outputs);
+int report_deliver(const load_report *r, const report_outputs *outputs);
 
 // What the three forms share.
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import socket
 import time
 from typing import Any
 
@@ -126,6 +127,29 @@ class Command(ProgramTest):
         self.assertTrue(self.figures("load", "rays", *SMALL, *BRIEF, "--budget", 60000)["within_budget"])
         missed = self.figures("load", "rays", *SMALL, *BRIEF, "--budget", 0.001, code=1)
         self.assertEqual((missed["within_budget"], missed["late_ticks"]), (False, 40))
+
+    def test_the_report_always_says_whether_the_budget_held(self) -> None:
+        page = self.folder / "report.html"
+        for options, code, verdict in [
+            (("--budget", "60000"), 0, "The budget of 60 s held: 0 of 40 ticks were late"),
+            (("--budget", "0.001"), 1, "The budget of 1 µs did not hold: 40 of 40 ticks were late"),
+            ((), 0, r"The budget of \S+ ms \(one tick\) (held|did not hold): \d+ of 40 ticks were late"),
+        ]:
+            done = run("load", "rays", *map(str, SMALL + BRIEF), *options, "--report", str(page))
+            self.assertEqual(done.returncode, code, done.stderr)
+            self.assertRegex(done.stdout, verdict)
+            self.assertRegex(page.read_text(), verdict)
+
+    def test_a_run_that_never_starts_leaves_the_page_as_it_was(self) -> None:
+        new, old = self.folder / "new.html", self.folder / "old.html"
+        old.write_text("yesterday")
+        with socket.socket() as unheard:
+            unheard.bind(("127.0.0.1", 0))
+            for page in (new, old):
+                self.refusal(
+                    "load", "rays", "--server", f"127.0.0.1:{unheard.getsockname()[1]}", "--report", page, code=3
+                )
+        self.assertEqual((new.exists(), old.read_text()), (False, "yesterday"))
 
     def test_the_search_ends_at_what_the_server_can_hold(self) -> None:
         options = ("platformer", *SMALL, "--find-capacity", "--seconds", 0.05, "--budget")
