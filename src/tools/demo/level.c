@@ -9,7 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { HISTORY_TICKS = 64 };
+// Half a minute of the match: time to pause the viewer and try rays of one's own.
+enum { HISTORY_TICKS = 2048 };
 
 static void add(scene *s, const collided_shape *shape, vec position, double turn) {
     collided_batch_put(s->batch, &(collided_put){.body = FIRST_LEVEL_BODY + s->bodies++,

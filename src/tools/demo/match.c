@@ -7,9 +7,10 @@
 #include "engine/base/random.h"
 #include "tools/demo/scene.h"
 
-enum { PLAYERS = 10, TICK_RATE = 64, REMEMBERED_TICKS = 128, LEVEL_LAYER = 1, TICKS_A_SHOT = 9 };
+enum { PLAYERS = 10, TICK_RATE = 64, REMEMBERED_TICKS = 32, LEVEL_LAYER = 1, TICKS_A_SHOT = 9 };
 // A player's bodies are numbered from ten times its owner.
 enum { TRUNK, HEAD, ARM, RIFLE };
+static const char *const PART_NAMES[] = {"trunk", "head", "arm", "rifle"};
 
 // In a character's heights, and seconds.
 static const double SPEED = 2.2, GRAVITY = 9, RADIUS = 0.2, CHEST = 0.58, RANGE = 22;
@@ -51,11 +52,14 @@ static void put_part(match *m, int index, int part, vec a, vec b, double radius)
         position = vec_add(position, a);
     shape.a = to_client(a);
     shape.b = to_client(b);
+    char label[32];
+    snprintf(label, sizeof label, "player %d %s", index + 1, PART_NAMES[part]);
     collided_batch_put(m->scene.batch, &(collided_put){.body = owner_of(index) * 10 + (uint64_t)part,
                                                        .shape = &shape,
                                                        .position = to_client(position),
                                                        .layers = team_layer(index),
-                                                       .owner = owner_of(index)});
+                                                       .owner = owner_of(index),
+                                                       .label = label});
 }
 
 // A point on a player: so many heights ahead, to the side and up.
@@ -98,15 +102,16 @@ static void walk(match *m, int index) {
                                    .snap = s->dim == 3 ? 0.25 * s->height : 0});
 }
 
-// The shooter aims, none too well, at where it saw an enemy. Now and then its lag is more than the world's history,
-// or it leaves the enemy's layer out of the mask: the mistakes that the viewer is there to find.
+// The shooter aims, none too well, at where it saw an enemy. Now and then it names a tick that is yet to come, or
+// it leaves the enemy's layer out of the mask: the mistakes that the viewer is there to find.
 static void shoot(match *m) {
     scene *s = &m->scene;
     int shooter = (int)rng_below(&m->dice, PLAYERS);
     int target = (shooter + 1 + 2 * (int)rng_below(&m->dice, PLAYERS / 2)) % PLAYERS;
-    double lag = rng_below(&m->dice, 14) ? rng_between(&m->dice, 5, 18) : rng_between(&m->dice, 80, 120);
+    double lag = rng_between(&m->dice, 5, 18);
     double seen = greater((double)m->tick - lag, 1);
     vec aim = scene_raise(s, m->players[target].trail[(int64_t)seen % REMEMBERED_TICKS], CHEST);
+    double at = rng_below(&m->dice, 14) ? seen : (double)m->tick + lag;
     vec from = scene_raise(s, m->players[shooter].position, CHEST);
     for (int axis = 0; axis < s->dim; axis++)
         aim.axis[axis] += rng_between(&m->dice, -0.4, 0.4) * s->height;
@@ -117,11 +122,11 @@ static void shoot(match *m) {
     collided_shape rocket = {.type = COLLIDED_SPHERE, .radius = 0.12 * s->height};
     if (rng_below(&m->dice, 5))
         collided_batch_ray(s->batch,
-                           &(collided_ray){.from = to_client(from), .to = to, .filter = filter, .at.tick = seen});
+                           &(collided_ray){.from = to_client(from), .to = to, .filter = filter, .at.tick = at});
     else
         collided_batch_sweep(
             s->batch,
-            &(collided_sweep){.shape = &rocket, .from = to_client(from), .to = to, .filter = filter, .at.tick = seen});
+            &(collided_sweep){.shape = &rocket, .from = to_client(from), .to = to, .filter = filter, .at.tick = at});
 }
 
 static void follow_move(match *m, int index) {

@@ -46,7 +46,7 @@ static void look_around(scene *s, vec spot) {
         vec heading = i < HEADINGS || s->dim == 2 ? scene_heading(s, (double)i / HEADINGS) : vec_of(0, 1, 0);
         collided_batch_ray(s->batch, &(collided_ray){.from = to_client(from),
                                                      .to = to_client(vec_step(from, heading, scene_size(s))),
-                                                     .fields = COLLIDED_FIELD_T});
+                                                     .fields = COLLIDED_FIELD_T | COLLIDED_FIELD_BACK});
     }
 }
 
@@ -55,10 +55,11 @@ typedef struct {
     int farthest; // The heading with the farthest wall.
 } rating;
 
-// The best spot has room enough, and walls around it to look at.
+// The best spot has room enough, and walls around it to look at. One that sees the backs of triangles is behind the
+// scenes: in a wall, or under the floor.
 static rating rate_spot(const scene *s, vec spot, size_t first_ray) {
     rating rated = {.height = s->height};
-    double walls = 0, farthest = 0;
+    double walls = 0, farthest = 0, penalty = 1;
     for (int i = 0; i <= HEADINGS; i++) {
         const collided_result *seen = collided_batch_result(s->batch, first_ray + (size_t)i);
         if (!seen->hit_count)
@@ -66,13 +67,14 @@ static rating rate_spot(const scene *s, vec spot, size_t first_ray) {
         double distance = seen->hits->t * scene_size(s);
         rated.height = fmin(rated.height, distance / (i < HEADINGS ? ROOM_NEEDED : 1.2));
         walls += 1.0 / HEADINGS;
+        penalty *= s->dim == 3 && seen->hits->back ? 0.5 : 1;
         if (i < HEADINGS && distance > farthest) {
             farthest = distance;
             rated.farthest = i;
         }
     }
     double off_center = vec_length(vec_sub(spot, vec_lerp(s->low, s->high, 0.5))) / scene_size(s);
-    rated.score = sqrt(rated.height / s->height) * (0.2 + walls) * (1 - off_center);
+    rated.score = sqrt(rated.height / s->height) * (0.2 + walls) * (1 - off_center) * penalty;
     return rated;
 }
 
