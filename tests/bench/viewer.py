@@ -25,7 +25,7 @@ import msgpack
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 from harness import serve, wait_until  # noqa: E402
 
-BODIES, SIZE, TURNS, TICKS_A_TURN, RECORD_BYTES = 100_000, 1000, 12, 15, 112
+BODIES, SIZE, TURNS, TICKS_A_TURN, RECORD_BYTES = 100_000, 1000, 12, 15, 128
 
 
 def floats(values):
@@ -58,14 +58,15 @@ def rays(dice, count):
 
 
 def watch(port, world, wanted):
-    """Keeps the cursor in each packet's header, and the pace of viewer/main.js."""
+    """Keeps the cursor in each packet's header, and the pace of page/follow.js."""
     connection = http.client.HTTPConnection("127.0.0.1", port)
     cursor = {"world": world, "shapes": 2}
     while wanted.wait():
         connection.request("POST", "/view/frame", json.dumps(cursor), {"Content-Type": "application/json"})
-        header = struct.unpack_from("<9d", connection.getresponse().read())
+        header = struct.unpack_from("<14d", connection.getresponse().read())
         cursor["session"], cursor["bodies"], cursor["queries"] = header[:3]
-        time.sleep(1 / 60 + min(header[8] / RECORD_BYTES / 50_000, 0.5))
+        cursor["revision"] = header[5]
+        time.sleep(1 / 60 + min(header[13] / RECORD_BYTES / 50_000, 0.5))
 
 
 class Game:

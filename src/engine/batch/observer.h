@@ -5,7 +5,7 @@
 // Queries call from several threads at once.
 #pragma once
 
-#include "engine/move/move.h"
+#include "engine/push/push.h"
 
 // Some of a query op's rows, just answered.
 typedef struct {
@@ -25,6 +25,9 @@ typedef struct batch_observer {
     // Before the mover's new position is stored.
     void (*moved)(struct batch_observer *observer, const world *w, const move_request *request,
                   const move_result *result);
+    // Before the platform's new pose is stored, if there is such a platform.
+    void (*pushed)(struct batch_observer *observer, const world *w, const push_request *request,
+                   const push_result *result);
     // Before these bodies are put, set, moved or removed. Some may not exist, and the batch may yet be undone.
     void (*writing)(struct batch_observer *observer, const world *w, const uint64_t *ids, size_t count);
     // Rises whenever bodies may have changed: with each such write, and each undo.

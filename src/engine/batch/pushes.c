@@ -43,6 +43,8 @@ static run_status push_row(batch *b, workspace *space, size_t row, void *context
     run_status status = row_status(b, push_body(b->world, &request, &budget, space->pushes, &result), request.body);
     if (status != RUN_ON)
         return status;
+    if (b->observer && result.found)
+        b->observer->pushed(b->observer, b->world, &request, &result);
     *out = (row_answer){.hits = result.hits, .hit_count = result.hit_count};
     return result.found ? store_push(b, &request, &result) : list_row_missing(b, request.body);
 }

@@ -5,13 +5,15 @@
 #include "server/viewer/faces.h"
 #include "server/viewer/packet.h"
 
-_Static_assert(sizeof(body_record) == 28 * 4, "viewer/records.js reads 28 words, and records are compared as bytes");
+_Static_assert(sizeof(body_record) == 32 * 4, "page/records.js reads 32 words, and records are compared as bytes");
 
 void catalog_free(catalog *c) {
     for (size_t i = 0; i < c->keys.count; i++)
         shape_release(c->shapes[i]);
     memory_free(c->shapes);
     id_map_clear(&c->keys);
+    buffer_free(&c->labels);
+    id_map_clear(&c->label_keys);
 }
 
 static size_t size_of(const shape *s) {
@@ -44,6 +46,34 @@ static uint32_t key_of(catalog *c, const shape *s) {
     c->shapes[key - 1] = shape_retain(s);
     c->bytes += sizeof *s + size_of(s);
     return key;
+}
+
+static text label_at(const catalog *c, uint32_t key) {
+    double size;
+    memcpy(&size, c->labels.data + key - sizeof size, sizeof size);
+    return (text){c->labels.data + key, (size_t)size};
+}
+
+static uint32_t key_of_label(catalog *c, text label) {
+    if (!label.size)
+        return 0;
+    uint64_t hash = c->label_keys.seed;
+    for (size_t i = 0; i < label.size; i++)
+        hash = mix64(hash + (unsigned char)label.data[i] + 1);
+    // A map's keys are never 0. Labels with the same hash take the next odd numbers.
+    hash |= 1;
+    for (uint32_t key; (key = id_map_get(&c->label_keys, hash)) != ID_ABSENT; hash += 2)
+        if (text_equal(label_at(c, key), label))
+            return key;
+    size_t key = c->labels.size + sizeof(double);
+    put_block(&c->labels, label.data, label.size);
+    if (c->labels.failed || key >= ID_ABSENT || !id_map_reserve(&c->label_keys, 1)) {
+        c->failed = true;
+        return 0;
+    }
+    id_map_put(&c->label_keys, hash, (uint32_t)key);
+    c->bytes += sizeof(id_entry) + label.size;
+    return (uint32_t)key;
 }
 
 static void narrow(float *out, vec v) {
@@ -90,6 +120,9 @@ body_record catalog_read(catalog *c, const world *w, uint64_t id, double at) {
     body_record r = record_of(c, view.spec.shape, view.spec.pose);
     r.id = (double)id;
     r.owner = (double)view.spec.owner;
+    r.parent = (double)view.spec.parent;
+    r.label = key_of_label(c, view.spec.label);
+    r.material = view.spec.material;
     r.layers = view.spec.layers;
     narrow(r.one_way, view.spec.one_way);
     return r;
@@ -167,7 +200,10 @@ static void write_shape(catalog *c, const shape *s, buffer *out) {
     }
 }
 
-void catalog_write(catalog *c, size_t first, buffer *out) {
+void catalog_write(catalog *c, size_t label_offset, size_t first, buffer *out) {
+    bool has_more = label_offset < c->labels.size;
+    put_number(out, (double)label_offset);
+    put_block(out, has_more ? c->labels.data + label_offset : NULL, has_more ? c->labels.size - label_offset : 0);
     put_number(out, (double)first);
     // Writing a compound may add its parts' shapes, so the list runs to the packet's end and has no count.
     for (size_t key = first; key <= c->keys.count; key++)

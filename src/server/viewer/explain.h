@@ -2,15 +2,15 @@
 // way are measured.
 #pragma once
 
-#include "server/service/registry.h"
-#include "server/viewer/sample.h"
+#include "server/viewer/mirror.h"
 
+// A watched world, and what is needed to look into it.
 typedef struct {
     world_entry *entry;
-    const batch_observer *observer;
+    const mirror *mirror;
     catalog *shapes;
     query_scratch *scratch;
-} examiner;
+} explainer;
 
 // Takes the world's read lock a few times, and gives it up early for a batch that waits.
-void explain(const examiner *x, sample *s, explanation *out);
+void explain(const explainer *x, sample *s, explanation *out);

@@ -1,4 +1,4 @@
-// The viewer's private format, which viewer/packet.js reads: a run of float64, with blocks of bytes in between.
+// The viewer's private format, which page/packet.js reads: a run of float64, with blocks of bytes in between.
 #pragma once
 
 #include "engine/base/buffer.h"

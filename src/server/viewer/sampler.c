@@ -5,7 +5,7 @@
 
 enum {
     LARGE_OP = 32,
-    BURST = 64,
+    BURST = 64, // The samples that a group may take in a period while its queries are few.
     // A group gets so many samples in each period, and a twentieth of the time to have them explained.
     SAMPLES_A_PERIOD = 18,
     TIME_SHARE = 20
@@ -26,47 +26,81 @@ static uint64_t choose(sample_group *group, uint64_t row, uint64_t end) {
     return row;
 }
 
+bool sampler_is_committed(const sampler *s, const world *w) {
+    double tick = latest_tick(w);
+    return !isnan(tick) && (isnan(s->written_after) || s->written_after < tick);
+}
+
+void sampler_date(const sampler *s, const world *w, sample *taken) {
+    taken->tick = latest_tick(w);
+    taken->revision = *s->revision;
+    taken->writes = s->observer.writes;
+    // A query that saw just what a commit holds can be explained at that tick, whatever is written next.
+    double at = taken->tick;
+    if (!taken->row.rewound && sampler_is_committed(s, w) && world_clamp_time(w, &at)) {
+        taken->row.rewound = true;
+        taken->row.at = at;
+    }
+}
+
 // Room for a sample, with the mutex held; or NULL.
-static sample *claim(sampler *s, unsigned group) {
+static sample *claim(sampler *s) {
     pthread_mutex_lock(&s->mutex);
     if (s->pending_count == MOST_PENDING) {
         pthread_mutex_unlock(&s->mutex);
         return NULL;
     }
-    sample *room = &s->pending[s->pending_count++];
-    room->group = group;
-    room->writes = s->observer.writes;
-    return room;
+    return &s->pending[s->pending_count++];
+}
+
+// Finishes a claimed sample, and lets go of the mutex.
+static void submit(sampler *s, const world *w, sample *taken, unsigned group) {
+    taken->group = group;
+    sampler_date(s, w, taken);
+    pthread_mutex_unlock(&s->mutex);
 }
 
 static void on_queries(batch_observer *observer, const world *w, const observed_queries *queries) {
     sampler *s = (sampler *)observer;
-    unsigned group = queries->kind * 4 + queries->rows[0].rewound * 2u + (queries->op_rows > LARGE_OP);
+    unsigned group = queries->kind * GROUPS_A_KIND + queries->rows[0].rewound * 2u + (queries->op_rows > LARGE_OP);
     uint64_t first = RELAXED(fetch_add, &s->groups[group].rows, queries->count), end = first + queries->count;
     for (uint64_t row = first; row < end && (row = choose(&s->groups[group], row, end)) < end; row++) {
-        sample *room = claim(s, group);
+        sample *room = claim(s);
         if (!room)
             return;
         sample_query(room, w, queries, row - first);
-        pthread_mutex_unlock(&s->mutex);
+        submit(s, w, room, group);
     }
+}
+
+// The same for a move or a push, if it is to be sampled.
+static sample *claim_motion(sampler *s, int kind) {
+    sample_group *group = &s->groups[kind * GROUPS_A_KIND];
+    uint64_t row = RELAXED(fetch_add, &group->rows, 1);
+    return choose(group, row, row + 1) == row ? claim(s) : NULL;
 }
 
 static void on_move(batch_observer *observer, const world *w, const move_request *request, const move_result *result) {
     sampler *s = (sampler *)observer;
-    if (result->state != MOVER_MOVED)
-        return;
-    unsigned group = SAMPLE_MOVE * 4;
-    uint64_t row = RELAXED(fetch_add, &s->groups[group].rows, 1);
-    sample *room = choose(&s->groups[group], row, row + 1) == row ? claim(s, group) : NULL;
+    sample *room = result->state == MOVER_MOVED ? claim_motion(s, SAMPLE_MOVE) : NULL;
     if (!room)
         return;
     sample_move(room, w, request, result);
-    pthread_mutex_unlock(&s->mutex);
+    submit(s, w, room, SAMPLE_MOVE * GROUPS_A_KIND);
+}
+
+static void on_push(batch_observer *observer, const world *w, const push_request *request, const push_result *result) {
+    sampler *s = (sampler *)observer;
+    sample *room = claim_motion(s, SAMPLE_PUSH);
+    if (!room)
+        return;
+    sample_push(room, w, request, result);
+    submit(s, w, room, SAMPLE_PUSH * GROUPS_A_KIND);
 }
 
 static void on_writing(batch_observer *observer, const world *w, const uint64_t *ids, size_t count) {
     sampler *s = (sampler *)observer;
+    s->written_after = fmax(s->written_after, latest_tick(w));
     if (s->overflowed)
         return;
     buffer_append(&s->changed, ids, count * sizeof *ids);
@@ -74,8 +108,9 @@ static void on_writing(batch_observer *observer, const world *w, const uint64_t 
     s->overflowed = s->changed.failed || s->changed.size / sizeof(uint64_t) > 4 * world_body_count(w) + 4096;
 }
 
-void sampler_init(sampler *s) {
-    s->observer = (batch_observer){.queried = on_queries, .moved = on_move, .writing = on_writing};
+void sampler_init(sampler *s, const uint64_t *revision) {
+    s->revision = revision;
+    s->observer = (batch_observer){.queried = on_queries, .moved = on_move, .pushed = on_push, .writing = on_writing};
     s->overflowed = true;
     s->pending = s->storage[0];
     s->taken = s->storage[1];
@@ -113,7 +148,7 @@ sample *sampler_take(sampler *s, size_t *count) {
 }
 
 void sampler_charge(sampler *s, const sample *explained, int64_t nanoseconds) {
-    s->groups[explained->group].debt += nanoseconds * TIME_SHARE;
+    s->groups[explained->group].time_owed += nanoseconds * TIME_SHARE;
 }
 
 void sampler_pace(sampler *s, int64_t now) {
@@ -125,10 +160,10 @@ void sampler_pace(sampler *s, int64_t now) {
         uint64_t rows = RELAXED(load, &group->rows), recent = rows - group->paced_rows;
         uint32_t stride = (uint32_t)lesser((double)recent / SAMPLES_A_PERIOD + 1, 1e9);
         group->paced_rows = rows;
-        group->debt = group->debt > elapsed ? group->debt - elapsed : 0;
+        group->time_owed = group->time_owed > elapsed ? group->time_owed - elapsed : 0;
         RELAXED(store, &group->stride, stride);
         if (stride == 1)
             RELAXED(store, &group->next, rows);
-        RELAXED(store, &group->allowance, group->debt ? 0 : stride == 1 ? BURST : 2 * SAMPLES_A_PERIOD);
+        RELAXED(store, &group->allowance, group->time_owed ? 0 : stride == 1 ? BURST : 2 * SAMPLES_A_PERIOD);
     }
 }

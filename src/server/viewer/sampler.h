@@ -9,7 +9,7 @@
 
 #include "server/viewer/sample.h"
 
-enum { SAMPLE_GROUPS = SAMPLE_KINDS * 4, MOST_PENDING = 256 };
+enum { GROUPS_A_KIND = 4, SAMPLE_GROUPS = SAMPLE_KINDS * GROUPS_A_KIND, MOST_PENDING = 256 };
 
 typedef struct {
     _Atomic uint64_t rows;
@@ -18,7 +18,7 @@ typedef struct {
     atomic_int allowance;
     // The rest is sampler_pace's.
     uint64_t paced_rows;
-    int64_t debt;
+    int64_t time_owed;
 } sample_group;
 
 typedef struct {
@@ -27,6 +27,9 @@ typedef struct {
     // Under the world's lock. Ids may repeat.
     buffer changed;
     bool overflowed; // Any body may have changed.
+    // The latest tick that a body may have been written after. Whoever attaches the observer starts it at the world's.
+    double written_after;
+    const uint64_t *revision; // The world's.
 
     sample_group groups[SAMPLE_GROUPS];
     int64_t paced_at;
@@ -38,9 +41,13 @@ typedef struct {
 } sampler;
 
 // It starts zeroed, and as if it had overflowed.
-void sampler_init(sampler *s);
+void sampler_init(sampler *s, const uint64_t *revision);
 void sampler_free(sampler *s);
 uint64_t sampler_rows(sampler *s);
+// Under the world's lock: whether the world is sure to be as its latest commit recorded it.
+bool sampler_is_committed(const sampler *s, const world *w);
+// Under the world's lock: notes in a sample which state of the world it saw.
+void sampler_date(const sampler *s, const world *w, sample *taken);
 
 // For one thread at a time.
 

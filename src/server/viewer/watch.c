@@ -7,8 +7,10 @@
 #include "engine/base/random.h"
 #include "server/service/worlds.h"
 
-enum { MOST_WATCHES = 16, PATIENCE = 10, MOST_STALE_SHAPE_BYTES = 64 << 20 };
+// MOST_DELAYS: how many intervals running a watch waits for a gap between batches, before it works regardless.
+enum { MOST_WATCHES = 16, MOST_DELAYS = 10, MOST_STALE_SHAPE_BYTES = 64 << 20 };
 
+// How long a watch outlasts its last request, and how often its thread looks for samples.
 #define LINGER (3 * CLOCK_SECOND)
 #define LINGER_A_MEGABYTE (2 * CLOCK_SECOND)
 #define INTERVAL (2 * CLOCK_MILLISECOND)
@@ -47,16 +49,28 @@ void watches_destroy(watches *all) {
     memory_free(all);
 }
 
+static bool update_mirror(watch *w) {
+    w->out_of_memory = w->out_of_memory || !mirror_update(&w->mirror);
+    if (w->mirror.stamp == 1)
+        w->first_shape_bytes = w->shapes.bytes;
+    // Nothing is ever taken out of the mirror or the catalog, so where bodies come and go, a watch wears out.
+    if (w->out_of_memory || mirror_is_worn(&w->mirror) ||
+        w->shapes.bytes > 2 * w->first_shape_bytes + MOST_STALE_SHAPE_BYTES)
+        atomic_store(&w->worn_out, true);
+    return !w->out_of_memory;
+}
+
 static void explain_samples(watch *w) {
     size_t count;
     sample *samples = sampler_take(&w->sampler, &count);
+    // An explanation asks the mirror which bodies move, and which have no layers.
+    if (count && mirror_is_slightly_behind(&w->mirror))
+        update_mirror(w);
     for (sample *s = samples; s < samples + count; s++) {
         explanation found;
         buffer *kept = &w->queries[w->query_count % KEPT_QUERIES];
         int64_t start = clock_now();
-        if (isnan(s->time))
-            s->time = (double)entry_info(w->examiner.entry).revision;
-        explain(&w->examiner, s, &found);
+        explain(&w->explainer, s, &found);
         buffer_clear(kept);
         sample_write(s, &found, w->shapes.dim, kept);
         w->query_count++;
@@ -68,19 +82,15 @@ static void explain_samples(watch *w) {
 
 bool watch_update(watch *w) {
     explain_samples(w);
-    bool updated = mirror_update(&w->mirror);
-    if (w->mirror.stamp == 1)
-        w->first_shape_bytes = w->shapes.bytes;
-    // Nothing is ever taken out of the mirror or the catalog, so where bodies come and go, a watch wears out.
-    if (!updated || mirror_is_worn(&w->mirror) || w->shapes.bytes > 2 * w->first_shape_bytes + MOST_STALE_SHAPE_BYTES)
-        atomic_store(&w->spent, true);
-    return updated;
+    return update_mirror(w);
 }
 
-// Puts the watch's observer on its world, in the place of a spent watch's; or takes it off, if it is still there.
-static void set_tap(watch *w, bool on) {
-    world_entry *entry = w->examiner.entry;
+// Puts the watch's observer on its world, in the place of a worn_out watch's; or takes it off, if it is still there.
+static void attach_observer(watch *w, bool on) {
+    world_entry *entry = w->explainer.entry;
     lock_take(&entry->lock, LOCK_TO_WRITE);
+    if (on)
+        w->sampler.written_after = latest_tick(entry->world);
     if (on || entry->observer == &w->sampler.observer)
         entry->observer = on ? &w->sampler.observer : NULL;
     lock_release(&entry->lock);
@@ -90,7 +100,7 @@ static void set_tap(watch *w, bool on) {
 static bool retire(watch *w) {
     watches *all = w->owner;
     pthread_mutex_lock(&all->mutex);
-    bool over = !w->users && (all->stopping || atomic_load(&w->spent) || clock_now() > w->expiry);
+    bool over = !w->users && (all->stopping || atomic_load(&w->worn_out) || clock_now() > w->expiry);
     if (over) {
         watch **link = &all->first;
         while (*link != w)
@@ -105,26 +115,26 @@ static bool retire(watch *w) {
 static void run(task *t) {
     watch *w = (watch *)t;
     uint64_t rows = 0;
-    for (int patience = PATIENCE; !retire(w);) {
+    for (int delays_left = MOST_DELAYS; !retire(w);) {
         nanosleep(&(struct timespec){.tv_nsec = INTERVAL}, NULL);
         // It works in the gap between two ticks if there is one, so as not to vie with a batch for the lock or a core.
         uint64_t before = rows;
         rows = sampler_rows(&w->sampler);
-        if (rows != before && --patience)
+        if (rows != before && --delays_left)
             continue;
-        patience = PATIENCE;
+        delays_left = MOST_DELAYS;
         pthread_mutex_lock(&w->mutex);
         explain_samples(w);
         pthread_mutex_unlock(&w->mutex);
     }
-    set_tap(w, false);
+    attach_observer(w, false);
     for (size_t i = 0; i < KEPT_QUERIES; i++)
         buffer_free(&w->queries[i]);
     sampler_free(&w->sampler);
     mirror_free(&w->mirror);
     catalog_free(&w->shapes);
-    query_scratch_destroy(w->examiner.scratch);
-    entry_release(w->examiner.entry);
+    query_scratch_destroy(w->explainer.scratch);
+    entry_release(w->explainer.entry);
     pthread_mutex_destroy(&w->mutex);
     memory_free(w);
 }
@@ -148,10 +158,10 @@ static watch *create(watches *all, world_entry *entry, failure *why) {
     w->task.run = run;
     w->owner = all;
     w->session = (mix64((uint64_t)clock_now()) >> 12) + 1;
-    w->shapes.dim = entry->info.dim;
-    w->examiner = (examiner){entry_retain(entry), &w->sampler.observer, &w->shapes, scratch};
+    w->shapes = (catalog){.dim = entry->info.dim, .label_keys.seed = seed};
+    w->explainer = (explainer){entry_retain(entry), &w->mirror, &w->shapes, scratch};
     w->mirror = (mirror){entry, &w->sampler, &w->shapes, .places.seed = seed};
-    sampler_init(&w->sampler);
+    sampler_init(&w->sampler, &entry->info.revision);
     pthread_mutex_init(&w->mutex, NULL);
     w->next = all->first;
     all->first = w;
@@ -183,7 +193,7 @@ watch *watch_open(watches *all, text name, failure *why) {
         return NULL;
     pthread_mutex_lock(&all->mutex);
     watch *w = all->first;
-    while (w && (w->examiner.entry != entry || atomic_load(&w->spent)))
+    while (w && (w->explainer.entry != entry || atomic_load(&w->worn_out)))
         w = w->next;
     w = w ? w : create(all, entry, why);
     if (w)
@@ -194,7 +204,7 @@ watch *watch_open(watches *all, text name, failure *why) {
         return NULL;
     pthread_mutex_lock(&w->mutex);
     if (!w->mirror.stamp)
-        set_tap(w, true);
+        attach_observer(w, true);
     return w;
 }
 
@@ -203,7 +213,8 @@ void watch_close(watch *w, size_t answer_bytes) {
     pthread_mutex_unlock(&w->mutex);
     pthread_mutex_lock(&all->mutex);
     w->users--;
-    w->expiry = clock_now() + LINGER + (int64_t)(answer_bytes >> 20) * LINGER_A_MEGABYTE;
+    int64_t expiry = clock_now() + LINGER + (int64_t)(answer_bytes >> 20) * LINGER_A_MEGABYTE;
+    w->expiry = expiry > w->expiry ? expiry : w->expiry;
     pthread_mutex_unlock(&all->mutex);
 }
 

@@ -22,10 +22,11 @@ typedef struct watch {
 
     pthread_mutex_t mutex; // For the rest. Taken before the world's lock, and never by a batch.
     uint64_t session;      // Random. Stamps, keys and counts mean something only within it.
-    atomic_bool spent;     // It must make way for a new one.
+    atomic_bool worn_out;  // It must make way for a new one.
+    bool out_of_memory;
     size_t first_shape_bytes;
     catalog shapes;
-    examiner examiner;
+    explainer explainer;
     mirror mirror;
     uint64_t query_count;
     buffer queries[KEPT_QUERIES]; // The latest, as they are sent.

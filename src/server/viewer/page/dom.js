@@ -22,10 +22,27 @@ export function swatch(colour) {
   return made;
 }
 
-/** @type {(rows: [string, string | false][]) => HTMLElement} Rows whose value is false are left out. */
+/** @type {(rows: [string, Node | string | false][]) => HTMLElement} Rows whose value is false are left out. */
 export function facts(rows) {
   const cells = rows.flatMap(([name, value]) => (value ? [element("dt", "", name), element("dd", "", value)] : []));
   return element("dl", "", ...cells);
+}
+
+/**
+ * Replaces what an element holds, unless that says the same, so that its text can be selected and its buttons pressed.
+ * @type {(parent: Element, nodes: Node[]) => void}
+ */
+export function fill(parent, nodes) {
+  if (parent.textContent !== nodes.map((node) => node.textContent).join("")) parent.replaceChildren(...nodes);
+}
+
+/** @type {(parent: Element, children: Element[]) => void} Moves no child that is in its place already. */
+export function arrange(parent, children) {
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  children.forEach(
+    (child, i) => parent.children[i] === child || parent.insertBefore(child, parent.children[i] ?? null),
+  );
 }
 
 /** @type {<T extends HTMLElement>(id: string, type: new () => T) => T} */

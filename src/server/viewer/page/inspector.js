@@ -4,10 +4,15 @@ import { button, element, facts, swatch } from "./dom.js";
 import { layerColour, MARK_COLOURS } from "./palette.js";
 import { lowestLayer, TYPE } from "./records.js";
 import { length, subtract } from "./vector.js";
+import * as verdicts from "./verdict.js";
 import * as words from "./words.js";
 
+/** @import { Logged } from "./feed.js" */
 /** @import { Finding, Hit, Query, Shape } from "./packet.js" */
 /** @import { Body } from "./records.js" */
+/** @import { Scene } from "./scene.js" */
+
+const MOST_LINKS = 30;
 
 /** @type {(shape: Shape | undefined, dim: number) => string | false} */
 function contents(shape, dim) {
@@ -28,34 +33,56 @@ function sizes({ type, a, b, radius }, dim) {
   ];
 }
 
-/** @type {(body: Body, shape: Shape | undefined, dim: number) => Node[]} */
-export function describeBody(body, shape, dim) {
+/** @type {(ids: number[], scene: Scene, onBody: (id: number) => void) => HTMLElement} A button for each body. */
+export function bodyLinks(ids, scene, onBody) {
+  const links = ids.slice(0, MOST_LINKS).map((id) => {
+    const body = scene.body(id);
+    return button("link", () => onBody(id), `${id} ${body ? scene.labelOf(body) : ""}`.trim());
+  });
+  const more = ids.length > MOST_LINKS ? `and ${(ids.length - MOST_LINKS).toLocaleString("en")} more` : "";
+  return element("div", "links", ...links, more);
+}
+
+/** @type {(body: Body, scene: Scene, onBody: (id: number) => void) => Node[]} */
+export function describeBody(body, scene, onBody) {
+  const { dim } = scene;
+  const shape = scene.shapes[body.shape];
+  const children = scene.childrenOf(body.id);
   const [, , z, w] = body.rotation;
   const rotation = dim === 2 ? [2 * Math.atan2(z, w)] : body.rotation;
+  // As in `get`, where a child's plain position and rotation are in its parent's frame.
+  const frame = body.parent ? "world_" : "";
   return [
     element("h2", "", swatch(layerColour(lowestLayer(body.layers))), `Body ${body.id}`),
     facts([
+      ["label", scene.labelOf(body) || false],
       ["shape", words.shapeName(body, dim)],
       ["name", shape?.name || false],
       ["holds", contents(shape, dim)],
       ...sizes(body, dim),
-      ["position", words.vector(body.position, dim)],
-      ["rotation", w !== 1 && rotation.map((value) => words.number(value)).join(", ")],
+      [`${frame}position`, words.vector(body.position, dim)],
+      [`${frame}rotation`, w !== 1 && rotation.map((value) => words.number(value)).join(", ")],
       ["scale", body.scale !== 1 && words.number(body.scale)],
-      ["layers", words.bits(body.layers)],
+      ["layers", body.layers ? words.bits(body.layers) : "0, so no query can find it"],
+      ["material", body.material !== 0 && String(body.material)],
       ["owner", body.owner !== 0 && String(body.owner)],
       ["one_way", length(body.oneWay) > 0 && words.vector(body.oneWay, dim)],
+      ["parent", body.parent !== 0 && bodyLinks([body.parent], scene, onBody)],
+      ["children", children.length > 0 && bodyLinks(children, scene, onBody)],
     ]),
   ];
 }
 
 /** @type {(hit: Hit, query: Query, dim: number) => HTMLElement} */
-function describeHit(hit, { kind }, dim) {
+function describeHit(hit, query, dim) {
+  const { kind } = query;
+  const isMotion = verdicts.isMotion(query);
   return facts([
-    ["response", kind === "move" && `${hit.response}, body ${hit.body}`],
-    [kind === "nearest" ? "distance" : "t", kind !== "move" && kind !== "overlap" && words.number(hit.t)],
+    ["body", isMotion && `${hit.body}, ${hit.response}`],
+    [kind === "nearest" ? "distance" : "t", !isMotion && kind !== "overlap" && words.number(hit.t)],
     ["part", hit.part > 0 && String(hit.part)],
-    ["point", kind !== "overlap" && words.vector(hit.point, dim)],
+    ["material", hit.material > 0 && String(hit.material)],
+    [kind === "push" ? "position" : "point", kind !== "overlap" && words.vector(hit.point, dim)],
     ["normal", length(hit.normal) > 0 && words.vector(hit.normal, dim)],
     ["inside", hit.inside && "true"],
   ]);
@@ -63,57 +90,62 @@ function describeHit(hit, { kind }, dim) {
 
 /** @type {(query: Query, dim: number) => HTMLElement} */
 function describeParameters(query, dim) {
-  const { kind, shape } = query;
+  const { kind, shape, at, tick } = query;
   const travels = kind !== "overlap" && kind !== "nearest";
+  const anchored = (/** @type {number} */ body) => (body ? ` (by body ${body})` : "");
   return facts([
-    ["at", !Number.isNaN(query.at) && `${words.number(query.at)} (${words.number(query.time - query.at, 4)} back)`],
-    [travels ? "from" : "position", words.vector(query.from, dim)],
-    ["to", travels && words.vector(query.to, dim)],
+    ["at", verdicts.isRewound(query) && `${words.number(at)} (${words.number(tick - at, 4)} back)`],
+    ["until", !Number.isNaN(query.until) && words.number(query.until)],
+    [travels ? "from" : "position", !query.missing && words.vector(query.from, dim) + anchored(query.fromBody)],
+    ["to", travels && !query.missing && words.vector(query.to, dim) + anchored(query.toBody)],
     ["ended at", kind === "move" && words.vector(query.end, dim)],
     ["within", kind === "nearest" && words.number(query.within)],
-    ["shape", kind !== "nearest" && shape !== null && words.shapeName(shape, dim)],
+    ["sight", query.sight !== 0 && words.bits(query.sight)],
+    ["shape", kind !== "nearest" && shape !== null && words.shapeName(shape, dim) + (query.resized ? ", new" : "")],
     ...(shape && kind !== "nearest" ? sizes(shape, dim) : []),
-    ["mask", words.bits(query.mask)],
+    [kind === "push" ? "movers" : "mask", !query.missing && words.bits(query.mask)],
     ["mode", (kind === "ray" || kind === "sweep") && query.mode !== "closest" && query.mode],
   ]);
 }
 
+/** @type {(finding: Finding, query: Logged, onClick: () => void) => HTMLElement} */
+function describeFinding(finding, query, onClick) {
+  const { body, since } = finding;
+  const { scene } = query;
+  const hit = finding.reason === "hit" && query.hits.find((candidate) => candidate.body === body.id);
+  const moved =
+    since && verdicts.stagedFindings(query).includes(finding) && length(subtract(since.position, body.position));
+  const about = [
+    scene.labelOf(body) || scene.shapes[body.shape]?.name || words.shapeName(body, scene.dim),
+    body.parent && `child of ${body.parent}`,
+    body.owner && `owner ${body.owner}`,
+  ];
+  return button(
+    "finding",
+    onClick,
+    element("b", "", swatch(MARK_COLOURS[verdicts.markOf(finding)]), `Body ${body.id}`),
+    element("span", "quiet", ` ${about.filter(Boolean).join(", ")}`),
+    hit ? describeHit(hit, query, scene.dim) : element("p", "", verdicts.reasonFor(finding, query)),
+    Number.isNaN(query.until) ? "" : element("p", "quiet", `That was at tick ${words.number(finding.at)}.`),
+    moved ? element("p", "quiet", `It has since moved ${words.number(moved, 3)} (dashed).`) : "",
+  );
+}
+
 /**
  * `typed` is for the user's own query, whose parameters are in the form above.
- * @type {(query: Query, shapes: Shape[], dim: number, typed: boolean, onFinding: (finding: Finding) => void) => Node[]}
+ * @type {(query: Logged, typed: boolean, onFinding: (finding: Finding) => void) => Node[]}
  */
-export function describeQuery(query, shapes, dim, typed, onFinding) {
-  const cause = words.causeOfMiss(query);
-  const rank = (/** @type {Finding} */ finding) => (finding === cause ? -1 : Number(finding.own));
-  const findings = query.findings
-    .toSorted((a, b) => rank(a) - rank(b))
-    .map((finding) => {
-      const { body } = finding;
-      const hit = query.hits.find((candidate) => candidate.body === body.id);
-      const moved =
-        finding.since && (finding === cause || finding.reason === "hit")
-          ? length(subtract(finding.since.position, body.position))
-          : 0;
-      const name = shapes[body.shape]?.name || words.shapeName(body, dim);
-      return button(
-        "finding",
-        () => onFinding(finding),
-        element("b", "", swatch(MARK_COLOURS[words.markOf(finding)]), `Body ${body.id}`),
-        element("span", "quiet", ` ${name}${body.owner ? `, owner ${body.owner}` : ""}`),
-        hit && finding.reason === "hit"
-          ? describeHit(hit, query, dim)
-          : element("p", "", words.reasonFor(finding, query)),
-        moved ? element("p", "quiet", `It has since moved ${words.number(moved, 3)} (dashed).`) : "",
-      );
-    });
+export function describeQuery(query, typed, onFinding) {
+  const { dim } = query.scene;
   const unexplained = query.hits.filter((hit) => !query.findings.some(({ body }) => body.id === hit.body));
-  const nothing = query.kind !== "move" && !query.findings.length && !query.hitCount && query.complete;
+  const ran = !verdicts.isMotion(query) && !query.missing;
+  const nothing = ran && !query.findings.length && !query.hitCount && query.complete;
   return [
-    element("h2", "", swatch(words.colourOf(query)), `${query.kind}: ${words.verdict(query)}`),
-    ...words.caveats(query).map((note) => element("p", "caveat", note)),
+    element("h2", "", swatch(verdicts.colourOf(query)), `${query.kind}: ${verdicts.verdict(query)}`),
+    ...verdicts.caveats(query).map((note) => element("p", "caveat", note)),
     ...(typed ? [] : [describeParameters(query, dim)]),
-    ...findings,
+    ...verdicts.listedFindings(query).map((finding) => describeFinding(finding, query, () => onFinding(finding))),
     ...unexplained.map((hit) => element("div", "finding", describeHit(hit, query, dim))),
-    ...(nothing ? [element("p", "quiet", "No body is anywhere near it.")] : []),
+    ...(nothing ? [element("p", "quiet", "No body that it could hit is anywhere near it.")] : []),
   ];
 }

@@ -4,10 +4,12 @@ import { COLOUR, MARK_COLOURS } from "./palette.js";
 import { TYPE } from "./records.js";
 import { outline } from "./shapes.js";
 import { add, dot, length, lerp, step, subtract } from "./vector.js";
-import { colourOf, markOf, number, tag } from "./words.js";
+import { colourOf, isMotion, isRewound, markOf, tag } from "./verdict.js";
+import { number, shortened } from "./words.js";
 
 /** @import { Camera } from "./camera.js" */
-/** @import { Query, Shape } from "./packet.js" */
+/** @import { Finding, Query, Shape } from "./packet.js" */
+/** @import { Scene } from "./scene.js" */
 /** @import { Body } from "./records.js" */
 /** @import { Vector } from "./vector.js" */
 
@@ -16,6 +18,7 @@ const NORMAL_PIXELS = 26;
 /** @type {(query: Query) => Vector[]} The way that the query went. */
 export function travelled({ kind, mode, from, to, end, hits }) {
   if (kind === "move") return [from, ...hits.map((hit) => hit.where), end];
+  if (kind === "push") return [from, end];
   return [from, mode !== "all" && hits.length ? hits[0].where : to];
 }
 
@@ -106,7 +109,8 @@ export class Overlay {
   label(point, text, colour) {
     const { context } = this;
     const [anchorX, anchorY, depth] = this.project(point);
-    if (depth < this.camera.near) return;
+    const isOutside = anchorX < 0 || anchorX > this.camera.width || anchorY < 0 || anchorY > this.camera.height;
+    if (depth < this.camera.near || isOutside) return;
     const width = context.measureText(text).width + 14;
     const flip = anchorX + 34 + width > this.camera.width;
     const x = flip ? anchorX - 34 - width : anchorX + 34;
@@ -143,16 +147,17 @@ export class Overlay {
 
   /** @type {(query: Query, opacity: number, bold?: boolean) => void} */
   query(query, opacity, bold = false) {
+    if (query.missing) return;
     const colour = colourOf(query);
     const way = travelled(query);
     const end = way[way.length - 1];
-    const strong = bold || !Number.isNaN(query.at);
+    const strong = bold || isRewound(query);
     this.context.globalAlpha = opacity * (strong ? 1 : 0.6);
     if (bold) this.line(way, COLOUR.background, 5);
     this.line(way, colour, bold ? 2.5 : strong ? 1.75 : 1);
     if (bold) this.line([end, query.to], colour, 1, true);
     if (bold && length(subtract(end, query.from))) this.queryShape(query, query.from, colour, true);
-    if (bold || query.kind !== "move") this.queryShape(query, end, colour);
+    if (bold || !isMotion(query)) this.queryShape(query, end, colour);
     if (strong || !length(subtract(query.to, query.from))) this.spot(query.from, colour, bold ? 4 : 2.5, true);
     for (const hit of query.hits) {
       this.normal(hit.point, hit.normal, bold ? COLOUR.bright : colour, bold ? 1.4 : 0.6);
@@ -161,13 +166,13 @@ export class Overlay {
     this.context.globalAlpha = 1;
   }
 
-  /** @type {(query: Query, shown: import("./packet.js").Finding[], shapes: Shape[]) => void} */
-  findings(query, shown, shapes) {
+  /** @type {(query: Query, shown: Finding[], scene: Scene) => void} */
+  findings(query, shown, scene) {
     for (const finding of shown) {
       const { body, since, point, where, gap } = finding;
       const colour = MARK_COLOURS[markOf(finding)];
       if (since && length(subtract(since.position, body.position))) {
-        this.ghost(since, shapes[since.shape], COLOUR.quiet, true);
+        this.ghost(since, scene.shapes[since.shape], COLOUR.quiet, true);
         this.line([body.position, since.position], COLOUR.quiet, 1, true);
       }
       if (finding.reason === "near") {
@@ -177,7 +182,8 @@ export class Overlay {
       this.spot(point, colour, 3.5);
     }
     for (const finding of shown) {
-      this.label(finding.point, `${finding.body.id} · ${tag(finding)}`, MARK_COLOURS[markOf(finding)]);
+      const name = `${finding.body.id} ${shortened(scene.labelOf(finding.body))}`.trim();
+      this.label(finding.point, `${name} · ${tag(finding)}`, MARK_COLOURS[markOf(finding)]);
     }
   }
 

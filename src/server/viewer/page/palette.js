@@ -16,8 +16,8 @@ export const COLOUR = {
 };
 
 /** How a body is lit up; the index into MARK_COLOURS. */
-export const MARK = { none: 0, selected: 1, hit: 2, miss: 3, hidden: 4 };
-export const MARK_COLOURS = [COLOUR.quiet, COLOUR.bright, COLOUR.hit, COLOUR.miss, COLOUR.hidden];
+export const MARK = { none: 0, selected: 1, hit: 2, miss: 3, hidden: 4, aside: 5 };
+export const MARK_COLOURS = [COLOUR.quiet, COLOUR.bright, COLOUR.hit, COLOUR.miss, COLOUR.hidden, COLOUR.quiet];
 
 /** @type {(colour: string) => number[]} */
 export const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16) / 255);

@@ -1,24 +1,27 @@
-// Bodies as the server sends them: runs of `body_record` (http/watch/catalog.h).
+// Bodies as the server sends them: runs of `body_record` (viewer/catalog.h).
 
 import { add, scale, turn } from "./vector.js";
 
 /** @import { Quaternion, Vector } from "./vector.js" */
 
-export const RECORD_WORDS = 28;
-/** Where each field starts, in 32-bit words. The first three fields are float64. */
+export const RECORD_WORDS = 32;
+/** Where each field starts, in 32-bit words. The first four fields are float64. */
 export const FIELD = {
   id: 0,
   owner: 2,
-  position: 4,
-  rotation: 10,
-  a: 14,
-  b: 17,
-  radius: 20,
-  scale: 21,
-  oneWay: 22,
-  layers: 25,
-  shape: 26,
-  type: 27,
+  parent: 4,
+  position: 6,
+  rotation: 12,
+  a: 16,
+  b: 19,
+  radius: 22,
+  scale: 23,
+  oneWay: 24,
+  layers: 27,
+  shape: 28,
+  type: 29,
+  label: 30,
+  material: 31,
 };
 export const TYPE = { box: 0, sphere: 1, capsule: 2, hull: 3, mesh: 4, heightfield: 5, compound: 6, absent: 7 };
 
@@ -26,6 +29,7 @@ export const TYPE = { box: 0, sphere: 1, capsule: 2, hull: 3, mesh: 4, heightfie
  * @typedef {object} Body
  * @property {number} id
  * @property {number} owner
+ * @property {number} parent
  * @property {Vector} position
  * @property {Quaternion} rotation
  * @property {Vector} a A capsule's first end, or a box's half size.
@@ -36,6 +40,8 @@ export const TYPE = { box: 0, sphere: 1, capsule: 2, hull: 3, mesh: 4, heightfie
  * @property {number} layers
  * @property {number} shape Its key among the world's shapes; 0 for a box, sphere or capsule without a name.
  * @property {number} type
+ * @property {number} label Its key among the world's labels; 0 for none.
+ * @property {number} material
  */
 
 /** @type {(body: Body, point: Vector) => Vector} */
@@ -61,6 +67,11 @@ export class Records {
   /** @param {number} index */
   id(index) {
     return this.doubles[(index * RECORD_WORDS) / 2];
+  }
+
+  /** @param {number} index */
+  parent(index) {
+    return this.doubles[(index * RECORD_WORDS + FIELD.parent) / 2];
   }
 
   /** @type {(index: number, field: number) => number} */
@@ -89,6 +100,7 @@ export class Records {
     return {
       id: this.id(index),
       owner: this.doubles[(start + FIELD.owner) / 2],
+      parent: this.doubles[(start + FIELD.parent) / 2],
       position: vector(this.doubles, (start + FIELD.position) / 2),
       rotation: [...vector(this.floats, start + FIELD.rotation), this.floats[start + FIELD.rotation + 3]],
       a: vector(this.floats, start + FIELD.a),
@@ -99,26 +111,8 @@ export class Records {
       layers: this.word(index, FIELD.layers),
       shape: this.word(index, FIELD.shape),
       type: this.word(index, FIELD.type),
+      label: this.word(index, FIELD.label),
+      material: this.word(index, FIELD.material),
     };
-  }
-
-  /**
-   * Carries a record part of the way to a later one of the same body, as a rewound query does.
-   * @type {(index: number, later: Records, laterIndex: number, t: number) => void}
-   */
-  blend(index, later, laterIndex, t) {
-    const [here, there] = [index * RECORD_WORDS, laterIndex * RECORD_WORDS];
-    for (let i = FIELD.position / 2; i < FIELD.rotation / 2; i++) {
-      this.doubles[here / 2 + i] += (later.doubles[there / 2 + i] - this.doubles[here / 2 + i]) * t;
-    }
-    const [from, to] = [this.body(index), later.body(laterIndex)];
-    const sign = Math.sign(from.rotation.reduce((sum, value, i) => sum + value * to.rotation[i], 0)) || 1;
-    const rotation = from.rotation.map((value, i) => value + (sign * to.rotation[i] - value) * t);
-    const size = Math.hypot(...rotation);
-    rotation.forEach((value, i) => (this.floats[here + FIELD.rotation + i] = value / size));
-    if (from.type !== TYPE.capsule || to.type !== TYPE.capsule) return;
-    for (let i = FIELD.a; i < FIELD.radius; i++) {
-      this.floats[here + i] += (later.floats[there + i] - this.floats[here + i]) * t;
-    }
   }
 }

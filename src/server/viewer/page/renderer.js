@@ -1,10 +1,11 @@
 // Draws a scene in at most four calls, and tells what is under a pixel.
 
 import { COLOUR, channels, layerColour, MARK_COLOURS } from "./palette.js";
+import { TYPE } from "./records.js";
 import { CLUSTER } from "./scene.js";
 import { compile } from "./shaders.js";
 import { TEXTURE_WIDTH } from "./texels.js";
-import { add, step, subtract, unit } from "./vector.js";
+import { add, dot, length, lerp, step, subtract, unit } from "./vector.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Scene } from "./scene.js" */
@@ -14,12 +15,32 @@ import { add, step, subtract, unit } from "./vector.js";
 const LAYER_COLOURS = Array.from({ length: 33 }, (_, layer) => channels(layerColour(layer))).flat();
 const PASSES = /** @type {const} */ (["large", "small", "box", "round"]);
 
+/** The window on a body in focus is this many times as wide as the body. */
+const WINDOW_SCALE = 1.5;
+
+/**
+ * Relative to the eye. Null for a body that is no solid, or too large to need a window.
+ * @type {(scene: Scene, id: number | null, camera: Camera) => {slot: number, sphere: number[], bottom: number} | null}
+ */
+function focusOf(scene, id, camera) {
+  if (id === null) return null;
+  const [slot, bounds, type] = [scene.slots.get(id), scene.bounds([id]), scene.body(id)?.type];
+  if (slot === undefined || !bounds || type === TYPE.mesh || type === TYPE.heightfield) return null;
+  const [centre, size] = [subtract(lerp(bounds.low, bounds.high, 0.5), camera.eye), subtract(bounds.high, bounds.low)];
+  const radius = (length(size) / 2) * WINDOW_SCALE;
+  const up = camera.upright([0, 1, 0]);
+  if (radius > length(centre) / 2) return null;
+  return { slot, sphere: [...centre, radius], bottom: dot(centre, up) - 0.48 * dot(size, up) };
+}
+
 export class Renderer {
   hiddenLayers = 0;
   /** Leaves out the backs of triangles, to look into a room from outside. */
   cutaway = false;
   /** Greys the bodies that are not marked. */
   dimmed = false;
+  /** @type {number | null} A body to show through whatever stands before it. */
+  focus = null;
   /** @type {Map<string, WebGLProgram>} */
   programs = new Map();
   /** @type {Map<string, {texture: WebGLTexture, source: Uint32Array | null}>} */
@@ -75,7 +96,7 @@ export class Renderer {
     /** @type {(feature: number, on: boolean) => void} */
     const toggle = (feature, on) => (on ? gl.enable(feature) : gl.disable(feature));
     scene.settle();
-    toggle(gl.DEPTH_TEST, scene.dim === 3);
+    toggle(gl.DEPTH_TEST, scene.dim === 3 || pick !== null);
     toggle(gl.BLEND, scene.dim === 2 && !pick);
     gl.blendFunc(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA);
     this.bind(0, "bodies", scene.bodies);
@@ -119,6 +140,10 @@ export class Renderer {
       at("gridOffset"),
       camera.eye.map((value) => value % gridStep),
     );
+    const focus = focusOf(scene, this.focus, camera);
+    gl.uniform4fv(at("focus"), focus?.sphere ?? [0, 0, 0, 0]);
+    gl.uniform1f(at("focusBottom"), focus?.bottom ?? 0);
+    gl.uniform1ui(at("focusSlot"), focus?.slot ?? 0);
   }
 
   /**

@@ -3,9 +3,9 @@
 import { FIELD, lowestLayer, RECORD_WORDS, Records, TYPE, toWorld } from "./records.js";
 import { tessellate } from "./shapes.js";
 import { Texels } from "./texels.js";
-import { cornersOf, include, noBounds, scale } from "./vector.js";
+import { cornersOf, include, noBounds, scale, subtract } from "./vector.js";
 
-/** @import { Shape } from "./packet.js" */
+/** @import { Additions, Shape } from "./packet.js" */
 /** @import { Body } from "./records.js" */
 /** @import { Bounds, Vector } from "./vector.js" */
 
@@ -20,6 +20,9 @@ export class Scene {
   records = Records.sized(256);
   /** @type {Shape[]} By key, from 1. */
   shapes = [];
+  /** @type {Map<number, string>} By key. */
+  labels = new Map();
+  labelCursor = 0;
   /** @type {{first: number, count: number, bounds: Bounds}[]} Each shape's corners in `corners`. */
   meshes = [];
   /** @type {Map<number, number>} Body ids to light up, and in which style. */
@@ -30,7 +33,7 @@ export class Scene {
   /** Four texels a slot: position and layers; rotation; a and radius; b and style. */
   bodies = new Texels();
   corners = new Texels();
-  /** One texel a piece: slot, first corner, corner count. */
+  /** One texel a piece: slot, first corner, corner count, and the area of its shape's bounds in x and y. */
   pieces = { box: new Texels(), round: new Texels(), large: new Texels(), small: new Texels() };
   piecesStale = false;
   triangles = 0;
@@ -42,8 +45,10 @@ export class Scene {
     this.dim = dim;
   }
 
-  /** @type {(first: number, shapes: Shape[]) => void} */
-  addShapes(first, shapes) {
+  /** @param {Additions} additions */
+  learn({ labels, labelCursor, firstShape: first, shapes }) {
+    for (const [key, label] of labels) this.labels.set(key, label);
+    this.labelCursor = Math.max(this.labelCursor, labelCursor);
     // A compound may come before its parts' shapes.
     shapes.forEach((shape, i) => (this.shapes[first + i] = shape));
     shapes.forEach((shape, i) => {
@@ -62,6 +67,32 @@ export class Scene {
   body(id) {
     const slot = this.slots.get(id);
     return slot === undefined ? null : this.records.body(slot);
+  }
+
+  /** @param {Body} body */
+  labelOf(body) {
+    return this.labels.get(body.label) ?? "";
+  }
+
+  /** @param {number} id */
+  childrenOf(id) {
+    return this.idsWhere((slot) => this.records.parent(slot) === id);
+  }
+
+  /** @param {string} text The body with that id, then those whose labels hold it, in either case. */
+  search(text) {
+    const wanted = text.toLowerCase();
+    const keys = new Set();
+    for (const [key, label] of this.labels) if (label.toLowerCase().includes(wanted)) keys.add(key);
+    const labelled = this.idsWhere((slot) => keys.has(this.records.word(slot, FIELD.label)));
+    return this.slots.has(Number(text)) ? [...new Set([Number(text), ...labelled])] : labelled;
+  }
+
+  /** @type {(test: (slot: number) => boolean) => number[]} In order. */
+  idsWhere(test) {
+    const ids = [];
+    for (const [id, slot] of this.slots) if (test(slot)) ids.push(id);
+    return ids.sort((a, b) => a - b);
   }
 
   /**
@@ -148,16 +179,17 @@ export class Scene {
       if (!layers) this.layerCounts[32]++;
       for (let rest = layers; rest; rest &= rest - 1) this.layerCounts[lowestLayer(rest)]++;
       if (type > TYPE.capsule) this.addClusters(slot, this.meshes[this.records.word(slot, FIELD.shape)]);
-      else (type === TYPE.box ? this.pieces.box : this.pieces.round).append(slot, 0, 0);
+      else (type === TYPE.box ? this.pieces.box : this.pieces.round).append(slot, 0, 0, 0);
     }
   }
 
-  /** @type {(slot: number, mesh: {first: number, count: number}) => void} */
-  addClusters(slot, { first, count }) {
+  /** @type {(slot: number, mesh: Scene["meshes"][number]) => void} */
+  addClusters(slot, { first, count, bounds }) {
+    const [width, height] = subtract(bounds.high, bounds.low);
     this.triangles += count / 3;
     for (let done = 0; done < count; ) {
       const size = count - done >= CLUSTER.large * 3 ? "large" : "small";
-      this.pieces[size].append(slot, first + done, Math.min(count - done, CLUSTER[size] * 3));
+      this.pieces[size].append(slot, first + done, Math.min(count - done, CLUSTER[size] * 3), width * height);
       done += CLUSTER[size] * 3;
     }
   }

@@ -15,7 +15,7 @@ const VERTEX = `
 uniform highp usampler2D bodies, pieces, corners;
 uniform int cornersPerPiece;
 uniform uint hiddenLayers;
-uniform vec3 eye, layerColours[33], markColours[5];
+uniform vec3 eye, layerColours[33], markColours[6];
 uniform float dimming;
 flat out vec3 colour, a, b;
 flat out float radius;
@@ -55,7 +55,9 @@ void main() {
   if (mark != 0u) colour = mix(colour, markColours[mark], tint);
   a = b = local = vec3(0);
   radius = 0.0;
+  float area;
 #if defined(BOX)
+  area = 4.0 * size.x * size.y;
   a = max(size.xyz, 0.6 * least);
   local = cubeCorner(index) * a;
   b[(index / 6 + 2) % 3] = 1.0; // The face's axis.
@@ -64,11 +66,13 @@ void main() {
   a = centre + turn(rotation, size.xyz);
   b = centre + turn(rotation, uintBitsToFloat(tail.xyz));
   radius = max(size.w, 0.9 * least);
+  area = radius * (3.14 * radius + 2.0 * distance(a, b));
   vec3 along = a == b ? vec3(1, 0, 0) : normalize(b - a);
   vec3 side = normalize(cross(abs(along.z) < 0.9 ? vec3(0, 0, 1) : vec3(1, 0, 0), along));
   vec3 corner = cubeCorner(index);
   place = (corner.x < 0.0 ? a : b) + mat3(along, side, cross(along, side)) * corner * radius;
 #else
+  area = (tail.w & 128u) != 0u ? 0.0 : uintBitsToFloat(piece.w) * size.w * size.w;
   hidden = hidden || index >= int(piece.z);
   vec4 corner = uintBitsToFloat(texel(corners, int(piece.y) + index));
   #if DIM == 3
@@ -84,13 +88,20 @@ void main() {
 #if DIM == 2
   place.z = 0.0;
 #endif
-  gl_Position = hidden ? vec4(2, 2, 2, 1) : projection * vec4(place, 1);
+  gl_Position = projection * vec4(place, 1);
+#if DIM == 2
+  gl_Position.z = log2(area + 1e-18) / 80.0; // A click picks the smallest body under it.
+#endif
+  if (hidden) gl_Position = vec4(2, 2, 2, 1);
 }
 `;
 
 const FRAGMENT = `
 uniform vec3 up, light, background, gridOffset;
 uniform float haze, gridStep;
+uniform vec4 focus; // The centre and radius of a body that must not be hidden; a radius of 0 for none.
+uniform float focusBottom;
+uniform uint focusSlot;
 flat in vec3 colour, a, b;
 flat in float radius;
 flat in uint slot;
@@ -137,6 +148,17 @@ float gridLines(vec3 point, vec3 normal) {
   vec3 cell = (point + gridOffset) / gridStep, width = fwidth(cell) + 1e-9;
   vec3 pixels = abs(fract(cell + 0.5) - 0.5) / width + step(0.8, abs(normal)) * 9.0;
   return stroke(least(pixels) + 0.4) * (1.0 - smoothstep(0.03, 0.2, max(width.x, max(width.y, width.z))));
+}
+
+// Whether a point stands before the body in focus. The ground under that body does not count.
+bool hidesFocus(vec3 point) {
+  if (focus.w == 0.0 || slot == focusSlot || dot(point, up) < focusBottom) return false;
+  #ifdef ROUND
+    // Nor do its own head and limbs.
+    if (max(distance(a, focus.xyz), distance(b, focus.xyz)) < focus.w && radius < focus.w) return false;
+  #endif
+  float along = dot(point, focus.xyz) / dot(focus.xyz, focus.xyz);
+  return along < 1.0 && distance(point, focus.xyz * along) < focus.w * along;
 }
 
 vec4 shade(inout vec3 point) {
@@ -188,6 +210,12 @@ vec4 shade(inout vec3 point) {
 void main() {
   vec3 point = place;
   vec4 shaded = shade(point);
+#if DIM == 3 && defined(PICK)
+  if (hidesFocus(point)) discard;
+#elif DIM == 3
+  // One pixel in four stays, so that a wall is seen through and yet seen to be there.
+  if (hidesFocus(point) && ((int(gl_FragCoord.x) | int(gl_FragCoord.y)) & 1) == 1) discard;
+#endif
 #ifdef PICK
   result = uvec4(floatBitsToUint(point), slot + 1u);
 #else

@@ -26,11 +26,12 @@ export class Texels {
     return first * 4;
   }
 
-  /** @type {(x: number, y: number, z: number) => void} */
-  append(x, y, z) {
+  /** @type {(x: number, y: number, z: number, w: number) => void} Three whole numbers and a float. */
+  append(x, y, z, w) {
     const at = this.touch(this.count, 1);
     this.words[at] = x;
     this.words[at + 1] = y;
     this.words[at + 2] = z;
+    this.floats[at + 3] = w;
   }
 }

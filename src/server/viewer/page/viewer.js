@@ -1,328 +1,319 @@
 // What the user is looking at: which world and time, and which body or query. It redraws only on a change.
 
-import { Camera } from "./camera.js";
-import { byId, find, setPressed } from "./dom.js";
-import { describeBody, describeQuery } from "./inspector.js";
+import { Failure, view } from "./api.js";
+import { byId, element, fill, find, setPressed } from "./dom.js";
+import { Feed } from "./feed.js";
+import { renderState, renderTime } from "./footer.js";
+import { bodyLinks, describeBody, describeQuery } from "./inspector.js";
 import { QueryList, renderLayers } from "./lists.js";
-import { Overlay } from "./overlay.js";
-import { COLOUR, MARK } from "./palette.js";
 import { Probe } from "./probe.js";
-import { Renderer } from "./renderer.js";
-import { clamp, include, length, noBounds, subtract } from "./vector.js";
-import { counted, markOf, nearMiss, number } from "./words.js";
+import { Stage } from "./stage.js";
+import { nextState, START } from "./state.js";
+import { oneAtATime } from "./tasks.js";
+import { isFlipped, setFlipped } from "./upright.js";
+import { clamp } from "./vector.js";
+import { isMotion, isRewound, timeSeen } from "./verdict.js";
+import { counted } from "./words.js";
 
-/** @import { Feed, Logged } from "./feed.js" */
-/** @import { Finding, Query } from "./packet.js" */
-/** @import { Vector } from "./vector.js" */
+/** @import { Logged } from "./feed.js" */
+/** @import { Event } from "./state.js" */
 
 /** How long a query stays on the stage, in milliseconds. */
 const LINGER = { plain: 350, rewound: 1500 };
 const MOST_ON_STAGE = 300;
+/** The lists are redrawn no more often than this, in milliseconds, so that they can be read. */
 const LIST_INTERVAL = 250;
 
-export class Viewer {
-  camera = new Camera();
-  renderer = new Renderer(find("scene", HTMLCanvasElement));
-  overlay = new Overlay(find("overlay", HTMLCanvasElement), this.camera);
+/** It tells of each change of `state` by a "change" event. */
+export class Viewer extends EventTarget {
+  state = START;
+  /** @type {Feed | null} */
+  feed = null;
+  /** While paused, the time that was asked for. NaN if that has no place on the slider. */
+  time = NaN;
+  /** @type {number | null} */
+  body = null;
+  /** @type {Logged | null} A query that was picked, or with a tool the user's own. */
+  query = null;
+  /** @type {Logged | null} */
+  hovered = null;
+  /** Scrubbing lists what led up to that time; picking a query leaves the list as it is. */
+  listedUntil = Infinity;
+  fitted = false;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  listTimer;
+
+  stage = new Stage(
+    () => this.cast(),
+    (error) => this.report(error),
+  );
   probe = new Probe(
-    this.camera,
-    (x, y) => this.bodyAt(x, y)?.point ?? null,
-    () => this.runProbe(),
+    this.stage.camera,
+    (x, y) => this.stage.bodyAt(x, y)?.point ?? null,
+    () => this.castProbe(),
   );
   list = new QueryList({
     onPick: (query) => this.pickQuery(query, true),
     onHover: (query) => {
       this.hovered = query;
-      this.redraw();
+      this.stage.redraw();
     },
-    onFilter: () => this.refresh(),
+    onChange: () => this.refresh(),
   });
 
-  /** @type {Feed | null} */
-  feed = null;
-  /** @type {number | null} The time on show; null for live. */
-  time = null;
-  /** Whether that time comes from the server's history. */
-  exact = false;
-  /** @type {number | null} */
-  body = null;
-  /** @type {Query | null} */
-  query = null;
-  /** @type {Query | null} */
-  hovered = null;
-  framed = false;
-  drawPending = false;
-  listedAt = 0;
-  /** Scrubbing lists what led up to that time; picking a query leaves the list as it is. */
-  listedUntil = Infinity;
-  probing = { running: false, again: false };
-
-  /** @param {(error: unknown) => void} onError */
-  constructor(onError) {
-    this.onError = onError;
+  get scene() {
+    return this.feed?.picture?.scene ?? null;
   }
 
-  /** @param {Feed | null} feed */
-  follow(feed) {
-    this.feed = feed;
-    this.time = this.body = this.query = this.hovered = this.probe.ends = null;
-    this.framed = false;
+  /** @param {Event} event */
+  dispatch(event) {
+    const before = JSON.stringify(this.state);
+    this.state = nextState(this.state, event);
+    if (JSON.stringify(this.state) === before) return;
+    this.refreshFooter();
+    this.dispatchEvent(new CustomEvent("change"));
+  }
+
+  /** @param {unknown} error */
+  report(error) {
+    if (error instanceof Failure) this.dispatch({ type: "failed", link: error.link, trouble: error.message });
+    else this.dispatch({ type: "broke", fault: error instanceof Error ? error.message : String(error) });
+  }
+
+  /** @param {string | null} world Starts afresh on it. */
+  open(world) {
+    this.feed = world === null ? null : new Feed(world, view);
+    this.body = this.query = this.hovered = null;
+    this.time = NaN;
     this.listedUntil = Infinity;
-    this.renderer.hiddenLayers = 0;
+    this.fitted = false;
+    this.stage.renderer.hiddenLayers = 0;
+    this.probe.clear();
+    this.dispatch({ type: "opened" });
     this.refresh();
   }
 
-  /** A live frame came in. */
+  /** The feed has taken in a frame with news. While paused, that is the first of a new session. */
   advance() {
-    const { feed } = this;
-    if (!feed) return;
-    this.camera.dim = feed.scene.dim;
-    if (!this.framed && feed.scene.slots.size) this.frameAll();
-    if (this.probe.params) this.runProbe();
-    this.refresh(performance.now() - this.listedAt > LIST_INTERVAL && !this.list.pointedAt);
+    const { feed, stage } = this;
+    if (!feed?.header) return;
+    if (!this.state.paused) feed.showPresent();
+    stage.camera.dim = feed.header.dim;
+    stage.camera.flipped = isFlipped(feed.world, feed.header);
+    this.fitted ||= stage.fitWorld(feed.scene);
+    this.showHistory();
+    this.castProbe();
+    this.refresh(true);
   }
 
   goLive() {
-    this.time = this.query = null;
+    this.time = NaN;
+    this.query = null;
     this.listedUntil = Infinity;
-    this.feed?.showLatest();
-    this.runProbe();
+    this.feed?.showPresent();
+    this.dispatch({ type: "resumed" });
+    this.castProbe();
     this.refresh();
   }
 
-  /** @type {(time: number, query?: Query | null) => void} */
-  seek(time, query = null) {
-    if (!this.feed?.latest) return;
-    this.time = query ? time : clamp(time, this.feed.earliest, this.feed.timeline.latest);
-    if (!query) this.listedUntil = this.time;
-    this.query = query;
-    this.exact = false;
-    this.feed.show(this.time, query).then((exact) => {
-      this.exact ||= exact;
-      this.refresh(false);
-    }, this.onError);
-    this.runProbe();
+  /** @param {number} time */
+  seek(time) {
+    const { feed } = this;
+    if (!feed?.picture) return;
+    this.time = this.listedUntil = clamp(time, feed.earliest, feed.timeline.latest);
+    this.query = null;
+    feed.showTime(this.time);
+    this.pause();
+  }
+
+  /** @param {number} direction */
+  step(direction) {
+    const { feed } = this;
+    if (feed) this.seek(feed.stepFrom(Number.isNaN(this.time) ? feed.timeline.latest : this.time, direction));
+  }
+
+  /** Stays at the picture on show, and asks the server for a better one. */
+  pause() {
+    this.dispatch({ type: "paused" });
+    this.showHistory();
+    this.castProbe();
     this.refresh();
   }
 
   togglePause() {
-    if (this.time !== null) this.goLive();
+    if (this.state.paused) this.goLive();
     else this.seek(Infinity);
   }
 
+  showHistory = oneAtATime(async () => {
+    const picked = this.probe.tool === "look" ? this.query : null;
+    const time = picked ? timeSeen(picked) : this.time;
+    const { feed } = this;
+    const before = feed?.picture;
+    await feed?.showHistory(time).catch((error) => this.report(error));
+    if (feed?.picture === before) return;
+    this.castProbe();
+    this.refresh();
+  });
+
   /** @param {Probe["tool"]} tool */
   chooseTool(tool) {
+    const wasPatched = this.feed?.picture?.patched;
     this.probe.choose(tool);
     this.query = this.body = null;
     for (const name of ["look", "ray", "sweep"]) setPressed(byId(`tool-${name}`), name === tool);
     byId("stage").dataset.tool = tool;
-    this.runProbe();
+    if (wasPatched) this.feed?.showTime(Number.isNaN(this.time) ? this.feed.earliest : this.time);
+    this.showHistory();
+    this.castProbe();
     this.refresh();
   }
 
   /** @type {(query: Logged, approach: boolean) => void} */
   pickQuery(query, approach) {
+    const { feed } = this;
+    if (!feed) return;
     this.chooseTool("look");
-    this.seek(Number.isNaN(query.at) ? query.time : query.at, query);
+    this.query = query;
+    feed.showQuery(query);
+    const seen = timeSeen(query);
+    this.time = Number.isNaN(seen) ? (feed.picture?.frame?.[feed.timeline.unit] ?? NaN) : seen;
+    this.pause();
     this.list.revealPicked();
-    if (approach) this.frameQuery(query);
+    if (approach) this.fit();
   }
 
-  /** At most one request is under way, and the last change is never dropped. */
-  async runProbe() {
-    const { probing } = this;
-    probing.again = true;
-    if (probing.running) return;
-    probing.running = true;
-    while (probing.again) {
-      probing.again = false;
-      const { feed, time } = this;
-      const { params } = this.probe;
-      if (!feed?.latest || !params) break;
-      const at = time === null || Number.isNaN(feed.latest.oldest) ? {} : { at: time };
-      const query = await feed.probe({ ...params, ...at }).catch(this.onError);
-      if (query && feed === this.feed && this.probe.params) [this.query, this.body] = [query, null];
-      this.refresh(false);
-    }
-    probing.running = false;
-  }
-
-  /** @type {(x: number, y: number) => {id: number, point: Vector} | null} */
-  bodyAt(x, y) {
-    return this.feed && this.renderer.pick(this.feed.scene, this.camera, x, y);
-  }
-
-  /** @type {(x: number, y: number) => void} */
-  click(x, y) {
-    const shot = this.onStage().find(({ query }) => query.kind !== "move" && this.overlay.distanceTo(query, x, y) < 4);
-    if (shot) return this.pickQuery(shot.query, false);
-    this.body = this.bodyAt(x, y)?.id ?? null;
-    if (this.body === null && this.probe.tool === "look") this.query = null;
+  /** @param {number} id */
+  pickBody(id) {
+    this.body = id;
+    this.fit();
     this.refresh();
   }
 
-  /** @type {(point: Vector, distance: number) => void} */
-  lookAt(point, distance) {
-    this.camera.target = point;
-    this.camera.distance = distance;
-    this.redraw();
+  /** An answer stays on show only while it is that of the form and the picture as they are. */
+  castProbe = oneAtATime(async () => {
+    const { feed, probe } = this;
+    if (probe.tool === "look" || !feed?.picture) return;
+    const params = probe.read();
+    let answer = null;
+    try {
+      answer = params && (await feed.probe(params));
+      const lost = "The server no longer has the world as it is shown here. Go live, or to a later tick.";
+      if (params) probe.complain(answer ? "" : lost);
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      probe.complain(error.message);
+    }
+    if (feed !== this.feed || this.probe.tool === "look") return;
+    this.query = answer;
+    this.refresh(true);
+  });
+
+  /** @type {(x: number, y: number) => void} */
+  click(x, y) {
+    const shot = this.stage.queryAt(x, y);
+    if (shot) return this.pickQuery(shot, false);
+    this.body = this.stage.bodyAt(x, y)?.id ?? null;
+    if (this.body === null && this.probe.tool === "look") this.chooseTool("look");
+    this.refresh();
   }
 
-  frameAll() {
-    const bounds = this.feed?.scene.bounds();
-    if (!bounds) return;
-    this.framed = true;
-    this.camera.reach = length(subtract(bounds.high, bounds.low));
-    this.camera.frame(bounds);
-    this.redraw();
+  /** Fits what is picked, or else the world. */
+  fit() {
+    const { scene, stage } = this;
+    if (!scene) return;
+    if (this.body !== null && scene.body(this.body)) stage.fitBody(scene, this.body);
+    else if (this.query) stage.fitQuery(scene, this.query);
+    else stage.fitWorld(scene);
   }
 
-  /** @param {Query} query Its start and the bodies that it met; the rest of a long ray would only push them away. */
-  frameQuery(query) {
-    const met = [...query.hits, ...this.shownFindings(query)].map(({ point }) => point);
-    const bounds = noBounds();
-    for (const point of [query.from, ...(met.length ? met : [query.to])])
-      include(bounds, point, this.camera.reach / 20);
-    if (this.camera.dim === 2) bounds.low[2] = bounds.high[2] = 0;
-    this.camera.frame(bounds);
-    this.redraw();
+  flip() {
+    const { feed, stage } = this;
+    if (!feed?.header) return;
+    stage.camera.flipped = !stage.camera.flipped;
+    setFlipped(feed.world, feed.header, stage.camera.flipped);
+    this.castProbe();
+    this.refresh();
   }
 
-  frameSelection() {
-    const bounds = this.body === null ? null : this.feed?.scene.bounds([this.body]);
-    if (bounds) {
-      this.camera.frame(bounds);
-      this.lookAt(this.camera.target, this.camera.distance * 3);
-    } else if (this.query) this.frameQuery(this.query);
-    else this.frameAll();
-  }
-
-  /** @type {(query: Query) => Finding[]} The stage shows one near miss at most, and no walls behind walls. */
-  shownFindings(query) {
-    return query.findings.filter((finding) => {
-      if (finding.reason === "near") return finding === nearMiss(query);
-      return finding.reason === "behind" ? finding.body.owner !== 0 : !finding.own;
-    });
-  }
-
-  /** The queries that ran shortly before the time on show. */
-  onStage() {
+  /** The queries that ran shortly before the picture on show. */
+  recentQueries() {
     const { feed } = this;
-    if (!feed?.latest || this.query) return [];
-    const now = feed.timeline.clockAt(this.time ?? Infinity);
+    const picture = feed?.picture;
+    if (!feed || !picture || this.query) return [];
+    const { unit } = feed.timeline;
+    const frame = picture.frame ?? feed.timeline.nearest(unit, picture.time);
+    if (!frame || feed.timeline.gaps.some(([before, after]) => before < picture.time && picture.time < after))
+      return [];
     /** @type {(query: Logged) => number} */
-    const age = ({ clock, at }) => (now - clock) / (Number.isNaN(at) ? LINGER.plain : LINGER.rewound);
+    const age = (query) => (frame.clock - query.clock) / (isRewound(query) ? LINGER.rewound : LINGER.plain);
     const queries = feed.recent((query) => age(query) >= 0 && age(query) < 1 && this.list.filter.stage(query));
     // Of each mover, only the latest move.
     const movers = new Set();
-    const shown = queries.filter(
-      ({ kind, shape }) => kind !== "move" || (!movers.has(shape?.id) && movers.add(shape?.id)),
-    );
+    const shown = queries.filter((query) => !isMotion(query) || (!movers.has(query.mover) && movers.add(query.mover)));
     return shown.slice(0, MOST_ON_STAGE).map((query) => ({ query, opacity: 1 - age(query) }));
   }
 
-  redraw() {
-    if (this.drawPending) return;
-    this.drawPending = true;
-    requestAnimationFrame(() => {
-      this.drawPending = false;
-      try {
-        this.draw();
-      } catch (error) {
-        this.onError(error);
-      }
-    });
+  /** @returns {import("./stage.js").Cast} */
+  cast() {
+    const { scene, body, query, hovered } = this;
+    return { scene, body, query, hovered, recent: this.recentQueries(), handles: this.probe.ends ?? [] };
   }
 
-  draw() {
-    const { feed, overlay, query, probe } = this;
-    const findings = query ? this.shownFindings(query) : [];
-    const marks = new Map(findings.map((finding) => [finding.body.id, markOf(finding)]));
-    for (const hit of query?.hits ?? []) if (query?.kind === "move") marks.set(hit.body, MARK.hit);
-    if (this.body !== null) marks.set(this.body, MARK.selected);
-    feed?.scene.mark(marks);
-    this.renderer.dimmed = query !== null;
-    this.renderer.draw(feed?.scene ?? null, this.camera);
-    overlay.clear();
-    if (!feed?.latest) return;
-    for (const shown of this.onStage().reverse()) overlay.query(shown.query, shown.opacity);
-    if (this.hovered && this.hovered !== query) overlay.query(this.hovered, 0.9, true);
-    if (query) overlay.query(query, 1, true);
-    if (query) overlay.findings(query, findings, feed.scene.shapes);
-    for (const end of (probe.tool !== "look" && probe.ends) || []) overlay.spot(end, COLOUR.bright, 6, true);
-    overlay.compass();
-  }
-
-  /** @param {boolean} withList */
-  refresh(withList = true) {
-    const { feed, renderer } = this;
-    this.redraw();
+  /** @param {boolean} lazily Whether the lists may wait their turn. */
+  refresh(lazily = false) {
+    const { scene, stage } = this;
+    const { camera, renderer } = stage;
+    stage.redraw();
+    this.refreshFooter();
     this.refreshInspector();
-    this.refreshTimeline();
-    feed?.scene.settle();
-    renderLayers(feed?.scene.layerCounts ?? new Uint32Array(), renderer.hiddenLayers, (layer) => {
-      renderer.hiddenLayers ^= 1 << layer;
+    scene?.settle();
+    renderLayers(scene?.layerCounts ?? new Uint32Array(), renderer.hiddenLayers, (layer) => {
+      stage.renderer.hiddenLayers ^= 1 << layer;
       this.refresh();
     });
-    const scene = feed?.latest ? feed.scene : null;
     const triangles = scene?.dim === 3 && scene.triangles ? ` · ${counted(scene.triangles, "triangle")}` : "";
-    byId("summary").textContent = scene
-      ? `${scene.dim}D · ${counted(scene.slots.size, "body", "bodies")}${triangles}`
-      : "";
-    byId("flip").textContent = this.camera.dim === 2 ? "y down" : "z up";
-    byId("cutaway").hidden = this.camera.dim === 2;
-    byId("stage").dataset.dim = String(this.camera.dim);
-    clearTimeout(this.listTimer);
-    if (withList) this.refreshList();
-    else this.listTimer = setTimeout(() => this.list.pointedAt || this.refreshList(), LIST_INTERVAL);
+    const summary = scene ? `${scene.dim}D · ${counted(scene.slots.size, "body", "bodies")}${triangles}` : "";
+    byId("summary").textContent = summary;
+    byId("flip").textContent = camera.dim === 2 ? "y down" : "z up";
+    setPressed(byId("flip"), camera.flipped);
+    byId("cutaway").hidden = camera.dim === 2;
+    byId("stage").dataset.dim = String(camera.dim);
+    if (lazily) this.listTimer ??= setTimeout(() => this.refreshLists(), LIST_INTERVAL);
+    else this.refreshLists();
   }
 
-  refreshList() {
-    const { feed } = this;
-    const [sampled, rows] = [feed?.sampled ?? 0, feed?.latest?.rows ?? 0];
-    const until = this.listedUntil;
-    this.listedAt = performance.now();
-    this.list.render(feed?.recent((query) => query.time <= until && this.list.filter.list(query)) ?? [], this.query);
-    const total = counted(rows, "query", "queries");
-    byId("sampled").textContent = sampled < rows ? `a sample of ${total}` : total;
+  refreshFooter() {
+    renderState(this.state);
+    renderTime(this.feed, this.time, this.state);
+  }
+
+  refreshLists() {
+    const { feed, scene, listedUntil } = this;
+    clearTimeout(this.listTimer);
+    this.listTimer = undefined;
+    const unit = feed?.timeline.unit ?? "tick";
+    const queries = feed?.recent((query) => !(query[unit] > listedUntil) && this.list.filter.list(query)) ?? [];
+    this.list.render(queries, this.query);
+    const total = counted(feed?.rows ?? 0, "query", "queries");
+    byId("sampled").textContent = feed && feed.sampled < feed.rows ? `a sample of ${total}` : total;
+
+    const text = find("search", HTMLInputElement).value.trim();
+    if (!text || !scene) return fill(byId("found"), []);
+    const ids = scene.search(text);
+    const none = element("p", "quiet", "No body has that id or label.");
+    fill(byId("found"), [ids.length ? bodyLinks(ids, scene, (id) => this.pickBody(id)) : none]);
   }
 
   refreshInspector() {
-    const { feed, query } = this;
-    const body = this.body === null ? null : feed?.scene.body(this.body);
-    const panel = byId("details");
-    const { shapes = [], dim = 3 } = feed?.scene ?? {};
-    /** @param {Finding} finding */
-    const approach = ({ point, gap, body: { id } }) => {
-      const bounds = feed?.scene.bounds([id]);
-      const size = bounds ? length(subtract(bounds.high, bounds.low)) : Infinity;
-      this.lookAt(point, Math.max(Math.min(size * 3, this.camera.distance / 2), gap * 5));
-    };
-    const nodes = body
-      ? describeBody(body, shapes[body.shape], dim)
-      : query
-        ? describeQuery(query, shapes, dim, this.probe.tool !== "look", approach)
-        : [];
-    // Left alone while it says the same, so that its text can be selected and its buttons pressed.
-    if (panel.textContent !== nodes.map((node) => node.textContent).join("")) panel.replaceChildren(...nodes);
+    const { scene, query } = this;
+    const body = this.body === null ? null : scene?.body(this.body);
+    /** @type {Node[]} */
+    let nodes = [];
+    if (scene && body) nodes = describeBody(body, scene, (id) => this.pickBody(id));
+    else if (scene && query)
+      nodes = describeQuery(query, this.probe.tool !== "look", (f) => this.stage.approach(scene, f));
+    fill(byId("details"), nodes);
     byId("inspector").hidden = !nodes.length && this.probe.tool === "look";
-  }
-
-  refreshTimeline() {
-    const { feed, time } = this;
-    const slider = find("slider", HTMLInputElement);
-    const latest = feed?.timeline.latest ?? NaN;
-    const earliest = Math.min(feed?.earliest ?? NaN, time ?? Infinity);
-    slider.disabled = !(earliest < latest);
-    slider.min = String(earliest);
-    slider.max = String(latest);
-    slider.value = String(time ?? latest);
-    setPressed(byId("pause"), time !== null);
-    byId("pause").textContent = time === null ? "Pause" : "Go live";
-    byId("time").textContent = feed?.latest ? `${feed.hasTicks ? "tick" : "revision"} ${number(time ?? latest)}` : "";
-    const recorded =
-      feed && time !== null && time < feed.timeline.earliest ? "the nearest on record" : "as recorded here";
-    byId("source").textContent = time === null ? "live" : this.exact ? "from the server's history" : recorded;
-    byId("source").className = time === null ? "live" : "quiet";
   }
 }
