@@ -317,5 +317,5 @@ void driver_close(driver *d) {
     }
     channels_close(&d->channels);
     free(d->matches);
-    free(d->sample.answers);
+    verify_free(&d->sample);
 }

@@ -25,6 +25,8 @@ void tick_ray(tick *t, const collided_ray *ray) {
     q->path = (segment){plain_vec(ray->from), plain_vec(ray->to)};
     q->any = ray->mode == COLLIDED_ANY;
     q->at = ray->at;
+    q->from_body = ray->from_body;
+    q->to_body = ray->to_body;
 }
 
 void tick_sweep(tick *t, const collided_sweep *sweep) {
@@ -33,6 +35,10 @@ void tick_sweep(tick *t, const collided_sweep *sweep) {
         return;
     q->path = (segment){plain_vec(sweep->from), plain_vec(sweep->to)};
     q->shape = *sweep->shape;
+    q->at = sweep->at;
+    q->until = sweep->until;
+    q->from_body = sweep->from_body;
+    q->to_body = sweep->to_body;
 }
 
 void tick_overlap(tick *t, const collided_overlap *overlap) {
@@ -49,6 +55,8 @@ void tick_nearest(tick *t, const collided_nearest *nearest) {
         return;
     q->path.from = q->path.to = plain_vec(nearest->position);
     q->within = nearest->within;
+    q->sight = (uint32_t)nearest->sight;
+    q->from_body = q->to_body = nearest->from_body;
 }
 
 void tick_move(tick *t, const collided_move *move, const collided_shape *shape) {
@@ -57,27 +65,7 @@ void tick_move(tick *t, const collided_move *move, const collided_shape *shape) 
         return;
     q->path.to = plain_vec(move->by);
     q->shape = *shape;
-}
-
-void tick_place_players(const match *m, tick *t) {
-    actor actors[BODIES_A_PLAYER_MAX];
-    for (size_t player = 0; player < (size_t)m->plan->players; player++) {
-        size_t count = m->plan->scenario->place(m, player, t->number, actors);
-        for (const actor *a = actors; a < actors + count; a++) {
-            collided_vec position = client_vec(a->position);
-            if (t->fresh)
-                collided_batch_put(t->batch, &(collided_put){.body = a->body,
-                                                             .shape = a->shape,
-                                                             .position = position,
-                                                             .rotation = a->rotation,
-                                                             .scale = m->level->metre,
-                                                             .layers = LAYER_PLAYERS,
-                                                             .owner = a->owner});
-            else
-                collided_batch_set(t->batch,
-                                   &(collided_set){.body = a->body, .position = &position, .rotation = &a->rotation});
-        }
-    }
+    q->snap = move->snap;
 }
 
 vec player_stroll(const match *m, size_t player, double number, double *heading) {

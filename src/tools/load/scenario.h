@@ -42,9 +42,10 @@ typedef struct {
     void *players; // The scenario's own state for each, zeroed at first.
 } match;
 
-// One of a player's bodies.
+// One of a player's bodies, or another that moves.
 typedef struct {
     uint64_t body, owner;
+    uint32_t layers;
     const collided_shape *shape; // A box, sphere or capsule, in metres.
     vec position;
     collided_rotation rotation;
@@ -57,11 +58,13 @@ typedef struct {
     question_kind kind;
     size_t op;
     segment path; // A move's runs from where the mover stood to its goal.
+    uint64_t from_body, to_body;
     collided_shape shape;
-    double within;
+    double within, snap;
     bool any;
     collided_filter filter;
-    collided_time at;
+    uint32_t sight;
+    collided_time at, until; // No more than a tick apart.
 } question;
 
 typedef struct {
@@ -69,7 +72,8 @@ typedef struct {
     int64_t number;
     bool fresh; // The match's bodies are not in the world yet.
     size_t queries, last_op;
-    size_t chosen; // Which query, counting from 1, becomes `asked`.
+    size_t first_move; // For the scenario to find its results by.
+    size_t chosen;     // Which query, counting from 1, becomes `asked`.
     question asked;
 } tick;
 
@@ -89,8 +93,10 @@ struct scenario {
     void (*write_tick)(match *m, tick *t);
     // Optional: takes in the results.
     void (*read_tick)(match *m, tick *t);
-    // Optional: where a player's bodies are at a tick. Returns how many there are.
-    size_t (*place)(const match *m, size_t player, int64_t number, actor out[BODIES_A_PLAYER_MAX]);
+    // Optional, both or neither. Where a player was at a tick that has been read and is still in the history,
+    vec (*locate)(const match *m, size_t player, int64_t number);
+    // and where its bodies then were in the world. Returns how many there are.
+    size_t (*place)(const match *m, size_t player, int64_t number, vec feet, actor out[BODIES_A_PLAYER_MAX]);
 };
 
 extern const scenario scenario_shooter, scenario_platformer, scenario_mmo, scenario_rays, scenario_sweeps;
@@ -105,8 +111,6 @@ void tick_overlap(tick *t, const collided_overlap *overlap);
 void tick_nearest(tick *t, const collided_nearest *nearest);
 // Its path starts at the origin, until read_tick moves it to where the mover stood.
 void tick_move(tick *t, const collided_move *move, const collided_shape *shape);
-// Puts or sets every player's bodies, by the scenario's `place`.
-void tick_place_players(const match *m, tick *t);
 
 // Tells the players of all matches apart. Never 0.
 static inline uint64_t player_owner(const match *m, size_t player) {
@@ -115,6 +119,8 @@ static inline uint64_t player_owner(const match *m, size_t player) {
 
 // Where a player is at any time, on a circle round a spot, and which way it faces.
 vec player_stroll(const match *m, size_t player, double number, double *heading);
+// The shooter's level: rolling ground with crates and rocks.
+bounds generate_battlefield(const load_plan *plan, collided_batch *batch, rng *dice);
 // Rolling ground, `side` metres square, with its corner at the origin.
 void generate_ground(collided_batch *batch, double side, uint32_t cells, double relief);
 double ground_height(double x, double z, double relief);

@@ -21,6 +21,7 @@ typedef struct {
     double at;
     vec position; // Of a mover.
     bool stuck;
+    vec *feet; // Of each player, at the query's own tick and the three from the one that it is rewound to.
 } kept_answer;
 
 // An even sample of all that it is offered.
@@ -33,6 +34,7 @@ typedef struct {
 
 // Offers the answer to the tick's chosen query.
 void verify_offer(answer_sample *sample, const match *m, const tick *t);
+void verify_free(answer_sample *sample);
 // False, with the reason, if the answer is wrong.
 bool verify_answer(const replica *level, const kept_answer *answer, char reason[TALLY_TEXT]);
 // Checks the sample, or as much of it as there is time for, and counts the outcome.

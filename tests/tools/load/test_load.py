@@ -44,7 +44,7 @@ class Scenarios(ProgramTest):
         self.assert_sound(self.figures("load", "shooter", "--seconds", 0.2, "--tick-rate", 20, *options), 20)
 
     def test_verify_notices_a_world_that_is_not_the_level(self) -> None:
-        for scenario in ("rays", "platformer"):
+        for scenario in ("rays", "platformer", "shooter"):
             with self.subTest(scenario), serve() as server:
                 client = server.connect()
                 with self.started(

@@ -21,7 +21,12 @@ static bounds generate(const load_plan *plan, collided_batch *batch, rng *dice) 
     return (bounds){.high = vec_of(SIDE, RELIEF + 8, SIDE)};
 }
 
-static size_t place(const match *m, size_t player, int64_t number, actor out[BODIES_A_PLAYER_MAX]) {
+static vec locate(const match *m, size_t player, int64_t number) {
+    return player_stroll(m, player, (double)number, &(double){0});
+}
+
+static size_t place(const match *m, size_t player, int64_t number, vec feet, actor out[BODIES_A_PLAYER_MAX]) {
+    (void)number;
     static const collided_shape standing = {
         .type = COLLIDED_CAPSULE, .a = {0, 0.4, 0}, .b = {0, 1.4, 0}, .radius = 0.4};
     static const collided_shape from_above = {.type = COLLIDED_SPHERE, .radius = 0.4};
@@ -29,8 +34,26 @@ static size_t place(const match *m, size_t player, int64_t number, actor out[BOD
     out[0] = (actor){.body = FIRST_PLAYER_BODY + owner,
                      .owner = owner,
                      .shape = m->level->dim == 3 ? &standing : &from_above,
-                     .position = player_stroll(m, player, (double)number, &(double){0})};
+                     .layers = LAYER_PLAYERS,
+                     .position = feet};
     return 1;
+}
+
+// Returns where it is.
+static collided_vec write_player(const match *m, tick *t, size_t player) {
+    actor bodies[BODIES_A_PLAYER_MAX];
+    place(m, player, t->number, locate(m, player, t->number), bodies);
+    collided_vec position = client_vec(bodies->position);
+    if (t->fresh)
+        collided_batch_put(t->batch, &(collided_put){.body = bodies->body,
+                                                     .shape = bodies->shape,
+                                                     .position = position,
+                                                     .scale = m->level->metre,
+                                                     .layers = bodies->layers,
+                                                     .owner = bodies->owner});
+    else
+        collided_batch_set(t->batch, &(collided_set){.body = bodies->body, .position = &position});
+    return position;
 }
 
 static void look_around(match *m, tick *t, size_t player, double metres, uint32_t mask) {
@@ -44,11 +67,10 @@ static void look_around(match *m, tick *t, size_t player, double metres, uint32_
 static void write_tick(match *m, tick *t) {
     size_t players = (size_t)m->plan->players, turn = (size_t)t->number;
     collided_vec *positions = m->players;
-    tick_place_players(m, t);
-    for (size_t i = 0; i < players; i++) {
-        positions[i] = client_vec(player_stroll(m, i, (double)t->number, &(double){0}));
+    for (size_t i = 0; i < players; i++)
+        positions[i] = write_player(m, t, i);
+    for (size_t i = 0; i < players; i++)
         look_around(m, t, i, INTEREST, LAYER_PLAYERS);
-    }
     for (size_t i = turn % PLAYERS_A_SPELL; i < players; i += PLAYERS_A_SPELL)
         look_around(m, t, i, SPELL, ~LAYER_GROUND);
     for (size_t i = turn % PLAYERS_A_SEARCH; i < players; i += PLAYERS_A_SEARCH)
@@ -69,4 +91,5 @@ const scenario scenario_mmo = {.name = "mmo",
                                .generated_dim = 3,
                                .generate = generate,
                                .write_tick = write_tick,
+                               .locate = locate,
                                .place = place};
