@@ -76,6 +76,12 @@ bool ray_box(const segment *path, const bounds *box, const ray_rules *rules, dou
                     : clip_box(&path->from, &motion, box, rules, limit, 3, out);
 }
 
+// A ray with both ends this near a face's plane lies in it. Turning rounds differently for each of two flush solids,
+// and a ray along their seam could else pass outside both.
+static double plane_rounding(const segment *path, const frame *f) {
+    return POINT_ROUNDING * vec_reach(vec_max(vec_abs(f->position), vec_max(vec_abs(path->from), vec_abs(path->to))));
+}
+
 static bool ray_placed_box(const segment *path, const convex *box, const ray_rules *rules, double limit, int dim,
                            ray_hit *out) {
     const frame *f = &box->frame;
@@ -86,6 +92,13 @@ static bool ray_placed_box(const segment *path, const convex *box, const ray_rul
     vec from = basis_unapply(&f->axes, vec_sub(path->from, f->position));
     vec motion = basis_unapply(&f->axes, vec_sub(path->to, path->from));
     bounds local = {vec_negate(box->half), box->half};
+    double rounding = plane_rounding(path, f);
+    for (int i = 0; i < dim; i++) {
+        if (fabs(motion.axis[i]) <= 2 * rounding && fabs(fabs(from.axis[i]) - box->half.axis[i]) <= rounding) {
+            from.axis[i] = copysign(box->half.axis[i], from.axis[i]);
+            motion.axis[i] = 0;
+        }
+    }
     if (!(dim == 2 ? clip_box(&from, &motion, &local, rules, limit, 2, out)
                    : clip_box(&from, &motion, &local, rules, limit, 3, out)))
         return false;
@@ -194,16 +207,21 @@ static bool ray_capsule(const segment *path, vec a, vec b, double radius, const 
     return true;
 }
 
-// Fills in the two flags of a span, which few rays need.
-static void examine_planes(const hull *h, double scale, vec from, vec motion, double tolerance, span *s) {
+// The whole span, with its two flags and with heed to planes that the ray lies in. Few rays need this.
+static span examine_planes(const hull *h, double scale, vec from, vec motion, double tolerance, double rounding,
+                           plane_clip *clip) {
     lane_mask skims = {0, 0}, leaves = {0, 0};
+    *clip = plane_clip_start();
     for (size_t i = 0; 2 * i < h->plane_count; i++) {
         lanes depth = plane_depths(&h->planes[i], scale, from), outward = lanes_dot(&h->planes[i].normal, motion);
-        skims |= (outward == 0) & (depth == 0);
+        lane_mask lies_in = (lanes_abs(outward) <= 2 * rounding) & (lanes_abs(depth) <= rounding);
+        outward = lanes_select(lies_in, lanes_of(0), outward);
+        plane_clip_add(clip, lanes_select(lies_in, lanes_of(0), depth), outward);
+        skims |= lies_in;
         leaves |= (outward > 0) & (depth <= tolerance);
     }
-    s->skims = h->flat || skims[0] || skims[1];
-    s->leaves = leaves[0] || leaves[1];
+    return (span){ranking_value(&clip->enter), -ranking_value(&clip->exit), h->flat || skims[0] || skims[1],
+                  leaves[0] || leaves[1]};
 }
 
 static bool ray_hull(const segment *path, const hull *h, const frame *f, const ray_rules *rules, double limit, int dim,
@@ -214,11 +232,16 @@ static bool ray_hull(const segment *path, const hull *h, const frame *f, const r
     vec from = frame_unturn(f, vec_sub(path->from, f->position));
     vec motion = frame_unturn(f, vec_sub(path->to, path->from));
     plane_clip clip = plane_clip_start();
-    for (size_t i = 0; 2 * i < h->plane_count; i++)
-        plane_clip_add(&clip, plane_depths(&h->planes[i], f->scale, from), lanes_dot(&h->planes[i].normal, motion));
-    span s = {ranking_value(&clip.enter), -ranking_value(&clip.exit), false, false};
-    if (s.enter < 0 || !rules->graze)
-        examine_planes(h, f->scale, from, motion, rules->tolerance, &s);
+    lanes slowest = lanes_of(INFINITY);
+    for (size_t i = 0; 2 * i < h->plane_count; i++) {
+        lanes outward = lanes_dot(&h->planes[i].normal, motion);
+        plane_clip_add(&clip, plane_depths(&h->planes[i], f->scale, from), outward);
+        slowest = lanes_min(slowest, lanes_abs(outward));
+    }
+    span s = {ranking_value(&clip.enter), -ranking_value(&clip.exit), h->flat, false};
+    double rounding = plane_rounding(path, f);
+    if (s.enter < 0 || lanes_least(slowest) <= 2 * rounding)
+        s = examine_planes(h, f->scale, from, motion, rules->tolerance, rounding, &clip);
     if (!accept(s, rules, limit, out))
         return false;
     out->point = vec_lerp(path->from, path->to, out->t);

@@ -95,16 +95,23 @@ static void test_overlap(search *s, query_state *k, const convex *target, uint32
     offer_overlap(s, k, &(hit){.depth = c.depth, .normal = c.normal, .part = part, .second = second});
 }
 
+static void test_ray(search *s, query_state *k, const convex *target, uint32_t part) {
+    ray_rules rules = rules_of(s, k->row), grazing = {s->tolerance, true, true};
+    ray_hit r;
+    if (ray_convex(&k->row->path, target, &rules, k->piece_limit, s->dim, &r))
+        offer_ray(s, k, &r, part, false);
+    else if (k->row->options->seams_block && target->radius == 0 &&
+             ray_convex(&k->row->path, target, &grazing, k->piece_limit, s->dim, &r))
+        s->rays_to_refine = k->passed_solid = true;
+}
+
 static void test_piece(search *s, query_state *k, const convex *target, uint32_t part, bool second) {
     const query *row = k->row;
     s->work += WORK_OF_PAIR + convex_weight(target);
     if (s->kind == QUERY_SWEEP || s->kind == QUERY_OVERLAP)
         s->work += convex_weight(row->shape);
     if (s->kind == QUERY_RAY) {
-        ray_rules rules = rules_of(s, row);
-        ray_hit r;
-        if (ray_convex(&row->path, target, &rules, k->piece_limit, s->dim, &r))
-            offer_ray(s, k, &r, part, second);
+        test_ray(s, k, target, part);
     } else if (s->kind == QUERY_SWEEP) {
         test_sweep(s, k, target, part, second);
     } else if (s->kind == QUERY_OVERLAP) {

@@ -23,6 +23,7 @@ typedef struct {
     bool inside, graze;
     id_list ignore, ignore_owner; // Besides the row's own.
     uint8_t omit;                 // Details that nobody will read, and that may be left wrong.
+    bool seams_block;             // For a ray in MODE_ANY that may not graze: the seam of flush solids still stops it.
     uint64_t only;                // If not 0, the one body to test.
 } query_options;
 

@@ -18,6 +18,12 @@ bool nested_search(search *s, query_kind kind, const query *rows, size_t count, 
            (s->status = world_search(s->world, kind, rows, count, &budget, s->scratch->nested, out)) == QUERY_DONE;
 }
 
+bool nested_query(search *s, query_kind kind, const query *rows, size_t count, query_answers *out) {
+    query_budget budget;
+    return begin_nested(s, &budget) &&
+           (s->status = world_query(s->world, kind, rows, count, &budget, s->scratch->nested, out)) == QUERY_DONE;
+}
+
 bool nested_gather(search *s, const query *row, double margin, const piece **pieces, size_t *count) {
     query_budget budget;
     return begin_nested(s, &budget) &&
@@ -55,6 +61,15 @@ static hit_list found_by(const search *s, const query_state *k) {
     return k->wanted > 1 ? k->list : (hit_list){s->scratch->answers.hits + number, s->scratch->count[number], 1};
 }
 
+static bool has_any_answer(const search *s, const query_state *k) {
+    return k->row->options->mode == MODE_ANY && found_by(s, k).count;
+}
+
+// How far a row with these hits, which are in order, still has to look.
+static double open_until(uint32_t wanted, const hit_list *hits) {
+    return hits->count >= wanted ? hits->hits[wanted - 1].t : 1;
+}
+
 static void refine_ray(search *s, query_state *k) {
     hit_list hits = found_by(s, k);
     bool any_back = false, any_on_rim = false;
@@ -69,6 +84,11 @@ static void refine_ray(search *s, query_state *k) {
     for (size_t i = 0; any_back && i < hits.count && !(k->row->options->omit & DETAIL_POINT); i++)
         if (hits.hits[i].back)
             lift_point(s, k->row, hits.hits + i);
+    if (k->passed_solid && !has_any_answer(s, k)) {
+        query as_sweep = *k->row;
+        as_sweep.shape = &(convex){.kind = CONVEX_SPHERE};
+        add_seam_sweep_hits(s, &as_sweep, 1, hits_reopen(s, k));
+    }
 }
 
 static void refine_contacts(search *s, const query *row, hit_list hits) {
@@ -80,19 +100,10 @@ static void refine_contacts(search *s, const query *row, hit_list hits) {
     }
 }
 
-// How far a row with these hits, which are in order, still has to look.
-static double open_until(uint32_t wanted, const hit_list *hits) {
-    return hits->count >= wanted ? hits->hits[wanted - 1].t : 1;
-}
-
 // Looks as far as the next commit, after which other bodies may exist.
 static void add_buried_hits(search *s, const query *row, uint32_t wanted, hit_list *hits) {
     double share = row->lasts ? share_before(next_commit_after(s->world, row->at), row) : 1;
     add_seam_sweep_hits(s, row, lesser(open_until(wanted, hits), share), hits);
-}
-
-static bool has_any_answer(const search *s, const query_state *k) {
-    return k->row->options->mode == MODE_ANY && found_by(s, k).count;
 }
 
 static void refine_sweep(search *s, query_state *k) {
@@ -176,7 +187,8 @@ void refine_rows(search *s, size_t row_count) {
     if (s->kind == QUERY_SWEEP)
         refine_sweeps(s, row_count);
     for (size_t i = 0; s->rays_to_refine && i < row_count && s->status == QUERY_DONE; i++)
-        if (states[i].wanted > 1 || (s->scratch->count[i] && s->scratch->answers.hits[i].back))
+        if (states[i].wanted > 1 || states[i].passed_solid ||
+            (s->scratch->count[i] && s->scratch->answers.hits[i].back))
             refine_ray(s, states + i);
     for (query_state *k = states; s->kind == QUERY_OVERLAP && k < states + row_count && s->status == QUERY_DONE; k++)
         if (k->passed_solid && convex_is_thin(k->row->shape, s->tolerance, s->dim))

@@ -12,9 +12,10 @@
 
 void refine_rows(search *s, size_t row_count);
 
-// These ask with the search's nested scratch memory, so one call ends the results of the one before. False, with the
-// search's status set, if they could not finish.
+// As world_search, world_query and world_gather. They use the search's nested scratch memory, so one call ends the
+// results of the one before. False, with the search's status set, if they could not finish.
 bool nested_search(search *s, query_kind kind, const query *rows, size_t count, query_answers *out);
+bool nested_query(search *s, query_kind kind, const query *rows, size_t count, query_answers *out);
 bool nested_gather(search *s, const query *row, double margin, const piece **pieces, size_t *count);
 
 // Replaces a row's hits by its first so many, whatever its own mode and limit.

@@ -255,6 +255,8 @@ static void visit_stopped(search *s, const pass *p) {
 static inline bool joins_pass(const pass *p, const query_state *k) {
     if (k->finished || !(k->row->mask & p->layers))
         return false;
+    if (p->level != NO_SLOT && k->row->resumed)
+        return is_due(k, p->tier->states[p->level].since);
     return k->row->rewound ? k->moment.phase >= p->earliest : p->kind == PASS_PRESENT;
 }
 

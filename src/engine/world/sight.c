@@ -16,6 +16,7 @@ static void keep_visible(search *s, const query *row, hit_list *hits) {
     options.mode = MODE_ANY;
     options.inside = true;
     options.graze = false;
+    options.seams_block = true;
     options.omit = DETAIL_ALL;
     query rays[QUERY_ROWS];
     size_t kept = 0;
@@ -24,7 +25,7 @@ static void keep_visible(search *s, const query *row, hit_list *hits) {
         for (size_t i = 0; i < count; i++)
             rays[i] = ray_to(s, row, hits->hits + first + i, &options);
         query_answers blocked;
-        if (!nested_search(s, QUERY_RAY, rays, count, &blocked))
+        if (!nested_query(s, QUERY_RAY, rays, count, &blocked))
             return;
         for (size_t i = 0; i < count; i++)
             if (!blocked.count[i])

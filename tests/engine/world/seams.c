@@ -118,6 +118,42 @@ Test(seams, a_thin_sweep_down_a_seam_hits_the_top) {
     }
 }
 
+Test(seams, a_ray_down_a_seam_hits_the_top_and_one_along_the_top_only_grazes) {
+    query_options through = CLOSEST;
+    through.graze = false;
+    for (uint64_t seed = 0; seed < stage_seeds(1200); seed++) {
+        tiling f;
+        lay(&f, seed, seed / 2 % OF_TRIANGLES);
+        double x = 2.0 * dice_below(&f.dice, 3) - 2, z = somewhere(&f), end_z = somewhere(&f);
+        query row = {.path = {place(&f, x, 3, z), place(&f, x, -5, z)}, .options = &CLOSEST};
+        answer got = stage_ask(f.world, QUERY_RAY, row);
+        cr_assert(got.count == 1 && fabs(got.hits->t - 0.375) < 1e-6 && fabs(got.hits->exit - 0.625) < 1e-6 &&
+                      vec_dot(got.hits->normal, frame_turn(&f.frame, vec_of(0, 1, 0))) > 0.9999,
+                  "seed %lu", seed);
+        row.options = seed % 4 < 2 ? &CLOSEST : &through;
+        row.path = (segment){place(&f, -5, 0, z), place(&f, 5, 0, end_z)};
+        cr_assert_eq(stage_ask(f.world, QUERY_RAY, row).count, row.options->graze, "seed %lu", seed);
+        clear(&f);
+    }
+}
+
+Test(seams, nothing_is_in_sight_through_a_seam) {
+    for (uint64_t seed = 0; seed < stage_seeds(300); seed++) {
+        tiling f;
+        lay(&f, seed, seed / 2 % CUTS);
+        double x = somewhere(&f), z = somewhere(&f);
+        stage_put(f.world, 99, &(shape){.type = SHAPE_SPHERE, .radius = 0.5},
+                  (pose){place(&f, x, -5, z), ROTATION_NONE, 1});
+        query row = {.path.from = place(&f, x, 3, z), .within = 9};
+        answer got = stage_ask(f.world, QUERY_NEAREST, row);
+        cr_assert_not_null(hit_on(&got, 99));
+        row.sight = UINT32_MAX;
+        got = stage_ask(f.world, QUERY_NEAREST, row);
+        cr_assert_null(hit_on(&got, 99), "seed %lu", seed);
+        clear(&f);
+    }
+}
+
 Test(seams, a_thin_sweep_slides_over_seams) {
     for (uint64_t seed = 0; seed < stage_seeds(400); seed++) {
         tiling f;
