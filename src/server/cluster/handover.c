@@ -14,12 +14,16 @@
 
 #include <unistd.h>
 
-// The worlds are cut into about so many groups: a small group is out of service briefly, and spreads evenly.
-enum { GROUPS = 25, MOST_GROUP = MOST_QUESTIONS };
+enum { MOST_GROUP = MOST_QUESTIONS };
+// Each group goes to one node, so there are at least so many, for the worlds to spread evenly.
+enum { LEAST_GROUPS = 25 };
+// A group is sized to be out of service for about this long, which is a few ticks.
+#define PAUSE_AIMED_AT (60 * CLOCK_MILLISECOND)
 // How long to keep trying a database that is away.
 #define PATIENCE (10 * CLOCK_SECOND)
-// After this long, only step 2 is done for the rest, so as to finish before a supervisor loses patience.
-#define CAREFUL_SPAN (10 * CLOCK_SECOND)
+// After this long, the rest go in the largest groups and by step 2 alone, to finish within the 30 s that Kubernetes
+// allows by default.
+#define CAREFUL_SPAN (15 * CLOCK_SECOND)
 // How long the next owner gets for a step.
 #define STEP_PATIENCE (3 * CLOCK_SECOND)
 // Time for clients that call every tick to hear `moved`, rather than lose a request to a closing connection.
@@ -57,6 +61,7 @@ typedef struct {
     text names[MOST_GROUP];
     size_t count, group_size;
     int64_t target; // Or 0.
+    int64_t pause;  // How long it was out of service.
 } handover;
 
 // Whether it is worth trying again, after a pause.
@@ -162,6 +167,7 @@ static bool pass_group(handover *h) {
     registry *worlds = h->node->service->worlds;
     h->target = 0;
     preload(h);
+    int64_t start = clock_now();
     for (size_t i = 0; i < h->count; i++)
         take_out_of_service(worlds, &h->worlds[i]);
     bool changed;
@@ -171,6 +177,7 @@ static bool pass_group(handover *h) {
         registry_unlock_name(worlds, &h->worlds[i].lock);
     if (changed)
         ask_target(h, ASK_REFRESH_WORLD);
+    h->pause = clock_now() - start;
     for (transfer *t = h->worlds; t < h->worlds + h->count; t++) {
         h->passed += t->arrived;
         if (!t->arrived && !t->gone)
@@ -188,16 +195,25 @@ static bool add_to_group(void *context, world_entry *entry) {
     return h->count < h->group_size;
 }
 
+static size_t next_group_size(const handover *h, size_t most) {
+    if (clock_now() > h->careful_until)
+        return most;
+    size_t size = (size_t)((int64_t)h->count * PAUSE_AIMED_AT / (h->pause + 1));
+    size = size > 2 * h->count ? 2 * h->count : size;
+    return size < 1 ? 1 : size > most ? most : size;
+}
+
 static bool pass_all(handover *h) {
     registry *worlds = h->node->service->worlds;
-    size_t size = registry_count(worlds) / GROUPS;
-    h->group_size = size < 1 ? 1 : size > MOST_GROUP ? MOST_GROUP : size;
+    size_t most = registry_count(worlds) / LEAST_GROUPS;
+    most = most < 1 ? 1 : most > MOST_GROUP ? MOST_GROUP : most;
     h->careful_until = clock_now() + CAREFUL_SPAN;
-    do {
+    for (h->group_size = 1;; h->group_size = next_group_size(h, most)) {
         h->count = 0;
         registry_visit(worlds, text_of(""), add_to_group, h);
-    } while (h->count && pass_group(h));
-    return !h->count;
+        if (!h->count || !pass_group(h))
+            return !h->count;
+    }
 }
 
 static bool announce_leaving(handover *h) {

@@ -269,7 +269,7 @@ void holding_resync(node *n) {
     registry *worlds = n->service->worlds;
     n->out_of_step = false;
     for (world_entry *entry = registry_after(worlds, text_of("")), *next; entry; entry = next) {
-        failure why;
+        failure why = {0};
         if (needs_sync(n, entry) && !holding_sync(n, entry_name(entry), &why) && why.code != ERROR_MOVED &&
             why.code != ERROR_NO_WORLD)
             n->out_of_step = true;
@@ -288,7 +288,7 @@ void holding_adopt(node *n) {
         sql_statement s = {.text = "SELECT name, id FROM collided_worlds WHERE owner = $1 AND ($4 OR NOT held)"
                                    " AND id > $2 ORDER BY id LIMIT $3",
                            {sql_integer(n->id), sql_integer(after), sql_integer(ADOPTION_PAGE), sql_flag(all)}};
-        failure why;
+        failure why = {0};
         if (directory_run(n, &s, 1, &why) != STORE_DONE) {
             n->adopt_all |= all;
             return;

@@ -16,7 +16,7 @@ from matches import terrain
 from relay import Relay
 
 LEVEL = terrain(357)  # 255,000 triangles.
-LOAD = "shooter", "--matches", "6", "--tick-rate", "30", "--seconds", "20", "--json"
+LOAD = "shooter", "--matches", "6", "--tick-rate", "30", "--seconds", "15", "--json"
 
 
 class Failures(FleetTest):
@@ -152,7 +152,7 @@ class Levels(ClusterTest):
         level.flush()
         self.start_nodes([self.url])
         old, client = self.nodes[0], self.nodes[0].connect()
-        play = "shooter", "--matches", "100", "--seconds", "12", "--level", level.name, "--json"
+        play = "shooter", "--matches", "100", "--seconds", "14", "--level", level.name, "--json"
         command = [PROGRAM, "load", *play, *flags, "--server", address(old)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as load:
             wait_until(lambda: client.call("status")["worlds"] > 100, "the matches have begun")
