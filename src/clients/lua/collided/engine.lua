@@ -47,8 +47,9 @@ function Engine.new()
   if handle == nil then
     return nil, new_error("no_memory", "out of memory")
   end
-  local size = ffi.new("size_t[1]")
-  return setmetatable({ handle = ffi.gc(handle, library.collided_engine_free), size = size }, Engine)
+  local engine = setmetatable({ size = ffi.new("size_t[1]") }, Engine)
+  engine.handle = ffi.gc(handle, library.collided_engine_free)
+  return engine
 end
 
 ---@param method string

@@ -6,6 +6,8 @@ import { View } from "./view.js";
 
 /** After a stall, such as a hidden tab, the time beyond this many ticks is dropped. */
 const MOST_TICKS_A_FRAME = 15;
+/** Two seconds of inputs. With that many unconfirmed, the game waits instead of running ever further ahead. */
+const MOST_PENDING = 120;
 
 /** @type {(id: string) => HTMLInputElement} */
 const element = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
@@ -64,7 +66,7 @@ requestAnimationFrame(function frame(now) {
   requestAnimationFrame(frame);
   owed = Math.min(owed + (now - last) / 1000 / TICK_SECONDS, MOST_TICKS_A_FRAME);
   last = now;
-  if (!predictor || socket.readyState !== WebSocket.OPEN) return;
+  if (!predictor || socket.readyState !== WebSocket.OPEN || predictor.pending.length >= MOST_PENDING) return;
   for (; owed >= 1; owed--) {
     const input = readInput();
     predictor.predict(input);
