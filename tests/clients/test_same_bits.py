@@ -81,7 +81,7 @@ class SameBits(unittest.TestCase):
         program = Path(self.enterContext(tempfile.TemporaryDirectory()), "digest.wasm")
         command = json.loads((package / "build/command.json").read_text())
         command += [*digest.glob("*.c"), *package.glob("build/*.o"), "-Wl,--stack-first,-z,stack-size=1048576"]
-        subprocess.run([*command, "-o", program], cwd=package, check=True)
+        subprocess.run([*command, "-O1", "-o", program], cwd=package, check=True)
         printed = subprocess.check_output(["node", "--no-warnings", digest / "wasi.mjs", program], text=True)
         self.assertEqual(printed, (digest / "expected.txt").read_text())
 
