@@ -66,6 +66,9 @@ commit *commit_create(int64_t tick, const change *changes, uint32_t count, const
 }
 
 void commit_destroy(commit *c) {
+    // An atomic count waits for its memory before the next is begun, and an old commit is in no cache.
+    for (uint32_t i = 0; i < c->count; i++)
+        __builtin_prefetch(c->after[i].extras, 1);
     for (uint32_t i = 0; i < c->count; i++)
         body_release(c->after + i);
     memory_free(c->tree.nodes);

@@ -1,5 +1,7 @@
 #include "engine/world/hierarchy.h"
 
+enum { SIBLINGS_A_FETCH = 8 };
+
 // Poses
 
 static void unscaled_frame(const body *b, int dim, frame *out) {
@@ -64,6 +66,19 @@ static body_ref shift_siblings(world *w, const frame *parent, body_ref next) {
     return next;
 }
 
+// Following the links would wait for memory twice a child, since a tick's pause leaves the caches cold. Siblings mostly
+// lie in falling slots, so those from this one down are fetched together.
+static inline __attribute__((always_inline)) void fetch_siblings(const tier *t, uint32_t first) {
+    for (uint32_t slot = first, left = SIBLINGS_A_FETCH; slot < t->used && left; slot--, left--) {
+        const body *b = t->bodies + slot;
+        __builtin_prefetch(t->states + slot);
+        if (b->id && b->extras) {
+            __builtin_prefetch(b->extras);
+            __builtin_prefetch(&b->extras->local.rotation);
+        }
+    }
+}
+
 // Recursion is at most MAX_CHAIN deep, here and below.
 bool hierarchy_follow(world *w, uint32_t slot, bool turned, bool teleport) { // NOLINT(misc-no-recursion)
     tier *t = w->top;
@@ -74,8 +89,10 @@ bool hierarchy_follow(world *w, uint32_t slot, bool turned, bool teleport) { // 
     body_ref next = body_links_of(parent).first_child;
     if (!turned && t->in_bulk && !w->history.count)
         next = shift_siblings(w, &f, next);
-    while (next.id) {
+    for (size_t count = 0; next.id; count++) {
         uint32_t child;
+        if (count % SIBLINGS_A_FETCH == 0)
+            fetch_siblings(t, next.slot);
         if (!reach_body(w, next.id, next.slot, &child) || !record_body(w, child, teleport))
             return false;
         const body_extras *extras = t->bodies[child].extras;
