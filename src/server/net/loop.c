@@ -1,12 +1,15 @@
 #include "server/net/loop.h"
 
-#include "server/service/thread_workspace.h"
 #include <sched.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
 #include "common/system/clock.h"
 #include "common/system/thread.h"
 #include "engine/base/memory.h"
+#include "server/net/cadence.h"
 #include "server/net/connection.h"
+#include "server/service/thread_workspace.h"
 
 enum { TIMER_MS = 100, SPARE_IDLE_MS = 2000, KEPT_BYTES = 8 << 20, KEPT_ALWAYS = 16 << 10 };
 
@@ -59,6 +62,7 @@ static void end_if_drained(loop *l) {
         return;
     uv_close((uv_handle_t *)&l->bell, NULL);
     uv_close((uv_handle_t *)&l->timer, NULL);
+    uv_close((uv_handle_t *)&l->alarm, NULL);
 }
 
 void loop_forget(loop *l, connection *c) {
@@ -124,20 +128,38 @@ void loop_stop(loop *l) {
     pthread_mutex_unlock(&l->inbox_mutex);
 }
 
-// Waking a sleeping core takes longer than answering a small batch. So while each message follows closely on the last
-// reply, the loop polls for the next one. A loop whose messages are further apart never polls. Nor does any while
-// workers are busy: yielding to one would give it the core for a whole time slice, which a sleeper can cut short.
+static void on_alarm(uv_poll_t *alarm, int status, int events) {
+    (void)status, (void)events;
+    const loop *l = alarm->data;
+    uint64_t times;
+    (void)!read(l->alarm_descriptor, &times, sizeof times);
+}
+
+static void set_alarm(const loop *l, int64_t time) {
+    struct itimerspec when = {.it_value = {time / CLOCK_SECOND, time % CLOCK_SECOND}};
+    timerfd_settime(l->alarm_descriptor, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
+// Waking a sleeping core takes longer than answering a small batch. So the loop polls for the next message while each
+// follows closely on the last reply, and about the time at which a steady tick is due. It never does while workers are
+// busy: yielding to one would give it the core for a whole time slice, which a sleeper can cut short.
 static void turn_until_stopped(loop *l) {
     int64_t window = clock_span(l->settings->poll_seconds);
+    cadence ticks = {0};
+    polling_span due = {0};
     for (bool alive = true, eager = false; alive;) {
         int64_t idle_from = clock_now();
         while (alive && l->read_at < idle_from) {
-            bool polling = eager && clock_now() - idle_from < window && !pool_is_busy(l->service->workers);
+            int64_t now = clock_now();
+            bool expected = (eager && now - idle_from < window) || (now >= due.from && now < due.until);
+            bool polling = expected && !pool_is_busy(l->service->workers);
             if (polling)
                 sched_yield();
             alive = uv_run(&l->uv, polling ? UV_RUN_NOWAIT : UV_RUN_ONCE);
         }
         eager = l->read_at - idle_from < window;
+        if (alive && !eager && (due = cadence_note(&ticks, l->read_at, window)).from)
+            set_alarm(l, due.from);
     }
 }
 
@@ -154,26 +176,44 @@ static void *run(void *argument) {
     return NULL;
 }
 
+static bool open_handles(loop *l) {
+    if (uv_poll_init(&l->uv, &l->alarm, l->alarm_descriptor) != 0)
+        return false;
+    if (uv_async_init(&l->uv, &l->bell, on_bell) != 0) {
+        uv_close((uv_handle_t *)&l->alarm, NULL);
+        return false;
+    }
+    uv_timer_init(&l->uv, &l->timer);
+    l->bell.data = l->timer.data = l->alarm.data = l;
+    uv_timer_start(&l->timer, on_timer, TIMER_MS, TIMER_MS);
+    uv_poll_start(&l->alarm, UV_READABLE, on_alarm);
+    return true;
+}
+
+static void close_loop(loop *l) {
+    uv_loop_close(&l->uv);
+    if (l->alarm_descriptor >= 0)
+        close(l->alarm_descriptor);
+}
+
 bool loop_start(loop *l, service *s, const server_settings *settings) {
     *l = (loop){.service = s, .settings = settings, .inbox_mutex = PTHREAD_MUTEX_INITIALIZER};
     if (uv_loop_init(&l->uv) != 0)
         return false;
-    if (uv_async_init(&l->uv, &l->bell, on_bell) == 0) {
-        uv_timer_init(&l->uv, &l->timer);
-        l->bell.data = l->timer.data = l;
-        uv_timer_start(&l->timer, on_timer, TIMER_MS, TIMER_MS);
+    l->alarm_descriptor = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    if (l->alarm_descriptor >= 0 && open_handles(l)) {
         if (thread_start(&l->thread, run, l))
             return true;
         l->stopping = true;
         end_if_drained(l);
-        uv_run(&l->uv, UV_RUN_DEFAULT);
     }
-    uv_loop_close(&l->uv);
+    uv_run(&l->uv, UV_RUN_DEFAULT);
+    close_loop(l);
     return false;
 }
 
 void loop_join(loop *l) {
     pthread_join(l->thread, NULL);
-    uv_loop_close(&l->uv);
+    close_loop(l);
     pthread_mutex_destroy(&l->inbox_mutex);
 }

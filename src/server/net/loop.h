@@ -38,6 +38,9 @@ typedef struct {
     pthread_t thread;
     uv_loop_t uv;
     uv_timer_t timer;
+    // Wakes it before a tick is due. libuv's timers count whole milliseconds, so it is a timerfd.
+    int alarm_descriptor;
+    uv_poll_t alarm;
     connection *connections;
     exchange *spares[SPARE_EXCHANGES];
     int spare_count;

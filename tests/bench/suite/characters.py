@@ -97,7 +97,7 @@ def shooter(settings: Settings) -> Scene:
         return fractions_of(hits)
 
     files = {"scene": crowd.triangles, "starts": crowd.starts, "steps": crowd.steps, "joints": joints}
-    return Scene(len(crowd.triangles), 3, setup, play, paths, files, history=60, writes=True, period=TICK)
+    return Scene(len(crowd.triangles), 3, setup, play, paths, files, history=LAG, writes=True, period=TICK)
 
 
 def shots(settings: Settings) -> Scene:

@@ -1,0 +1,1 @@
+collided_test(net collided_net)
