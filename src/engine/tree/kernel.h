@@ -23,7 +23,7 @@
 // The steps whose keys fill two registers.
 #define STEPS_A_SORT (2 * WIDE / TREE_WIDTH)
 
-// The steps of a round that have been tested. The last register may run past them.
+// The steps of a round that have been tested. Registers may run past them, and what they find there is ignored.
 typedef struct {
     // A key carries its lane in its lowest bits, and that of a child that was missed is negative.
     _Alignas(64) float keys[WALK_WINDOW + STEPS_A_SORT][TREE_WIDTH];
@@ -136,17 +136,30 @@ KERNEL_INLINE uint64_t take_next(walk *w, uint64_t lengths, walker *k, size_t to
     return lengths + (1ull << 8 * kind);
 }
 
+typedef struct {
+    wide keys[2], children[2];
+    uint32_t missed; // A bit for each lane, in the order before the sort.
+} sorted_steps;
+
+KERNEL_INLINE sorted_steps sort_steps(const tested_steps *tested, size_t first) {
+    sorted_steps s;
+    memcpy(s.keys, tested->keys + first, sizeof *s.keys);
+    memcpy(s.keys + 1, (const wide *)(tested->keys + first) + 1, sizeof *s.keys);
+    s.missed = wide_negative_bits(s.keys[0]) | wide_negative_bits(s.keys[1]) << WIDE;
+    wide_to_quads(s.keys);
+    sort_keys(s.keys, s.keys + 1);
+    wide_to_steps(s.keys);
+    children_in_order((const uint32_t *)(tested->children + first), s.keys, s.children);
+    return s;
+}
+
 // Pushes the children that were met, the nearest last, and files each walker under its next.
 KERNEL_INLINE uint64_t finish_steps(walk *w, uint64_t lengths, const tested_steps *tested, size_t count, int dim) {
+    sorted_steps next = sort_steps(tested, 0);
     for (size_t first = 0; first < count; first += STEPS_A_SORT) {
-        wide keys[2], children[2];
-        memcpy(keys, tested->keys + first, sizeof *keys);
-        memcpy(keys + 1, (const wide *)(tested->keys + first) + 1, sizeof *keys);
-        uint32_t missed = wide_negative_bits(keys[0]) | wide_negative_bits(keys[1]) << WIDE;
-        wide_to_quads(keys);
-        sort_keys(keys, keys + 1);
-        wide_to_steps(keys);
-        children_in_order((const uint32_t *)(tested->children + first), keys, children);
+        // The next sort is begun before this one's results are used, which hides how long it takes.
+        sorted_steps s = next;
+        next = sort_steps(tested, first + STEPS_A_SORT);
 #pragma GCC unroll 4
         for (size_t i = 0; i < STEPS_A_SORT; i++) {
             if (first + i == count)
@@ -154,9 +167,9 @@ KERNEL_INLINE uint64_t finish_steps(walk *w, uint64_t lengths, const tested_step
             walker *k = tested->walkers[first + i];
             size_t top = k->top;
             assert(top + TREE_WIDTH <= WALK_STACK);
-            store_step(k->keys + top, keys, i);
-            store_step(k->children + top, children, i);
-            lengths = take_next(w, lengths, k, top + TREE_WIDTH - count_bits(missed >> TREE_WIDTH * i & 255), dim);
+            store_step(k->keys + top, s.keys, i);
+            store_step(k->children + top, s.children, i);
+            lengths = take_next(w, lengths, k, top + TREE_WIDTH - count_bits(s.missed >> TREE_WIDTH * i & 255), dim);
         }
     }
     return lengths;
