@@ -37,10 +37,10 @@ static vec position_at(const mover *m, const segment *path, const tie_set *set) 
 
 bool cast(mover *m, vec from, vec to, cast_result *out) {
     const segment *path = &(segment){from, to};
-    double length = vec_length(vec_sub(to, from));
+    cover(m, path);
+    double length = m->obstacle_count ? vec_length(vec_sub(to, from)) : 0;
     if (length == 0)
         return false;
-    cover(m, path);
     tie_set set;
     set.count = 0;
     set.first = 1;
@@ -48,8 +48,12 @@ bool cast(mover *m, vec from, vec to, cast_result *out) {
     candidates near;
     candidates_start(&near, m, path, m->slop);
     for (tie next; (next.obstacle = candidates_next(&near, m));) {
-        if (blocks(m, next.obstacle, path, lesser(1, set.first + set.window), &next.contact))
-            ties_add(&set, &next);
+        if (!blocks(m, next.obstacle, path, lesser(1, set.first + set.window), &next.contact))
+            continue;
+        bool sooner = next.contact.t < set.first - set.window;
+        ties_add(&set, &next);
+        if (sooner && (near.possible || near.next < m->obstacle_count))
+            candidates_shorten(&near, m, path, set.first + set.window);
     }
     if (set.count == 0)
         return false;

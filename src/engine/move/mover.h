@@ -191,6 +191,9 @@ void adopt_pieces(mover *m);
 typedef struct {
     vec4 from, to;
     float4 least_clearance;
+    bool shortened; // Only those that it may also touch before `near_end` are wanted.
+    vec4 near_end;
+    float4 least_near_clearance;
     size_t next;     // The first obstacle that has not been looked at.
     obstacle *first; // Of the group that `possible` has a bit for.
     uint32_t possible;
@@ -198,6 +201,8 @@ typedef struct {
 
 void candidates_start(candidates *c, const mover *m, const segment *path, double depth);
 bool candidates_refill(candidates *c, const mover *m);
+// Leaves out those that the mover does not touch within a share of the path. The depth must have been the slop.
+void candidates_shorten(candidates *c, const mover *m, const segment *path, double share);
 
 // NULL at the end.
 static inline obstacle *candidates_next(candidates *c, const mover *m) {

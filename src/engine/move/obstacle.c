@@ -30,6 +30,13 @@ void candidates_start(candidates *c, const mover *m, const segment *path, double
     c->least_clearance = float4_all((float)(error - depth));
     c->next = 0;
     c->possible = 0;
+    c->shortened = false;
+}
+
+// One bit for each of four obstacles that a plane keeps this far from a path.
+ALWAYS_INLINE unsigned block_clears(const cull_block *block, const vec4 *from, const vec4 *to, float4 clearance) {
+    return int4_bits((plane4_clearance(&block->face, from, to) >= clearance) |
+                     (plane4_clearance(&block->nearest, from, to) >= clearance));
 }
 
 bool candidates_refill(candidates *c, const mover *m) {
@@ -37,15 +44,29 @@ bool candidates_refill(candidates *c, const mover *m) {
         size_t count = m->obstacle_count - c->next < 32 ? m->obstacle_count - c->next : 32;
         const cull_block *block = m->scratch->planes + c->next / 4;
         uint32_t clear = 0;
-        for (size_t lane = 0; lane < count; lane += 4, block++)
-            clear |= int4_bits((plane4_clearance(&block->face, &c->from, &c->to) >= c->least_clearance) |
-                               (plane4_clearance(&block->nearest, &c->from, &c->to) >= c->least_clearance))
-                     << lane;
+        for (size_t lane = 0; lane < count; lane += 4, block++) {
+            unsigned four = block_clears(block, &c->from, &c->to, c->least_clearance);
+            if (c->shortened && four != 15)
+                four |= block_clears(block, &c->from, &c->near_end, c->least_near_clearance);
+            clear |= four << lane;
+        }
         c->possible = ~clear & UINT32_MAX >> (32 - count);
         c->first = m->scratch->obstacles + c->next;
         c->next += count;
     }
     return c->possible;
+}
+
+void candidates_shorten(candidates *c, const mover *m, const segment *path, double share) {
+    // The allowance covers a sweep's own error in the time of a touch.
+    double allowance = m->tolerance + 1e-5 * vec_reach(vec_sub(path->to, path->from));
+    c->shortened = true;
+    c->near_end = vec4_all(vec_sub(vec_lerp(path->from, path->to, share), m->covered.from));
+    c->least_near_clearance = c->least_clearance + (float)(m->slop + allowance);
+    const cull_block *block = m->scratch->planes + (c->first - m->scratch->obstacles) / 4;
+    for (unsigned lane = 0; lane < 32 && c->possible >> lane; lane += 4, block++)
+        if (c->possible >> lane & 15)
+            c->possible &= ~(block_clears(block, &c->from, &c->near_end, c->least_near_clearance) << lane);
 }
 
 void rule_out(mover *m, const obstacle *o) {
