@@ -29,6 +29,7 @@ typedef struct {
     hit_format format;
     hit_columns columns, row_columns;
     size_t most_hits; // That the reply has room for.
+    bool serial;      // Its rows run one after another, on one thread.
     atomic_size_t next_row, hits;
 } table;
 

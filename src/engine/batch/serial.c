@@ -73,6 +73,7 @@ static run_status run_plain(batch *b, const serial_op *s) {
 static run_status open_columns(batch *b, const serial_op *s) {
     if (!table_open(b, s->hits, false, hit_field_count(&s->row) + 1, hit_row_size(&s->row)))
         return batch_op_error(b, b->op, 0, ERROR_TOO_LARGE);
+    b->table.serial = true;
     pack_hit_columns(b->reply, &s->row, b->op->rows, &b->table.row_columns);
     return b->reply->failed ? batch_no_memory(b) : RUN_ON;
 }

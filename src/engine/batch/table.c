@@ -12,6 +12,7 @@ bool table_open(batch *b, hit_format format, bool one_hit_a_row, size_t extra_ke
     if (fixed > most)
         return false;
     t->open = true;
+    t->serial = false;
     t->format = format;
     t->most_hits = hit_bytes ? (most - fixed) / hit_bytes : UINT32_MAX;
     atomic_store_explicit(&t->next_row, 0, memory_order_relaxed);
@@ -33,13 +34,22 @@ size_t table_add_column(batch *b, const char *name, size_t row_bytes) {
     return pack_blank_bin(b->reply, b->op->rows * row_bytes);
 }
 
+// Gives the new sum. A locked addition waits for all earlier stores, which after a move's write is 4% of the move.
+static size_t count_hits(table *t, size_t more) {
+    if (!t->serial)
+        return atomic_fetch_add_explicit(&t->hits, more, memory_order_relaxed) + more;
+    size_t sum = atomic_load_explicit(&t->hits, memory_order_relaxed) + more;
+    atomic_store_explicit(&t->hits, sum, memory_order_relaxed);
+    return sum;
+}
+
 bool table_add_hits(batch *b, buffer *spill, size_t first, size_t rows, const void *hits, const uint32_t *starts,
                     const uint32_t *count) {
     table *t = &b->table;
     size_t total = 0;
     for (size_t i = 0; i < rows; i++)
         total += count[i];
-    if (atomic_fetch_add_explicit(&t->hits, total, memory_order_relaxed) + total > t->most_hits)
+    if (count_hits(t, total) > t->most_hits)
         return false;
     // Counts for now; table_close adds them up.
     memcpy(b->reply->data + t->offsets + (first + 1) * sizeof *count, count, rows * sizeof *count);
