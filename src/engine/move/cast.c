@@ -1,6 +1,4 @@
 // The first thing to block a path.
-#include <float.h>
-
 #include "engine/move/ties.h"
 
 bool blocks(mover *m, obstacle *o, const segment *path, double limit, contact *out) {
@@ -28,8 +26,7 @@ static vec position_at(const mover *m, const segment *path, const tie_set *set) 
             continue;
         bounds box = grown_by_mover(m, &met->obstacle->piece->convex);
         double face = normal > 0 ? box.high.axis[a] : box.low.axis[a];
-        double rounding = 8 * DBL_EPSILON * (fabs(path->from.axis[a]) + fabs(path->to.axis[a]));
-        if (fabs(position.axis[a] - face) <= lesser(rounding, m->tolerance / 16))
+        if (differ_by_rounding(m, position.axis[a], face, fabs(path->from.axis[a]) + fabs(path->to.axis[a])))
             position.axis[a] = face;
     }
     return position;

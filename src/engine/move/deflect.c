@@ -4,6 +4,11 @@
 
 // Relative to the vectors involved, what is taken for rounding: float64's, grown by solving for nearly parallel planes.
 #define NOISE 1e-11
+// Two normals that differ by less are the same, and a shorter vector has no direction: well above their rounding.
+#define SAME_NORMAL 1e-9
+// A wall that overhangs by less than this slope is upright, and a smaller share of a motion is no climb. It allows for
+// corners that were rounded to float32.
+#define LEAST_SLANT 1e-6
 // Ground lengthens a level motion by no more than this, which a slope of 60 degrees does.
 #define MAX_STRETCH 2.0
 
@@ -70,7 +75,7 @@ int nearest_within(vec wanted, const halfspace *spaces, int count, vec *out) {
 
 void surfaces_add(surfaces *touched, vec normal, surface_kind kind) {
     int i = 0;
-    while (i < touched->count && vec_reach(vec_sub(touched->normal[i], normal)) > 1e-9)
+    while (i < touched->count && vec_reach(vec_sub(touched->normal[i], normal)) > SAME_NORMAL)
         i++;
     if (i == MAX_SURFACES) {
         i--;
@@ -92,7 +97,7 @@ typedef struct {
 // The normal may have any length. One that is next to zero forbids nothing.
 static void cone_add(cone *c, vec normal) {
     double length = vec_length(normal);
-    if (length > 1e-9)
+    if (length > SAME_NORMAL)
         c->sides[c->count++] = (halfspace){vec_scale(normal, 1 / length), 0};
 }
 
@@ -117,7 +122,7 @@ static vec deflect_airborne(vec motion, const surfaces *touched, vec up) {
     upright.count = walls.count = 0;
     for (int i = 0; i < touched->count; i++) {
         vec normal = touched->normal[i];
-        if (touched->kind[i] != SURFACE_GROUND && vec_dot(normal, up) > -1e-6)
+        if (touched->kind[i] != SURFACE_GROUND && vec_dot(normal, up) > -LEAST_SLANT)
             cone_add(&upright, vec_across(normal, up));
         if (touched->kind[i] == SURFACE_WALL)
             cone_add(&walls, normal);
@@ -126,7 +131,7 @@ static vec deflect_airborne(vec motion, const surfaces *touched, vec up) {
         return motion;
     double rise = vec_dot(motion, up);
     vec result = cone_nearest(&walls, vec_step(cone_nearest(&upright, vec_across(motion, up)), up, rise));
-    return vec_dot(result, up) > greater(rise, 0) + 1e-6 * vec_reach(motion) ? vec_of(0, 0, 0) : result;
+    return vec_dot(result, up) > greater(rise, 0) + LEAST_SLANT * vec_reach(motion) ? vec_of(0, 0, 0) : result;
 }
 
 // The nearest level motion that enters nothing when it is carried along surface g. Seen from above, every other

@@ -8,6 +8,9 @@
 // The slop stays this far above the mover's depth, which is four times the rounding of its position.
 #define SLOP_MARGIN (1.0 / 64)
 
+// In tolerances: a cast may not notice a motion that ends less than this far past the slop.
+#define CAST_MARGIN (1.0 / 16)
+
 // The longest push, in depths of the deepest overlap. It frees a mover from a corner as sharp as 29 degrees. A longer
 // one would throw it out from under whatever crushes it.
 #define LONGEST_PUSH 4
@@ -45,7 +48,8 @@ vec without_creep(const mover *m, vec motion) {
         if (!o->measured || o->response == RESPONSE_CROSS || !vec_equal(o->measured_at, m->position))
             continue;
         double depth = -o->gap, inward = -vec_dot(o->nearest.normal, motion);
-        if (depth > m->tolerance / 2 && depth < m->slop && inward > 0 && depth + inward < m->slop + m->tolerance / 16)
+        if (depth > m->tolerance / 2 && depth < m->slop && inward > 0 &&
+            depth + inward < m->slop + CAST_MARGIN * m->tolerance)
             motion = vec_step(motion, o->nearest.normal, inward);
     }
     return motion;
@@ -55,6 +59,7 @@ vec without_creep(const mover *m, vec motion) {
 static bool goes_through(const mover *m, const obstacle *o, const contact *start, const contact *end, vec push) {
     if (vec_dot(start->normal, push) >= 0)
         return false;
+    // The normals are over 120 degrees apart, so it ends at the piece's far side.
     if (vec_dot(start->normal, end->normal) < -0.5)
         return true;
     if (o->piece->convex.kind != CONVEX_FACET)

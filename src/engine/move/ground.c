@@ -6,6 +6,8 @@
 // In tolerances: how far a look down goes past its reach. A contact is a hit only if the path would sink in by the
 // slop, and on the steepest surface that carries, that takes 1 / LEAST_SUPPORT times as far.
 #define OVERSHOOT 128
+// In tolerances: positions this close differ only by rounding, and have the same ground.
+#define SAME_PLACE (1.0 / 128)
 
 surface classify(mover *m, vec position, const contact *c) {
     surface s = {SURFACE_WALL, c->normal, height_of(m, c->point)};
@@ -56,9 +58,8 @@ footing find_footing_below(mover *m, vec position, double reach, double highest)
 }
 
 bool stands_at(mover *m, vec position, footing *out) {
-    // Positions that differ only by rounding have the same ground.
     const footing *last = &m->footing;
-    bool known = last->found && vec_reach(vec_sub(last->rest, position)) <= m->tolerance / 128;
+    bool known = last->found && vec_reach(vec_sub(last->rest, position)) <= SAME_PLACE * m->tolerance;
     *out = known ? *last : find_footing(m, position, 0);
     return out->walkable;
 }

@@ -1,7 +1,5 @@
 #include "engine/move/move.h"
 
-#include <float.h>
-
 #include "engine/base/memory.h"
 #include "engine/move/mover.h"
 
@@ -10,6 +8,8 @@
 // The tolerance is at least this many times the rounding of the mover's position. Otherwise every contact would be an
 // overlap.
 #define LEAST_TOLERANCE 256
+// A position counts as at least this large there, so that the rule also holds next to the origin.
+#define LEAST_POSITION 1e-3
 // Scratch arrays up to this long are kept between ops. Ordinary moves need far fewer elements.
 #define KEPT_ELEMENTS 4096
 
@@ -86,6 +86,14 @@ static void run(mover *m, const body_spec *spec, move_result *out) {
     assert(m->slop < m->tolerance && isfinite(vec_reach(m->position)) && (m->dim == 3 || m->position.z == 0));
 }
 
+// The rows of an op share their slope, so its cosine is kept.
+static double least_rise_for(move_scratch *s, double max_slope) {
+    double steepest = lesser(max_slope + SLOPE_ALLOWANCE, M_PI_2 - SLOPE_ALLOWANCE);
+    if (s->steepest != steepest)
+        s->least_rise = rotation_from_angle(s->steepest = steepest).w;
+    return s->least_rise;
+}
+
 query_status move_body(const world *w, const move_request *request, const query_budget *budget, move_scratch *scratch,
                        move_result *out) {
     *out = (move_result){.state = MOVER_MISSING};
@@ -106,11 +114,11 @@ query_status move_body(const world *w, const move_request *request, const query_
                .position = request->start ? *request->start : view.spec.pose.position,
                .upright = vec_reach(request->up) > 0};
     m.motion = request->relative ? request->goal : vec_sub(request->goal, m.position);
-    m.tolerance = greater(settings->tolerance, LEAST_TOLERANCE * DBL_EPSILON * greater(vec_reach(m.position), 1e-3));
+    m.tolerance =
+        greater(settings->tolerance, LEAST_TOLERANCE * DBL_EPSILON * greater(vec_reach(m.position), LEAST_POSITION));
     if (m.upright) {
         m.support = m.up = vec_unit(request->up);
-        double steepest = lesser(request->max_slope + SLOPE_ALLOWANCE, M_PI_2 - SLOPE_ALLOWANCE);
-        m.least_rise = rotation_from_angle(steepest).w;
+        m.least_rise = least_rise_for(scratch, request->max_slope);
     }
     run(&m, &view.spec, out);
     outline_release(&m);

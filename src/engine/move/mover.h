@@ -14,6 +14,7 @@
 #pragma once
 
 #include <assert.h>
+#include <float.h>
 
 #include "engine/move/cull.h"
 #include "engine/move/deflect.h"
@@ -68,7 +69,8 @@ struct move_scratch {
     gathering near_riser;
     profile_piece *profile;
     size_t obstacle_capacity, plane_capacity, order_capacity, contact_capacity, hit_capacity, profile_capacity;
-    query_scratch *rays; // For one_way.c. Made when first needed.
+    double steepest, least_rise; // The latest slope, and its cosine.
+    query_scratch *rays;         // For one_way.c. Made when first needed.
 };
 
 // What a contact is to a character.
@@ -159,6 +161,12 @@ static inline double height_of(const mover *m, vec v) {
 // Whether a motion heads to the side that a unit vector points to, by more than rounding.
 static inline bool heads_along(vec motion, vec direction) {
     return vec_dot(motion, direction) > ROUNDING * vec_reach(motion);
+}
+
+// Whether two coordinates differ only by the rounding of a few sums of this magnitude. Taking one for the other never
+// uses up more than a small part of the room that the slop leaves under the tolerance.
+static inline bool differ_by_rounding(const mover *m, double a, double b, double magnitude) {
+    return fabs(a - b) <= lesser(8 * DBL_EPSILON * magnitude, m->tolerance / 16);
 }
 
 // outline.c

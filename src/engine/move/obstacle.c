@@ -5,6 +5,12 @@
 #define WORK_PER_CHECK 128
 // So many corners of hulls take about as long as one more test.
 #define CORNERS_PER_TEST 16
+// In tolerances: four times the rounding of the mover's position, which move.c keeps under 1/256 of the tolerance.
+#define POSITION_ROUNDING (1.0 / 64)
+// As a share of its path: well above the error of a sweep in the time of a touch.
+#define TOUCH_ERROR 1e-5
+// Obstacles are looked at in groups of as many as `possible` has bits.
+#define GROUP 32
 
 bool path_meets_box(const segment *path, vec low, vec high, int dim) {
     double enter = 0, leave = 1;
@@ -25,8 +31,7 @@ void candidates_start(candidates *c, const mover *m, const segment *path, double
     vec from = vec_sub(path->from, m->covered.from), to = vec_sub(path->to, m->covered.from);
     c->from = vec4_all(from);
     c->to = vec4_all(to);
-    // The last term is for the rounding of the position itself.
-    double error = 3 * CULL_ERROR * vec_reach(vec_max(vec_abs(from), vec_abs(to))) + m->tolerance / 64;
+    double error = 3 * CULL_ERROR * vec_reach(vec_max(vec_abs(from), vec_abs(to))) + POSITION_ROUNDING * m->tolerance;
     c->least_clearance = float4_all((float)(error - depth));
     c->next = 0;
     c->possible = 0;
@@ -41,7 +46,7 @@ ALWAYS_INLINE unsigned block_clears(const cull_block *block, const vec4 *from, c
 
 bool candidates_refill(candidates *c, const mover *m) {
     while (!c->possible && c->next < m->obstacle_count) {
-        size_t count = m->obstacle_count - c->next < 32 ? m->obstacle_count - c->next : 32;
+        size_t count = m->obstacle_count - c->next < GROUP ? m->obstacle_count - c->next : GROUP;
         const cull_block *block = m->scratch->planes + c->next / 4;
         uint32_t clear = 0;
         for (size_t lane = 0; lane < count; lane += 4, block++) {
@@ -50,7 +55,7 @@ bool candidates_refill(candidates *c, const mover *m) {
                 four |= block_clears(block, &c->from, &c->near_end, c->least_near_clearance);
             clear |= four << lane;
         }
-        c->possible = ~clear & UINT32_MAX >> (32 - count);
+        c->possible = ~clear & UINT32_MAX >> (GROUP - count);
         c->first = m->scratch->obstacles + c->next;
         c->next += count;
     }
@@ -58,13 +63,12 @@ bool candidates_refill(candidates *c, const mover *m) {
 }
 
 void candidates_shorten(candidates *c, const mover *m, const segment *path, double share) {
-    // The allowance covers a sweep's own error in the time of a touch.
-    double allowance = m->tolerance + 1e-5 * vec_reach(vec_sub(path->to, path->from));
+    double allowance = m->tolerance + TOUCH_ERROR * vec_reach(vec_sub(path->to, path->from));
     c->shortened = true;
     c->near_end = vec4_all(vec_sub(vec_lerp(path->from, path->to, share), m->covered.from));
     c->least_near_clearance = c->least_clearance + (float)(m->slop + allowance);
     const cull_block *block = m->scratch->planes + (c->first - m->scratch->obstacles) / 4;
-    for (unsigned lane = 0; lane < 32 && c->possible >> lane; lane += 4, block++)
+    for (unsigned lane = 0; lane < GROUP && c->possible >> lane; lane += 4, block++)
         if (c->possible >> lane & 15)
             c->possible &= ~(block_clears(block, &c->from, &c->near_end, c->least_near_clearance) << lane);
 }

@@ -4,6 +4,8 @@
 
 // A wall seldom has more facets than this in one plane, between the contact and a step above it.
 #define MAX_CUTS 16
+// In its radii: how far the ball must sink into a piece to be stopped. It passes over the seams that stick out by less.
+#define BALL_SLOP (1.0 / 8)
 
 void profile_init(profile *p, mover *m, const contact *c, double ball_radius) {
     vec across = vec_across(c->normal, m->up);
@@ -146,7 +148,7 @@ static double feel(const profile *p, vec from, vec to, sample *out) {
             low.y > near->most_height)
             continue;
         if (charge_test(m, met) &&
-            sweep_convex(&p->ball, &path, &met->convex, p->ball.radius / 8, first.t, m->dim, &c) &&
+            sweep_convex(&p->ball, &path, &met->convex, BALL_SLOP * p->ball.radius, first.t, m->dim, &c) &&
             is_sooner(&c, met, &first, first_met) &&
             (vec_reach(met->one_way) == 0 || (!c.inside && !is_underside(m, met)))) {
             first = c;

@@ -18,6 +18,8 @@
 // The foot is looked for at this share of the mover's half width, or further out of the distance so far. For a person
 // that is 10 cm, which is less than any tread.
 #define FOOT_SPACING 0.25
+// Slopes that differ by less than this share, at most half a degree, are those of one face.
+#define SAME_SLOPE (1.0 / 64)
 
 // How far a sample is from the contact's tangent, along its normal. Negative behind it.
 static double off_tangent(const profile *p, const sample *s) {
@@ -40,7 +42,7 @@ static double corner_height(const profile *p, const sample *ground) {
 
 static bool is_on_tangent(const profile *p, const sample *s) {
     return s->found && fabs(off_tangent(p, s)) <= p->ball.radius / 4 &&
-           fabs(s->slope - p->steepness) <= p->steepness / 64;
+           fabs(s->slope - p->steepness) <= SAME_SLOPE * p->steepness;
 }
 
 // Ground that passes under the contact is the floor behind the face, and not its top.

@@ -6,6 +6,8 @@
 #define CROWD 64
 // Of so many bodies that all overlap the mover and are not tiles, two are next to certain to overlap each other.
 #define HUDDLE_SAMPLE 8
+// In the mover's half widths: tiles that were laid to overlap a little, so as to hide their seams, do so by less.
+#define HUDDLE_DEPTH 0.25
 // In tolerances: how far ahead a stuck mover looks to see whether it is getting deeper.
 #define LOOK_AHEAD 4
 
@@ -120,8 +122,8 @@ bool is_in_huddle(mover *m) {
         at_origin.frame.position = vec_of(0, 0, 0);
         for (int i = 0; i < count; i++)
             if (peers[i]->body != next->body && charge_test(m, peers[i]) &&
-                overlap_convex(&at_origin, next->convex.frame.position, &peers[i]->convex, m->half_width / 4, m->dim,
-                               &c))
+                overlap_convex(&at_origin, next->convex.frame.position, &peers[i]->convex, HUDDLE_DEPTH * m->half_width,
+                               m->dim, &c))
                 return true;
         peers[count++] = next;
     }

@@ -1,6 +1,4 @@
 // Spends a motion in straight legs, responding to what ends each.
-#include <float.h>
-
 #include "engine/move/mover.h"
 
 // The protocol's limit on slides and bounces.
@@ -14,6 +12,10 @@
 #define SLIDING_SLOP 0.9
 // In tolerances: a surface that ends within this distance was only the edge of an uneven seam.
 #define SEAM_LENGTH 32
+// What a slide leaves of a motion is dropped if it is under this many tolerances and this share of the whole. It may be
+// no more than rounding, which would make a resting mover creep.
+#define LEAST_SLIDE (1.0 / 32)
+#define LEAST_SLIDE_SHARE 1e-3
 
 // The motion still to be made.
 typedef struct {
@@ -63,12 +65,12 @@ static void steer(const mover *m, progress *p) {
         if (vec_dot(p->deflected, p->whole) <= 0)
             p->deflected = vec_of(0, 0, 0);
     }
-    // What is left may be no more than rounding, which would make a resting mover creep.
-    if (vec_reach(p->deflected) < lesser(m->tolerance / 32, 1e-3 * vec_reach(p->whole)))
+    if (vec_reach(p->deflected) < lesser(LEAST_SLIDE * m->tolerance, LEAST_SLIDE_SHARE * vec_reach(p->whole)))
         p->deflected = vec_of(0, 0, 0);
 }
 
 static void spend_share(progress *p, double share) {
+    assert(share >= 0 && share <= 1);
     p->remaining = vec_scale(p->remaining, 1 - share);
     p->deflected = vec_scale(p->deflected, 1 - share);
 }
@@ -134,8 +136,8 @@ static void respond(mover *m, progress *p, const move_contact *met) {
 static vec aim(const mover *m, const progress *p, vec motion) {
     vec end = vec_add(m->position, motion);
     for (int a = 0; a < m->dim; a++) {
-        double rounding = 8 * DBL_EPSILON * (fabs(end.axis[a]) + fabs(p->whole.axis[a]));
-        if (motion.axis[a] != 0 && fabs(end.axis[a] - p->goal.axis[a]) <= lesser(rounding, m->tolerance / 16))
+        double magnitude = fabs(end.axis[a]) + fabs(p->whole.axis[a]);
+        if (motion.axis[a] != 0 && differ_by_rounding(m, end.axis[a], p->goal.axis[a], magnitude))
             end.axis[a] = p->goal.axis[a];
     }
     return end;
@@ -225,6 +227,8 @@ void travel(mover *m, move_result *out) {
     p.stopped = was_stopped_by_touch(m);
     while (!p.stopped && vec_reach(p.deflected) > 0 && m->status == QUERY_DONE)
         run_leg(m, &p);
+    assert(p.responses <= MAX_RESPONSES);
     if (m->upright)
         finish_upright(m, &p, out);
+    assert(!out->grounded || height_of(m, out->ground_normal) >= m->least_rise);
 }
