@@ -45,7 +45,10 @@ double analysis_time(analysis *a, const world *w, double t) {
 }
 
 int analysis_interest(const analysis *a, uint64_t body, uint64_t owner, bool round) {
-    return (owner ? INTEREST_OWNED : 0) + (round || mirror_saw_move(a->explainer->mirror, body) ? INTEREST_LIVELY : 0);
+    const mirror *m = a->explainer->mirror;
+    // In a game that uses owners, a capsule without one is a pillar.
+    bool lively = (round && (owner || !m->saw_owner)) || mirror_saw_move(m, body);
+    return (owner ? INTEREST_OWNED : 0) + (lively ? INTEREST_LIVELY : 0);
 }
 
 finding *analysis_finding_of(const analysis *a, uint64_t body) {

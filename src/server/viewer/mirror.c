@@ -132,6 +132,7 @@ static void refresh_body(mirror *m, uint32_t place) {
         list_once(&m->unlayered, &notes->unlayered, &id, sizeof id);
     m->surfaces_stale |= is_surface(kept) != is_surface(&now);
     notes->moved = notes->moved || has_moved(m, kept, &now);
+    m->saw_owner |= now.owner != 0;
     notes->changed = m->stamp;
     *kept = now;
 }

@@ -37,6 +37,7 @@ typedef struct {
     size_t record_capacity, note_capacity;
     uint32_t stamp; // Rises with each update.
     world_moment moment;
+    bool saw_owner; // Some body has had one.
 
     buffer surfaces;      // The ids of the meshes and heightfields, ascending.
     bool surfaces_stale;  // One has come or gone since they were listed.

@@ -95,6 +95,8 @@ test("without an owner, a player is what is round or moves", async () => {
     "missed 1 by 0.3, hit 9",
   );
   assert.equal(verdict(await sampled(feed, ball(2, [5, -1.2]), SHOT)), "missed 2 by 0.2, hit 9");
+  // Once the game is seen to use owners, the ball is scenery.
+  assert.equal(verdict(await sampled(feed, ball(3, [0, 50], { owner: 1 }), SHOT)), "missed 1 by 0.3, hit 9");
 });
 
 test("a player far off the aim, or behind the muzzle, was not missed", async () => {

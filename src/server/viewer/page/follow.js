@@ -4,7 +4,7 @@
 import { Failure, listWorlds, status } from "./api.js";
 import { element, find } from "./dom.js";
 import { mayAsk, modeOf } from "./state.js";
-import { changeOf } from "./tasks.js";
+import { afterIdle, changeOf } from "./tasks.js";
 
 /** @import { Feed } from "./feed.js" */
 /** @import { Viewer } from "./viewer.js" */
@@ -63,13 +63,13 @@ export class Follower {
       const { feed } = viewer;
       let wait = WAIT.idle;
       if (mayAsk(viewer.state)) {
-        const timer = setTimeout(() => viewer.dispatch({ type: "waited" }), WAIT.answer);
+        const cancel = afterIdle(WAIT.answer, () => viewer.dispatch({ type: "waited" }));
         try {
           wait = await this.ask(feed);
         } catch (error) {
           if (feed === viewer.feed) viewer.report(error);
         }
-        clearTimeout(timer);
+        cancel();
       }
       if (feed === viewer.feed) await changeOf(viewer, Math.max(wait, WAIT.frame));
     }

@@ -32,7 +32,7 @@ function sourceOf({ source, patched }, gap, state) {
     case "recorded":
       return "as recorded here";
     case "nearest":
-      if (patched) return "the nearest on record, with the marked bodies as the query saw them";
+      if (patched) return "the nearest on record; marked bodies are as the query saw them";
       return gap ? `nothing is on record between ${gap[0]} and ${gap[1]}` : "the nearest on record";
   }
 }

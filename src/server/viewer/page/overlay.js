@@ -114,8 +114,9 @@ export class Overlay {
     const width = context.measureText(text).width + 14;
     const flip = anchorX + 34 + width > this.camera.width;
     const x = flip ? anchorX - 34 - width : anchorX + 34;
-    let y = anchorY - 44;
-    while (this.labels.some((o) => x < o.x + o.width && o.x < x + width && Math.abs(o.y - y) < 24)) y -= 12;
+    const away = anchorY < 100 ? 1 : -1;
+    let y = anchorY + 44 * away;
+    while (this.labels.some((o) => x < o.x + o.width && o.x < x + width && Math.abs(o.y - y) < 24)) y += 12 * away;
     this.labels.push({ x, y, width });
     context.setLineDash([]);
     context.lineWidth = 1;

@@ -1,5 +1,7 @@
 // Running and waiting.
 
+const BEATS = 10;
+
 /**
  * Wraps a task so that calls during a run lead to one more run after it: never two at once, and the last never lost.
  * @type {(task: () => Promise<void>) => () => Promise<void>}
@@ -19,6 +21,17 @@ export function oneAtATime(task) {
       running = false;
     }
   };
+}
+
+/**
+ * Calls back once the page has been idle for so long. A spell in which the page itself was stalled counts for little,
+ * so that the server is not blamed for it. Returns a function that cancels.
+ * @type {(milliseconds: number, callback: () => void) => () => void}
+ */
+export function afterIdle(milliseconds, callback) {
+  let beats = 0;
+  const timer = setInterval(() => ++beats === BEATS && callback(), milliseconds / BEATS);
+  return () => clearInterval(timer);
 }
 
 /** @type {(target: EventTarget, milliseconds: number) => Promise<void>} Waits for a "change" event, at most so long. */
