@@ -75,7 +75,9 @@ def ask_program(command: list[Any], requests: list[bytes]) -> list[bytes]:
     return replies
 
 
-class SameBits(unittest.TestCase):
+class PackageDigest(unittest.TestCase):
+    """Takes a minute, so CI leaves it out. CI checks the digest on a plainer WebAssembly build."""
+
     def test_the_packages_objects_give_the_fixed_digest(self) -> None:
         package, digest = CLIENTS / "node", HERE.parent / "engine/digest"
         program = Path(self.enterContext(tempfile.TemporaryDirectory()), "digest.wasm")
@@ -85,6 +87,8 @@ class SameBits(unittest.TestCase):
         printed = subprocess.check_output(["node", "--no-warnings", digest / "wasi.mjs", program], text=True)
         self.assertEqual(printed, (digest / "expected.txt").read_text())
 
+
+class SameBits(unittest.TestCase):
     def test_every_case(self) -> None:
         names, requests = [], []
         for name, settings, batches in worlds():
