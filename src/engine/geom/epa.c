@@ -46,7 +46,7 @@ static bool fill(polytope *p, const difference *d, vec point, double rounding, v
     for (int setbacks = 0; p->corner_count <= p->dim;) {
         vec direction = unexplored(p, d), front;
         if (vec_reach(direction) == 0) {
-            // Rounding can bring back the very corner that is given up here.
+            // With rounding, the search may find the corner that is dropped here a second time.
             if (++setbacks > 2 * p->dim) {
                 *normal = vec_of(1, 0, 0);
                 return false;

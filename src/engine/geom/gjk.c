@@ -2,7 +2,7 @@
 
 #include "engine/geom/round.h"
 
-// Far more than any pair needs; only a stall in rounding gets near.
+// Far more iterations than any pair needs. Only a search that rounding has stalled reaches it.
 enum { MOST_STEPS = 200, MOST_STALLS = 3 };
 
 // The feature of a simplex that is nearest to a point.
@@ -171,7 +171,7 @@ cast_result gjk_cast(const difference *d, vec start, vec motion, double reach, d
         if (!settled)
             s->corner[s->count++] = next;
     }
-    // Close to the difference itself, an offset is mostly rounding.
+    // Very near the Minkowski difference, the direction of an offset is mostly rounding error.
     bool faint = advanced && distance <= 1e6 * difference_rounding(d, point);
     *out = (touch){t, distance, faint ? last_plane : normal, simplex_on_target(s)};
     return advanced ? CAST_HIT : CAST_WITHIN;

@@ -60,7 +60,7 @@ static bool may_go_on(builder *b, size_t work) {
     return !interrupted(b->stop);
 }
 
-// A point that is in front of no fresh face is inside for good.
+// A point that is in front of none of the new faces is inside the hull, and is not looked at again.
 static void assign(builder *b, uint32_t point) {
     for (size_t i = 0; i < b->fresh_count; i++) {
         face *f = &b->faces[b->fresh[i]];
@@ -142,7 +142,7 @@ static bool add_cone(builder *b, uint32_t first, uint32_t apex) {
 
 static bool grow(builder *b) {
     while (b->queue_count > 0) {
-        // In a fixed shuffle: taking the newest face first is quadratic on a cylinder.
+        // Faces are taken in a fixed pseudo-random order, as taking the newest first is quadratic on a cylinder.
         uint32_t *slot = &b->queue[rng_below(&b->order, (uint32_t)b->queue_count)], at = *slot;
         *slot = b->queue[--b->queue_count];
         if (b->faces[at].gone || b->faces[at].outside == NONE)

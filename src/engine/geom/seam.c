@@ -17,7 +17,7 @@ typedef struct {
 
 static inline void consider(search *s, vec normal) {
     double closing = -vec_dot(normal, s->motion);
-    // The radius alone puts the shape this deep behind a face that is tilted from the touch.
+    // A lower bound of the shape's depth behind the face, from its radius and the tilt between the two normals.
     double least = s->pair->radius * (1 - vec_dot(normal, s->touched));
     bool differs = vec_dot(normal, s->touched) < SAME_FACE;
     bool matters = closing < s->closing || s->faces || (differs && !s->ambiguous);
@@ -60,7 +60,7 @@ static void consider_faces(search *s, const core *c, vec point, double sign) {
 
 static search search_faces(const difference *d, vec position, vec motion, double tolerance, const touch *found,
                            vec *faces) {
-    // A face that is the touch but for rounding wins too: its normal is the more exact.
+    // A face whose normal differs from the contact's only by rounding is preferred, as it is more exact.
     double closing = -vec_dot(found->normal, motion) + 1e-9 * vec_reach(motion);
     search s = {d, position, motion, tolerance, found->normal, found->normal, closing, .faces = faces};
     consider_faces(&s, &d->target, found->point, 1);

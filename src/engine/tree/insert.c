@@ -95,7 +95,7 @@ static tree_entry fill_node(tree *t, uint32_t node, const tree_entry *lanes, int
     for (int i = 0; i < count; i++)
         tree_seat(t, node * TREE_WIDTH + (uint32_t)i, lanes[i].item, entry_box(lanes + i), lanes[i].layers);
     box32 box = box_of(lanes, count);
-    t->wear -= t->links[node].growth - 1;
+    t->degradation -= t->links[node].growth - 1;
     t->links[node].first_size = box32_size(box);
     t->links[node].growth = 1;
     return entry_of(node, box, node_layers(t->nodes + node));
@@ -117,7 +117,7 @@ static void add_child(tree *t, uint32_t node, tree_entry child) {
     tree_entry halves[2];
     halves[0] = fill_node(t, node ? node : take_node(t), lanes, count);
     halves[1] = fill_node(t, take_node(t), lanes + count, OVERFULL - count);
-    t->wear += WEAR_OF_SPLIT;
+    t->degradation += DEGRADATION_OF_SPLIT;
     if (node) {
         uint32_t place = t->links[node].parent;
         tree_seat(t, place, node, entry_box(halves), halves[0].layers);

@@ -6,9 +6,9 @@
 // For `parent`, a node that is free; for `next_stale`, one that is not in the queue.
 #define LINK_NONE UINT32_MAX
 
-// Wear is counted in nodes that have doubled in size. These are what other changes count for.
-#define WEAR_OF_SPLIT 0.25f
-#define WEAR_OF_REMOVAL 0.0625f
+// Degradation is counted in nodes that have doubled in size. These are what other changes count for.
+#define DEGRADATION_OF_SPLIT 0.25f
+#define DEGRADATION_OF_REMOVAL 0.0625f
 
 static inline float box32_size(box32 b) {
     float4 d = float4_max(b.high - b.low, float4_all(0));

@@ -5,8 +5,8 @@
 
 // One node that has grown without bound must not force the rebuild of a large tree.
 #define MAX_GROWTH 8.0f
-// The mean wear of a node at which a rebuild pays.
-#define WORN 0.25f
+// The mean degradation of a node at which a rebuild pays.
+#define MOST_DEGRADATION 0.25f
 
 void tree_clear(tree *t) {
     memory_free(t->nodes);
@@ -46,7 +46,7 @@ void tree_refit(tree *t) {
         parent->layers[lane] = layers;
         float growth = box32_size(box) / link->first_size;
         growth = float4_min(float4_max(float4_all(growth), float4_all(1)), float4_all(MAX_GROWTH))[0];
-        t->wear += growth - link->growth;
+        t->degradation += growth - link->growth;
         link->growth = growth;
         tree_mark_stale(t, link->parent / TREE_WIDTH);
     }
@@ -113,17 +113,17 @@ static bool rebuild(tree *t, const tree_entry *extra, size_t extra_count, build_
     return links;
 }
 
-static float wear_left(const tree *t) {
-    return WORN * (float)(t->node_count - t->free_count) + 2 - t->wear;
+static float degradation_left(const tree *t) {
+    return MOST_DEGRADATION * (float)(t->node_count - t->free_count) + 2 - t->degradation;
 }
 
-bool tree_nearly_worn(const tree *t, size_t changes) {
-    return changes && (float)changes + 2 * MAX_GROWTH > wear_left(t);
+bool tree_rebuild_is_near(const tree *t, size_t changes) {
+    return changes && (float)changes + 2 * MAX_GROWTH > degradation_left(t);
 }
 
 void tree_maintain(tree *t, build_quality quality) {
     tree_refit(t);
-    if (wear_left(t) < 0)
+    if (degradation_left(t) < 0)
         rebuild(t, NULL, 0, quality);
 }
 
@@ -154,7 +154,7 @@ static bool node_is_empty(const tree_node *n) {
 void tree_remove(tree *t, uint32_t item) {
     assert(t->count > 0 && tree_has(t, item));
     t->count--;
-    t->wear += WEAR_OF_REMOVAL;
+    t->degradation += DEGRADATION_OF_REMOVAL;
     for (uint32_t place = t->places[item];;) {
         uint32_t node = place / TREE_WIDTH;
         node_set_lane(t->nodes + node, place % TREE_WIDTH, TREE_NO_CHILD, BOX32_EMPTY, 0);

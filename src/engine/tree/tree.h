@@ -26,7 +26,7 @@ typedef struct {
     uint32_t first_stale, last_stale;
     uint32_t *places; // By item.
     size_t place_capacity;
-    float wear;
+    float degradation;
 } tree;
 
 void tree_clear(tree *t);
@@ -52,11 +52,11 @@ void tree_shifted(tree *t);
 
 // Makes the tree fit for a walk after any of the above.
 void tree_refit(tree *t);
-// Refits, and rebuilds if the tree is worn and there is memory for it.
+// Refits, and rebuilds if the tree has degraded and there is memory for it.
 void tree_maintain(tree *t, build_quality quality);
 
 // Whether so many more changes are likely to bring on a rebuild.
-bool tree_nearly_worn(const tree *t, size_t changes);
+bool tree_rebuild_is_near(const tree *t, size_t changes);
 
 // Writes every item's number.
 void tree_items(const tree *t, uint32_t *out);

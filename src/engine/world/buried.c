@@ -1,4 +1,5 @@
 // Thin shapes in the seams between flush solids: see geom/thin.h.
+#include <stdlib.h>
 
 #include "engine/base/memory.h"
 #include "engine/geom/thin.h"
@@ -23,14 +24,14 @@ typedef struct {
     size_t count, touched_count;
     vec way_out;
     hit_list *hits;
-} passage;
+} seam_search;
 
 // Far from the origin, a shift by a very small tolerance would be lost in rounding.
 static double tolerance_at(const search *s, vec position) {
     return greater(s->tolerance, 1e-14 * vec_reach(position));
 }
 
-static void add_hit(const passage *p, const piece *on, const contact *c) {
+static void add_hit(const seam_search *p, const piece *on, const contact *c) {
     hit h = {.body = on->body, .owner = on->owner, .part = on->part, .material = on->material};
     h.t = c->t;
     h.depth = c->depth;
@@ -44,12 +45,14 @@ static void add_hit(const passage *p, const piece *on, const contact *c) {
 
 // Lists the pieces that the shape touches at `t`, and tells whether they bury it. Those that it overlaps in the
 // ordinary way are left out: they are hits already, and would make anything that it touches within them one too.
-static bool is_buried_at(passage *p, double t, neighbour *first, size_t count) {
+static bool is_buried_at(seam_search *p, double t, neighbour *first, size_t count) {
     search *s = p->search;
     vec position = vec_lerp(p->row->path.from, p->row->path.to, t);
     double tolerance = tolerance_at(s, position);
     contact c;
     p->touched_count = 0;
+    if (count < 2)
+        return false;
     s->work += count / 8;
     for (neighbour *n = first; n < first + count; n++) {
         if (t < n->from || t > n->to)
@@ -64,7 +67,7 @@ static bool is_buried_at(passage *p, double t, neighbour *first, size_t count) {
 }
 
 // For a shape that is buried where it starts.
-static void add_inside_hits(passage *p) {
+static void add_inside_hits(seam_search *p) {
     const search *s = p->search;
     for (size_t i = 0; i < p->touched_count; i++) {
         neighbour *n = p->touched[i];
@@ -80,7 +83,7 @@ static void add_inside_hits(passage *p) {
 
 // Finds where the shape came into the seam beside a solid, which it is in at `t`. That is where the same sweep hits
 // the solid if it is shifted a little way into it.
-static void find_entry(const passage *p, neighbour *n, double t) {
+static void find_entry(const seam_search *p, neighbour *n, double t) {
     const search *s = p->search;
     const segment *path = &p->row->path;
     vec position = vec_lerp(path->from, path->to, t), motion = vec_sub(path->to, path->from), shift;
@@ -99,7 +102,7 @@ static void find_entry(const passage *p, neighbour *n, double t) {
 }
 
 // The latest entry before `end` among the pieces that the shape touches, or -1.
-static double last_entry_before(const passage *p, double end) {
+static double last_entry_before(const seam_search *p, double end) {
     double last = -1;
     for (size_t i = 0; i < p->touched_count; i++)
         if (p->touched[i]->enters && p->touched[i]->entry.t < end)
@@ -108,7 +111,7 @@ static double last_entry_before(const passage *p, double end) {
 }
 
 // Whether the shape is buried at `t` even without the pieces that it entered from `end` on.
-static bool is_buried_without_later(passage *p, double t, double end) {
+static bool is_buried_without_later(seam_search *p, double t, double end) {
     const search *s = p->search;
     vec position = vec_lerp(p->row->path.from, p->row->path.to, t);
     size_t count = 0;
@@ -120,7 +123,7 @@ static bool is_buried_without_later(passage *p, double t, double end) {
 
 // For a shape that sank into a seam that it was lying on, too slowly for a shifted sweep to start outside. The solid
 // that it came near last is taken to stop it there.
-static void enter_newest(const passage *p) {
+static void enter_newest(const seam_search *p) {
     const segment *path = &p->row->path;
     neighbour *newest = NULL;
     for (size_t i = 0; i < p->touched_count; i++) {
@@ -142,7 +145,7 @@ static void enter_newest(const passage *p) {
 
 // The solids that closed the seam are the hits, and so are those that came after. A floor that the shape was already
 // sliding on is not.
-static void add_entry_hits(passage *p, double t) {
+static void add_entry_hits(seam_search *p, double t) {
     double window = NEAR * p->search->tolerance / vec_length(vec_sub(p->row->path.to, p->row->path.from));
     for (size_t i = 0; i < p->touched_count; i++)
         if (!p->touched[i]->entry_known)
@@ -163,7 +166,7 @@ static void add_entry_hits(passage *p, double t) {
 }
 
 // Gathers the pieces near the row's path. False if there are too few to bury anything.
-static bool passage_begin(passage *p, const query *row) {
+static bool gather_neighbours(seam_search *p, const query *row) {
     search *s = p->search;
     const piece *pieces;
     size_t count;
@@ -182,7 +185,7 @@ static bool passage_begin(passage *p, const query *row) {
 }
 
 // Keeps the neighbours that the shape does come near, with the times.
-static void time_neighbours(passage *p) {
+static void time_neighbours(seam_search *p) {
     search *s = p->search;
     const segment *path = &p->row->path, *back = &(segment){path->to, path->from};
     double tolerance = tolerance_at(s, path->from);
@@ -200,24 +203,53 @@ static void time_neighbours(passage *p) {
     p->count = kept;
 }
 
+static int compare_arrivals(const void *first, const void *second) {
+    const neighbour *a = first, *b = second;
+    return a->from != b->from ? (a->from < b->from ? -1 : 1) : (a->piece > b->piece) - (a->piece < b->piece);
+}
+
+// The neighbours that are near just after some time. Those before have gone, and those after are still to come.
+typedef struct {
+    neighbour *first, *end;
+} near_range;
+
+// Moves the range on to `t`, and returns the next time at which it changes, up to `limit`.
+static double advance_range(const seam_search *p, near_range *near, double t, double limit) {
+    const neighbour *last = p->neighbours + p->count;
+    while (near->end < last && near->end->from <= t)
+        near->end++;
+    double next = near->end < last ? lesser(limit, near->end->from) : limit;
+    for (neighbour *n = near->first; n < near->end; n++) {
+        if (n->to > t) {
+            next = lesser(next, n->to);
+            continue;
+        }
+        neighbour gone = *n;
+        *n = *near->first;
+        *near->first++ = gone;
+    }
+    return next;
+}
+
 void add_seam_sweep_hits(search *s, const query *row, double limit, hit_list *hits) {
-    passage p = {.search = s, .row = row, .hits = hits};
+    seam_search p = {.search = s, .row = row, .hits = hits};
     query reached = *row;
     reached.path.to = vec_lerp(row->path.from, row->path.to, limit);
-    if (!passage_begin(&p, &reached))
+    if (!gather_neighbours(&p, &reached))
         return;
     time_neighbours(&p);
     if (is_buried_at(&p, 0, p.neighbours, p.count))
         add_inside_hits(&p);
     // Between two times at which a piece comes or goes, the same ones are near, and the depth in each is concave. So
     // it is at least half its greatest in the middle.
+    qsort(p.neighbours, p.count, sizeof *p.neighbours, compare_arrivals);
+    near_range near = {p.neighbours, p.neighbours};
     for (double t = 0; t < limit && p.count > 1 && search_may_go_on(s);) {
-        double next = limit;
-        for (const neighbour *n = p.neighbours; n < p.neighbours + p.count; n++)
-            next = lesser(next, n->from > t ? n->from : n->to > t ? n->to : next);
-        if (is_buried_at(&p, (t + next) / 2, p.neighbours, p.count))
+        double next = advance_range(&p, &near, t, limit);
+        size_t count = (size_t)(near.end - near.first);
+        if (is_buried_at(&p, (t + next) / 2, near.first, count))
             add_entry_hits(&p, (t + next) / 2);
-        else if (next == limit && is_buried_at(&p, limit, p.neighbours, p.count))
+        else if (next == limit && is_buried_at(&p, limit, near.first, count))
             add_entry_hits(&p, limit);
         t = next;
     }
@@ -227,8 +259,8 @@ void add_seam_sweep_hits(search *s, const query *row, double limit, hit_list *hi
 void add_seam_overlap_hits(search *s, const query *row, hit_list *hits) {
     query still = *row;
     still.path.to = row->path.from;
-    passage p = {.search = s, .row = &still, .hits = hits};
-    if (!passage_begin(&p, &still))
+    seam_search p = {.search = s, .row = &still, .hits = hits};
+    if (!gather_neighbours(&p, &still))
         return;
     time_neighbours(&p);
     // One body at a time: a point between two bodies touches both, and is in neither.

@@ -49,7 +49,7 @@ ALWAYS_INLINE bool reach_body(world *w, uint64_t id, uint32_t guess, uint32_t *s
     return true;
 }
 
-// Gives the history a reached body's old state, if it lacks it. With `holds`, the body is about to jump or to go.
+// Then records the body's old state in the history, once a tick. With `holds`, it is about to teleport or be removed.
 ALWAYS_INLINE bool record_body(world *w, uint32_t slot, bool holds) {
     return !history_must_record(&w->history, w->top->states + slot, holds) || record_old_state(w, slot, holds);
 }

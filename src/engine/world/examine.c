@@ -154,7 +154,7 @@ static bounds local_extent(const frame *f, bounds extent) {
     return (bounds){vec_scale(vec_sub(centre, half), 1 / f->scale), vec_scale(vec_add(centre, half), 1 / f->scale)};
 }
 
-// Sets the walker's probes in the frame of the body at hand.
+// Sets the walker's probes in the frame of the current body.
 static void aim_locally(const search *s, query_state *k) {
     const frame *f = &k->frame;
     const segment *path = &k->row->path;
@@ -209,22 +209,22 @@ static __attribute__((noinline)) void examine_posed(search *s, query_state *k, c
     test_piece(s, k, &target, 0, false);
 }
 
-// Whether an overlap already has the one hit that it wants, on a body that comes before this one.
-static bool is_outranked(const search *s, const query_state *k) {
+// Whether an overlap with a limit of 1 already has a hit on a body with a lower id.
+static bool has_lower_body(const search *s, const query_state *k) {
     uint32_t number = k->walker.number;
     return s->scratch->count[number] && s->scratch->answers.hits[number].body < k->body->id;
 }
 
-static bool is_on_its_way(const query_state *k, const past_body *past) {
+static bool is_interpolated(const query_state *k, const past_body *past) {
     return past->next && past->next != past->state &&
            !k->moment.commit->changes[past->next - k->moment.commit->after].holds;
 }
 
 void examine_body(search *s, query_state *k, const past_body *past) {
     const body *b = k->body = past->state;
-    if (s->kind == QUERY_OVERLAP && is_outranked(s, k))
+    if (s->kind == QUERY_OVERLAP && has_lower_body(s, k))
         return;
-    if (k->row->lasts && is_on_its_way(k, past)) {
+    if (k->row->lasts && is_interpolated(k, past)) {
         // It has no one place, so it has no pieces to gather.
         if (s->kind == QUERY_SWEEP)
             examine_moving_body(s, k, past);

@@ -1,4 +1,4 @@
-// Freezing a world's top tier, keeping the stack below it shallow, and thawing what is no longer shared.
+// Making a world's top tier immutable, keeping the stack below it shallow, and merging what is no longer shared.
 #include "engine/world/frozen.h"
 
 #include <assert.h>
@@ -10,7 +10,7 @@
 enum {
     // Tiers this small together are always merged: a walk of one more tree costs a query more than their copy costs.
     TINY_STACK = 32,
-    // A tier that outweighs the rest of a merge by more than this is not copied for it. So each merge grows a body's
+    // A tier that is this many times larger than the rest of a merge is left out of it. So each merge grows a body's
     // tier by a quarter at least, a body is copied O(log n) times, and a stack stays about log4(n) deep.
     DOMINANCE = 4,
     // Under this many bodies of its own, a world gains too little from one tier to give up a level that the host knows.
@@ -141,7 +141,7 @@ tier *world_into_tier(world *w) {
 }
 
 // A tier that the host knows may be wanted again, by the next match on that level or the next snapshot. It is given up
-// when a quarter of it is dead weight, when the world has outgrown it, or when it is a mere step to the next one down.
+// when a quarter of its bodies are hidden, when the world is much larger, or when it adds little to the tier below.
 static bool worth_thawing(const tier *below, const tier *top) {
     size_t dead = top->hidden.count + (size_t)(top->released_bytes - below->released_bytes) / sizeof(body);
     return !attachment_get(&below->attachment) || 4 * dead >= below->weight ||

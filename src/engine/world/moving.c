@@ -31,7 +31,7 @@ typedef struct {
     double stretch;                 // and each end this much further.
     double shape_reach, body_reach; // Of what turning moves, from each one's origin.
     bool must_turn_along;           // See `step`.
-} encounter;
+} moving_sweep;
 
 typedef struct {
     frame frame;
@@ -47,7 +47,7 @@ typedef struct {
     bool turns_along;
 } step;
 
-static void state_at(const encounter *e, double time, body_state *out) {
+static void state_at(const moving_sweep *e, double time, body_state *out) {
     pose where;
     out->form =
         body_between(e->before, e->after, e->first_fraction + time * e->span, e->search->dim, &where, &out->storage);
@@ -77,7 +77,7 @@ static double core_reach(const convex *c, int dim) {
 }
 
 // Sets how the body turns and deforms. False if it does neither.
-static bool measure_turning(encounter *e) {
+static bool measure_turning(moving_sweep *e) {
     int dim = e->search->dim;
     shape storage[2];
     const shape *first = body_shape(e->before, storage), *last = body_shape(e->after, storage + 1);
@@ -103,7 +103,7 @@ static bool measure_turning(encounter *e) {
     return true;
 }
 
-static step plan_step(const encounter *e, const body_state *held, double time, double length) {
+static step plan_step(const moving_sweep *e, const body_state *held, double time, double length) {
     vec from = vec_lerp(e->path.from, e->path.to, time), motion = vec_sub(vec_sub(e->path.to, e->path.from), e->shift);
     vec drift = frame_turn(&held->frame, vec_scale(e->drift, held->frame.scale));
     step straight = {{from, vec_step(from, vec_sub(motion, drift), length)}, e->stretch * length, false};
@@ -125,7 +125,7 @@ static step plan_step(const encounter *e, const body_state *held, double time, d
 }
 
 // A sweep against the body as it is held. The hit's `t` is a share of the step.
-static bool sweep_held(const encounter *e, const body_state *held, double time, const convex *swept,
+static bool sweep_held(const moving_sweep *e, const body_state *held, double time, const convex *swept,
                        const segment *path, bool inside, hit *out) {
     search *s = e->search;
     if (shape_is_convex(held->form)) {
@@ -150,7 +150,7 @@ static bool sweep_held(const encounter *e, const body_state *held, double time, 
 }
 
 // Takes a hit from the body as it was held to the body as it is at the hit's time.
-static void carry(const encounter *e, const body_state *held, const step *st, double time, double length, hit *h) {
+static void carry(const moving_sweep *e, const body_state *held, const step *st, double time, double length, hit *h) {
     double elapsed = h->t * length;
     vec drift = vec_scale(e->drift, elapsed * held->frame.scale);
     h->t = lesser(time + elapsed, 1);
@@ -166,7 +166,7 @@ static void carry(const encounter *e, const body_state *held, const step *st, do
 }
 
 // `held` is the body at time 0. Looks no further than `limit`, which changes no hit before it.
-static bool sweep_in_steps(const encounter *e, body_state *held, double limit, hit *out) {
+static bool sweep_in_steps(const moving_sweep *e, body_state *held, double limit, hit *out) {
     search *s = e->search;
     const convex *swept = e->row->shape;
     double fine = FINE_ERROR * s->tolerance;
@@ -213,7 +213,7 @@ double next_commit_after(const world *w, double at) {
 
 void examine_moving_body(search *s, query_state *k, const past_body *past) {
     const query *row = k->row;
-    encounter e = {.search = s, .row = row, .before = past->state, .after = past->next, .share = k->share};
+    moving_sweep e = {.search = s, .row = row, .before = past->state, .after = past->next, .share = k->share};
     e.path = (segment){row->path.from, e.share < 1 ? vec_lerp(row->path.from, row->path.to, e.share) : row->path.to};
     e.next_commit = (double)k->moment.commit->tick;
     e.first_fraction = past->fraction;

@@ -3,7 +3,7 @@
 #include "engine/base/memory.h"
 
 enum {
-    // So many bodies that arrive together are taken for scenery.
+    // When this many bodies are added at once, they are assumed to be static, and go to the still tree.
     LEAST_SCENERY = 256,
     // A body has rested if it did not move while the live bodies were written this many times each, on average.
     WRITES_TO_REST = 16,
@@ -73,8 +73,8 @@ size_t tier_settle_time(const tier *t, size_t writes) {
     size_t for_still = t->queue_count + (writes > t->moves ? writes - t->moves : 0);
     if ((int64_t)writes >= t->writes_to_review && live->count > t->moves)
         for_still += live->count - t->moves;
-    return best_build * (t->queue_count + (tree_nearly_worn(still, for_still) ? still->count : 0)) +
-           quick_build * (tree_nearly_worn(live, writes) ? live->count : 0);
+    return best_build * (t->queue_count + (tree_rebuild_is_near(still, for_still) ? still->count : 0)) +
+           quick_build * (tree_rebuild_is_near(live, writes) ? live->count : 0);
 }
 
 void tier_maintain(tier *t) {

@@ -37,11 +37,11 @@ static inline void tier_moved(tier *t, uint32_t slot) {
 
 // Moves bodies to a tree, out of the other one if they are in it. If memory runs out, they stay and it returns false.
 bool tier_house(tier *t, const uint32_t *slots, size_t count, body_home home);
-// Houses the queued bodies, and makes the trees fit for a walk. False if memory ran out.
+// Inserts the queued bodies in their trees, and refits those. False if memory ran out.
 bool tier_settle(tier *t);
 // Roughly how many nanoseconds settling and reviewing may take, after so many writes.
 size_t tier_settle_time(const tier *t, size_t writes);
-// Makes the trees fit for a walk and forgets the queue, whose bodies must each be in a tree or gone.
+// Refits the trees and empties the queue, whose bodies must each be in a tree or gone.
 void tier_maintain(tier *t);
 // Counts writes, and now and then sends the bodies that have rested to the still tree.
 void tier_review(tier *t, size_t writes);

@@ -45,7 +45,7 @@ static inline void descend(query_state *k, const body *b, double tolerance) {
     facet_probe_set_ray(&k->walker.facet_probe, from, by);
 }
 
-// Offers a row's hit, on a facet in the frame of the body at hand or else on the body itself. Most are the nearest so
+// Offers a row's hit, on a facet in the frame of the current body or else on the body itself. Most are the nearest so
 // far of a ray that wants one, and are written straight to its answer.
 ALWAYS_INLINE void offer(search *s, query_state *k, const ray_group *g, size_t row, uint32_t part, bool second,
                          bool on_facet) {

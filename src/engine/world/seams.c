@@ -13,10 +13,10 @@ typedef struct {
     size_t piece_count;
     vec faces[MOST_SEAM_FACES];
     int face_count;
-} landing;
+} seam_contact;
 
 // Whether another piece keeps the shape from getting in front of `face`, by going down past the edge of `other`.
-static bool is_covered_beside(const landing *l, vec face, vec other) {
+static bool is_covered_beside(const seam_contact *l, vec face, vec other) {
     search *s = l->search;
     vec up = vec_unit(vec_step(other, face, -vec_dot(other, face)));
     vec clear = vec_step(l->position, face, TRIAL_DISTANCE * s->tolerance);
@@ -31,7 +31,7 @@ static bool is_covered_beside(const landing *l, vec face, vec other) {
     return false;
 }
 
-static bool is_covered(const landing *l, vec face) {
+static bool is_covered(const seam_contact *l, vec face) {
     for (int i = 0; i < l->face_count && search_may_go_on(l->search); i++)
         if (fabs(vec_dot(l->faces[i], face)) < SAME_FACE && is_covered_beside(l, face, l->faces[i]))
             return true;
@@ -40,7 +40,7 @@ static bool is_covered(const landing *l, vec face) {
 
 void correct_seam_normal(search *s, const query *row, hit *h) {
     query here = row_at(row, h->t);
-    landing l = {.search = s, .shape = row->shape, .position = here.path.from};
+    seam_contact l = {.search = s, .shape = row->shape, .position = here.path.from};
     if (!nested_gather(s, &here, 3 * TRIAL_DISTANCE * s->tolerance, &l.pieces, &l.piece_count) || l.piece_count < 2)
         return;
     for (const piece *p = l.pieces; p < l.pieces + l.piece_count; p++)

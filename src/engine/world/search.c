@@ -139,7 +139,7 @@ static inline void enter_pass(const search *s, const pass *p, query_state *k) {
 
 // Whether a rewound row tests a body that has been as it is now since this phase. A sweep that lasts tests it once, for
 // all of its remaining way, in the first stretch between commits that has it.
-static inline bool is_due(const query_state *k, uint64_t since) {
+static inline bool is_to_be_tested(const query_state *k, uint64_t since) {
     return since <= k->moment.phase && !(k->row->resumed && since + 2 <= k->moment.phase);
 }
 
@@ -153,8 +153,8 @@ static inline past_body body_met(const search *s, const pass *p, const query_sta
         return (past_body){state, k->row->lasts ? state : NULL, 0};
     }
     const body *b = p->tier->bodies + item;
-    bool absent =
-        (k->row->rewound && !is_due(k, p->tier->states[item].since)) || tier_hides(s->world->top, p->tier, b->id);
+    bool absent = (k->row->rewound && !is_to_be_tested(k, p->tier->states[item].since)) ||
+                  tier_hides(s->world->top, p->tier, b->id);
     return (past_body){.state = absent ? NULL : b};
 }
 
@@ -256,7 +256,7 @@ static inline bool joins_pass(const pass *p, const query_state *k) {
     if (k->finished || !(k->row->mask & p->layers))
         return false;
     if (p->level != NO_SLOT && k->row->resumed)
-        return is_due(k, p->tier->states[p->level].since);
+        return is_to_be_tested(k, p->tier->states[p->level].since);
     return k->row->rewound ? k->moment.phase >= p->earliest : p->kind == PASS_PRESENT;
 }
 

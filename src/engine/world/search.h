@@ -24,26 +24,26 @@ typedef struct {
     size_t count, capacity;
 } hit_list;
 
-// One row on its way.
+// The state of one row during a search.
 typedef struct {
     probe probe; // In the world.
     const query *row;
     double limit;       // No hit with a greater t or distance counts.
-    double piece_limit; // The same, or less where the body at hand already has a hit and gives only one.
+    double piece_limit; // The same, or less where the current body already has a hit and gives only one.
     uint32_t wanted;    // How many hits. With 1, it is kept in the row's place in the answers; else in `list`.
     bool finished;
     bool needs_refining;    // A sweep: something was met that world/refine.h may have a rule for.
     bool passed_solid;      // It missed a solid that may have a seam with another.
     bool frame_is_exact;    // `frame` is the world's own.
-    const body *body;       // The body at hand.
+    const body *body;       // The current body.
     const shape *composite; // Its shape, while the walker is among its parts.
     hit_list list;
     bounds core; // The row's shape, with a margin, is within `radius` of this.
     double radius;
     moment moment;
     double share;           // A sweep: of its way that lies before the next commit.
-    double least_depth;     // Below this, an overlap with a further part of the body at hand cannot count.
-    frame frame;            // Of the body at hand.
+    double least_depth;     // Below this, an overlap with a further part of the current body cannot count.
+    frame frame;            // Of the current body.
     segment local;          // The row's path in it,
     double local_tolerance; // and the world's tolerance.
     double slack;           // Of its shape's index.
@@ -114,7 +114,7 @@ static inline query_state *state_of(walker *w) {
     return (query_state *)((char *)w - offsetof(query_state, walker));
 }
 
-// Sends a row on from what its walker has stopped at.
+// Resumes a row's walk after the item that it has stopped at.
 static inline void search_resume(search *s, query_state *k) {
     if (!k->finished)
         walk_resume(&s->scratch->walk, &k->walker);
@@ -133,7 +133,7 @@ static inline bool is_plain_composite(const past_body *past) {
     return b->plain && past->fraction == 0 && b->form == FORM_ON_HEAP && !shape_is_convex(b->shape);
 }
 
-// Sends a row's walker down among the parts of the body at hand. The caller sets the frame and the probes.
+// Sends a row's walker down among the parts of the current body. The caller sets the frame and the probes.
 static inline void search_descend(query_state *k, const shape *composite) {
     k->composite = composite;
     k->slack = composite->index->slack;
@@ -205,7 +205,7 @@ static inline uint16_t material_of(const query_state *k, uint32_t part) {
     return k->composite ? shape_material(k->composite, part, k->body->material) : k->body->material;
 }
 
-// Fills in what a hit takes from the body at hand.
+// Fills in what a hit takes from the current body.
 static inline void hit_name_body(hit *h, const query_state *k) {
     h->body = k->body->id;
     h->owner = k->body->owner;
@@ -233,7 +233,7 @@ static inline void hits_note_best(search *s, query_state *k, double t) {
         hits_narrow(s, k, t);
 }
 
-// Takes a hit on the body at hand, whose `body` and `owner` it fills in.
+// Takes a hit on the current body, whose `body` and `owner` it fills in.
 void hits_offer(search *s, query_state *k, hit *h);
 // The same for one that is complete.
 void hits_take(search *s, query_state *k, const hit *h);

@@ -62,7 +62,7 @@ tier *tier_create(tier *below, int dim, uint64_t seed);
 bool tier_reserve(tier *t, size_t more);
 // Puts a body, whose references it takes, in a slot and in no tree. There must be room.
 uint32_t tier_occupy(tier *t, const body *b, uint64_t since, uint32_t change);
-// Ends what is in a slot. Its id must be out of `slots`.
+// Releases the body in a slot, and frees the slot. Its id must already be out of `slots`.
 void tier_vacate(tier *t, uint32_t slot);
 
 // Whether a tier from `top` down to above `holder` hides the id.

@@ -35,7 +35,7 @@ static void clear_undo_log(world *w) {
     w->unsettled = false;
 }
 
-// Counts one user's share of a shape that a write has put `next` in the place of. Either may be NULL.
+// A write has replaced a shape by `next`. Counts that user's share of its bytes as released. Either may be NULL.
 static inline void count_release(world *w, const shape *old, const shape *next) {
     if (old && old != next && old->type >= SHAPE_HULL)
         w->top->released_bytes += shape_data_size(old, w->settings.dim) / old->references;

@@ -16,19 +16,19 @@
     } while (0)
 
 static const char *validate_trees(const tier *t) {
-    size_t housed[2] = {0};
+    size_t in_tree[2] = {0};
     for (uint32_t slot = 0; slot < t->used; slot++) {
         const body *b = t->bodies + slot;
         body_home home = t->states[slot].home;
         REQUIRE(home != HOME_NONE || !b->id, "a body is in no tree");
         if (home == HOME_NONE)
             continue;
-        housed[home]++;
+        in_tree[home]++;
         REQUIRE(tree_holds(t->trees + home, slot, body_box(b, t->dim), b->id ? b->layers : 0),
                 "a tree has other bounds or layers than its body");
     }
     for (int home = HOME_STILL; home <= HOME_LIVE; home++) {
-        REQUIRE(t->trees[home].count == housed[home], "a tree has an item that is no body");
+        REQUIRE(t->trees[home].count == in_tree[home], "a tree has an item that is no body");
         PASS_ON(tree_validate(t->trees + home));
     }
     return NULL;

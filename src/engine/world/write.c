@@ -124,7 +124,7 @@ static bool set_linked(world *w, uint32_t slot, const body_changes *rows, size_t
     size_t moves = t->moves;
     if (!hierarchy_follow(w, slot, rows->rotation, teleport))
         return false;
-    // The rows to come probably take as many along.
+    // The remaining rows probably move as many descendants each.
     tier_expect_moves(t, 0, (t->moves - moves) * (rows->count - row - 1));
     return true;
 }

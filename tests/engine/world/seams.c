@@ -167,6 +167,32 @@ Test(seams, a_thin_sweep_slides_over_seams) {
     }
 }
 
+static bool count_calls(void *calls) {
+    ++*(size_t *)calls;
+    return false;
+}
+
+// The budget is asked after each fixed amount of work.
+Test(seams, the_work_of_sliding_over_many_seams_grows_with_their_number) {
+    size_t calls[2] = {0};
+    query_scratch *scratch = query_scratch_create();
+    convex point = stage_shape(&POINT, ROTATION_NONE, 2);
+    for (int round = 0; round < 2; round++) {
+        int tiles = round ? 8000 : 1000;
+        world *w = stage_world(2, 0);
+        for (int i = 0; i < tiles; i++)
+            stage_put(w, 1 + i, &(shape){.type = SHAPE_BOX, .half = {{0.5, 0.5}}},
+                      (pose){{{i, -0.5}}, ROTATION_NONE, 1});
+        query row = {.path.to.x = tiles, .shape = &point, .options = &CLOSEST, .mask = UINT32_MAX};
+        query_answers got;
+        query_budget budget = {1, count_calls, calls + round};
+        cr_assert(world_query(w, QUERY_SWEEP, &row, 1, &budget, scratch, &got) == QUERY_DONE && !got.count[0]);
+        world_destroy(w);
+    }
+    cr_assert(calls[0] > 0 && calls[1] < 12 * calls[0], "%zu and %zu", calls[0], calls[1]);
+    query_scratch_destroy(scratch);
+}
+
 Test(seams, a_box_that_lands_with_its_edge_on_a_seam_meets_the_floor) {
     for (uint64_t seed = 0; seed < stage_seeds(1200); seed++) {
         tiling f;

@@ -83,6 +83,21 @@ class Archive(unittest.TestCase):
             self.round_trip()
             self.assertEqual(contents(self.client, "back"), contents(self.client, "w"))
 
+    def test_far_coordinates_survive_a_restart_and_an_export(self) -> None:
+        far, data = 5_000_000.2, str(self.folder / "data")
+        mesh = {"type": "mesh", "vertices": [far, 0, 0, far, 0.1, 0, far, 0, 0.1], "indices": [0, 1, 2]}
+        field = {"type": "heightfield", "rows": 20, "columns": 20, "heights": [far] * 400, "cell": [1, 1]}
+        with serve("--data", data) as server:
+            client = server.connect()
+            client.call("create", world="w", dim=3, durable=True)
+            client.batch("w", {"op": "put", "body": 1, "shape": mesh}, {"op": "put", "body": 2, "shape": field})
+        self.start("--data", data)
+        self.round_trip()
+        first, second = self.client.batch("back", {"op": "get", "body": [1, 2]})[0]["bodies"]
+        self.assertEqual((first["shape"]["vertices"], second["shape"]["heights"]), (mesh["vertices"], field["heights"]))
+        ray = {"op": "ray", "from": [5_000_001, 0.02, 0.02], "to": [5_000_000, 0.02, 0.02]}
+        self.assertAlmostEqual(self.client.batch("back", ray)[0]["hits"][0]["t"], 0.8)
+
     def assert_imports_as_small(self, *ops: Any) -> int:
         """Loads the file on a server of its own, which has nothing to share with."""
         self.client.call("create", world="w", dim=3)
