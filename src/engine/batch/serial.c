@@ -41,13 +41,13 @@ typedef struct {
 } serial_op;
 
 static run_status run_row(batch *b, const serial_op *s, size_t row, row_answer *out) {
+    *out = (row_answer){0};
     workspace *space = batch_workspace(b);
     if (!space)
         return batch_no_memory(b);
     run_status status = batch_settle(b);
     if (status == RUN_ON && batch_expired(b))
         status = row_status(b, QUERY_EXPIRED, 0);
-    *out = (row_answer){0};
     return status == RUN_ON ? s->run(b, space, row, s->context, out) : status;
 }
 
