@@ -50,9 +50,9 @@ typedef struct {
     const shape *shape;
     pose pose; // In the world. Of a child's, world_put reads only the scale, and works out the rest from `local`.
     uint32_t layers;
+    uint16_t material;
     vec one_way; // As given; zero for none.
     double one_way_margin;
-    uint16_t material;
     uint64_t parent;  // 0 for none.
     local_pose local; // Only with a parent.
     text label;       // Up to MAX_LABEL_BYTES.
