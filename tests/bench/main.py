@@ -62,6 +62,7 @@ def parse() -> argparse.Namespace:
     add("--size", type=int, default=FULL_SIZE, help="boxes; other scenes grow in proportion (default: 100000)")
     add("--level", type=pathlib.Path, metavar="OBJ", help="a level to use, in metres with +y up (default: generated)")
     add("--rounds", type=int, default=3, help="more give steadier figures (default: 3)")
+    add("--simd", default="auto", metavar="NAME", help="the server's instruction set in the contests (default: auto)")
     add("--json", action="store_true", help="print JSON, and the table to standard error")
     add("--docs", action="store_true", help="write the figures and the chart into the docs")
     add("--smoke", action="store_true", help="only check, on tiny scenes, that the answers agree")
@@ -72,8 +73,10 @@ def parse() -> argparse.Namespace:
             parser.error(f"no benchmark is named {name!r}; there are: {' '.join(BENCHMARKS)}")
     if not SMALLEST_SIZE <= arguments.size <= FULL_SIZE * 10 or arguments.rounds < 1 or arguments.seed < 0:
         parser.error(f"--size must be {SMALLEST_SIZE} to {FULL_SIZE * 10}, --rounds at least 1, and --seed at least 0")
-    if arguments.docs and (arguments.smoke or arguments.level or arguments.size != FULL_SIZE):
-        parser.error("--docs is for the default size and level")
+    if arguments.docs and (
+        arguments.smoke or arguments.level or arguments.size != FULL_SIZE or arguments.simd != "auto"
+    ):
+        parser.error("--docs is for the default size, level and instruction set")
     return arguments
 
 
@@ -96,6 +99,7 @@ def measure(settings: Settings, names: list[str], beside_json: bool) -> dict[str
 def documents(settings: Settings, results: dict[str, list[Figure]]) -> dict[pathlib.Path, str]:
     tables = (
         (CONTESTS_PAGE, report.CONTESTS_HEADER, report.contest_row, peers.IN_TABLE),
+        (ROOT / "README.md", report.README_HEADER, report.readme_row, peers.IN_README),
         (CHECKS_PAGE, report.CHECKS_HEADER, report.check_row, CHECKS),
     )
     files = {
@@ -113,7 +117,7 @@ def main() -> int:
     if arguments.list:
         print("\n".join(f"{name:13}{benchmark.__doc__}" for name, benchmark in BENCHMARKS.items()))
         return 0
-    settings = Settings(arguments.seed, arguments.size, arguments.level, arguments.rounds)
+    settings = Settings(arguments.seed, arguments.size, arguments.level, arguments.rounds, simd=arguments.simd)
     names = list(dict.fromkeys(arguments.names or BENCHMARKS))
     if arguments.smoke:
         settings = dataclasses.replace(settings, size=SMALLEST_SIZE, rounds=1, smoke=True)

@@ -25,6 +25,7 @@ class Settings:
     level: Optional[pathlib.Path] = None
     rounds: int = 3
     smoke: bool = False
+    simd: str = "auto"  # Of the server in a contest.
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)

@@ -3,6 +3,7 @@
 import multiprocessing
 import pathlib
 import select
+import socket
 import subprocess
 import tempfile
 import time
@@ -59,13 +60,20 @@ def _repeat(server: Server, message: bytes, stop: Event, answered: "Synchronized
 def _delays(link: Link, script: list[bytes], period: float) -> list[float]:
     """Each request goes when it is due, answered or not, and is timed from then: a stall counts in full."""
     delays: list[float] = []
-    due, sent = time.perf_counter() + period * np.arange(len(script)), 0
+    due = time.perf_counter() + period * np.arange(len(script))
+    sent, rest = 0, memoryview(script[0])
     while len(delays) < len(script):
         wait = due[sent] - time.perf_counter() if sent < len(script) else PATIENCE
-        if wait <= 0:
-            link.send(script[sent])
-            sent += 1
-        elif select.select([link.socket], [], [], wait)[0] or sent == len(script):
+        # It never blocks in a send, since a server whose replies are not taken stops reading.
+        sending = [link.socket] if wait <= 0 else []
+        readable, writable, _ = select.select([link.socket], sending, [], PATIENCE if sending else wait)
+        insist(readable or writable or 0 < wait < PATIENCE, "the server stopped answering")
+        if writable:
+            rest = rest[link.socket.send(rest, socket.MSG_DONTWAIT) :]
+            if not rest:
+                sent += 1
+                rest = memoryview(script[sent % len(script)])
+        if readable:
             size = link.socket.recv_into(link.inbox)
             now = time.perf_counter()
             insist(size, "the server closed the connection")

@@ -112,6 +112,7 @@ CONTESTS = {
 }
 # Box2D 2.4 is years behind today's 2D engines, so a ratio to it would flatter.
 IN_TABLE = [name for name in CONTESTS if name != "sweep2d"]
+IN_README = ["walk", "shooter", "shots", "smallmesh", "small2d", "small3d", "ray3d", "sweepmesh"]
 
 
 def are_built() -> bool:

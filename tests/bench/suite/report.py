@@ -1,4 +1,4 @@
-"""Figures as text, as JSON and as the tables of docs/performance.md and docs/benchmarks.md."""
+"""Figures as text, as JSON and as the tables of the README, docs/performance.md and docs/benchmarks.md."""
 
 import math
 import os
@@ -14,6 +14,7 @@ CONTESTS_HEADER = (
     "| benchmark | the work | peer | peer's time | server | times as fast | library | times as fast |\n"
     "|---|---|---|--:|--:|--:|--:|--:|\n"
 )
+README_HEADER = "| benchmark | the work | peer | server | library |\n|---|---|---|--:|--:|\n"
 MARKED = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- /figures -->)", re.DOTALL)
 
 
@@ -36,9 +37,11 @@ def line(name: str, figure: Figure) -> str:
 
 
 def machine() -> str:
-    model = re.search(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text())
+    processor = pathlib.Path("/proc/cpuinfo").read_text()
+    model = re.search(r"model name\s*: (.*)", processor)
+    vectors = " with AVX-512" if " avx512f " in processor else " with AVX2" if " avx2 " in processor else ""
     system = platform.freedesktop_os_release()["PRETTY_NAME"]
-    return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, {system}"
+    return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}{vectors}, {system}"
 
 
 def as_json(settings: Settings, results: dict[str, list[Figure]]) -> dict[str, Any]:
@@ -62,6 +65,12 @@ def contest_row(name: str, figure: Figure) -> str:
     (_, server), (_, library), (peer, theirs) = figure.times.items()
     ours = " | ".join(f"{duration(time)} | **{theirs / time:.1f}**" for time in (server, library))
     return f"| `{name}` | {figure.what} | {peer} | {duration(theirs)} | {ours} |\n"
+
+
+def readme_row(name: str, figure: Figure) -> str:
+    assert figure.times
+    (_, server), (_, library), (peer, theirs) = figure.times.items()
+    return f"| `{name}` | {figure.what} | {peer} | {theirs / server:.1f}x | {theirs / library:.1f}x |\n"
 
 
 def rewritten(

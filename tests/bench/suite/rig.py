@@ -90,8 +90,9 @@ class Link(Client):
 
 
 @contextlib.contextmanager
-def linked(threads: int = 1, **options: Any) -> Iterator[Link]:
-    with serve("--threads", str(threads), "--query-timeout", str(PATIENCE), **options) as server, Link(server) as link:
+def linked(threads: int = 1, simd: str = "auto", **options: Any) -> Iterator[Link]:
+    flags = "--threads", str(threads), "--simd", simd, "--query-timeout", str(PATIENCE)
+    with serve(*flags, **options) as server, Link(server) as link:
         yield link
 
 

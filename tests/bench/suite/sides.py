@@ -89,8 +89,8 @@ class Ours:
 
 
 @contextlib.contextmanager
-def ours_on(scene: Scene) -> Iterator[Ours]:
-    with linked() as link, contextlib.closing(Library()) as library:
+def ours_on(scene: Scene, simd: str) -> Iterator[Ours]:
+    with linked(simd=simd) as link, contextlib.closing(Library()) as library:
         yield Ours(scene, link, library)
 
 
@@ -142,7 +142,7 @@ class Theirs:
 def contend(settings: Settings, scene: Scene, peer: Peer) -> dict[str, float]:
     """Each side's nanoseconds a batch. They take turns, so that a noisy spell falls on all of them."""
     theirs = Theirs(peer, scene)
-    with ours_on(scene) as ours:
+    with ours_on(scene, settings.simd) as ours:
         for _ in range(settings.rounds):
             ours.run(3)
             theirs.run(ours.fractions)
