@@ -83,8 +83,6 @@ static uint16_t material_of(const assimp_reader *r, const struct aiMesh *mesh) {
 
 static bool add_faces(assimp_reader *r, const struct aiMesh *mesh, const char *name) {
     level *l = r->scene.level;
-    if (mesh->mNumBones > 0)
-        level_warn(l, "node \"%s\" has a skeleton, and is taken in its unposed shape", name);
     r->scene.material = material_of(r, mesh);
     for (unsigned i = 0; i < mesh->mNumFaces && mesh->mFaces; i++) {
         const struct aiFace *face = &mesh->mFaces[i];
@@ -119,14 +117,20 @@ static size_t mesh_of(assimp_reader *r, const struct aiNode *node) {
     return mesh;
 }
 
+// A Collada node need not have a name. Assimp then makes one up, and keeps its id aside.
+static const char *name_of(const struct aiNode *node, const json_t *metadata) {
+    bool made_up = strstr(node->mName.data, "$ColladaAutoName$");
+    return made_up ? json_string_value(json_object_get(metadata, "Collada_id")) : node->mName.data;
+}
+
 scene_node assimp_add_node(assimp_reader *r, const struct aiNode *node, const scene_node *outer, affine place,
                            int depth) {
     level *l = r->scene.level;
-    scene_node placed = {.place = place, .name = level_keep(l, node->mName.data), .parent = outer->parent};
+    json_t *properties = assimp_metadata(node->mMetaData);
+    scene_node placed = {.place = place, .name = level_keep(l, name_of(node, properties)), .parent = outer->parent};
     if (depth > LEVEL_MAX_DEPTH)
         level_fail(l, "%s: node \"%s\" is nested deeper than the limit of %d", l->path, node->mName.data,
                    LEVEL_MAX_DEPTH);
-    json_t *properties = assimp_metadata(node->mMetaData);
     placed.choice = level_choose(l, outer->choice, placed.name, properties);
     placed.choice = mark_prune(placed.choice, placed.name, node->mNumMeshes > 0);
     json_decref(properties);
@@ -147,8 +151,14 @@ bool assimp_finish(assimp_reader *r) {
     return scene_finish(&r->scene);
 }
 
-affine assimp_transform(const struct aiNode *node) {
-    const struct aiMatrix4x4 *m = &node->mTransformation;
+size_t assimp_skinned_meshes(const assimp_reader *r, const struct aiNode *node) {
+    size_t count = 0;
+    for (unsigned i = 0; i < node->mNumMeshes; i++)
+        count += r->source->mMeshes[node->mMeshes[i]]->mNumBones > 0;
+    return count;
+}
+
+affine assimp_affine(const struct aiMatrix4x4 *m) {
     return (affine){{vec_of(m->a1, m->b1, m->c1), vec_of(m->a2, m->b2, m->c2), vec_of(m->a3, m->b3, m->c3)},
                     vec_of(m->a4, m->b4, m->c4)};
 }

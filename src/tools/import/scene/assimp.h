@@ -20,7 +20,8 @@ scene_node assimp_add_node(assimp_reader *r, const struct aiNode *node, const sc
                            int depth);
 bool assimp_finish(assimp_reader *r);
 
-affine assimp_transform(const struct aiNode *node);
+size_t assimp_skinned_meshes(const assimp_reader *r, const struct aiNode *node);
+affine assimp_affine(const struct aiMatrix4x4 *m);
 // A number that Assimp has rounded to float32, as it was typed: 0.01 and not 0.0099999998.
 double assimp_decimal(float value);
 // The numbers, truths and texts, by key. The caller releases them.

@@ -57,15 +57,18 @@ static void add_nodes(assimp_reader *r, const struct aiNode *node, const fbx_par
     const affine identity = affine_scaling(1, 1, 1);
     const char *helper = strstr(node->mName.data, "$AssimpFbx$_");
     if (!helper || !strstr(helper, "_Geometric"))
-        local = affine_compose(local, assimp_transform(node));
+        local = affine_compose(local, assimp_affine(&node->mTransformation));
     else if (!strstr(helper, "Inverse"))
-        geometric = affine_compose(geometric, assimp_transform(node));
+        geometric = affine_compose(geometric, assimp_affine(&node->mTransformation));
     fbx_parent own;
     if (!helper) {
         json_t *properties = assimp_metadata(node->mMetaData);
         own = inherit(parent, local, number_or(properties, "InheritType", INHERIT_RrSs));
         json_decref(properties);
         own.node = assimp_add_node(r, node, &parent->node, affine_compose(own.world, geometric), depth);
+        if (assimp_skinned_meshes(r, node) > 0 && !own.node.choice.skipped)
+            level_warn(r->scene.level, "node \"%s\" has a skeleton, and is taken in its unposed shape",
+                       node->mName.data);
     }
     for (unsigned i = 0; i < node->mNumChildren && !r->scene.level->failed; i++)
         add_nodes(r, node->mChildren[i], helper ? parent : &own, helper ? local : identity,
