@@ -60,6 +60,15 @@ class Marks(ImportCase):
         self.assertEqual(left(("Rock", 50), ("Rock", 7, ("children", [2])), ("UCX_Rock", 1)), [("Rock", 50)])
         self.assertEqual(left(("Rock", 50), ("Rock", 7), ("UCX_Rock", 1)), [("Rock", 50), ("Rock", 7)])
 
+    def test_an_unreal_hull_takes_the_layers_of_its_node(self):
+        path = self.write("a.obj", triangles("Pane", "UCX_Pane_01", "UCX_Pane_02", "Bush", "UCX_Bush"))
+        self.load(path, "--layers", "UCX_Pane_02=8", "--layers", "pane=4")
+        self.assertEqual([body["layers"] for body in self.bodies()], [4, 8, 1])
+        report = self.load(path, "--skip", "bush")
+        self.assertEqual(report["warnings"], ['"Bush" is skipped, but its hull "UCX_Bush" is not'])
+        report = self.load(path, "--skip", "*bush")
+        self.assertEqual((names(report), report["warnings"]), (["UCX_Pane_01", "UCX_Pane_02"], []))
+
     def test_custom_properties(self):
         extras = ({"Damage": 5}, {"damage": 0}, {"kind": "ice"}, None)
         path = self.write("a.gltf", gltf(*({"name": f"n{i}", "mesh": 0, "extras": e} for i, e in enumerate(extras))))

@@ -84,9 +84,13 @@ static char *name_and_place(const char *name, const scene_node *node) {
     return heap_print("%.6g %.6g %.6g %s", at.x + 0.0, at.y + 0.0, at.z + 0.0, name);
 }
 
+static const char *hull_name(const scene_node *hull) {
+    return is_unreal(hull->name) ? hull->name : hull->mesh_name;
+}
+
 // UCX_Rock_01 belongs to Rock_01 if there is such a node, and otherwise is hull 01 of Rock. The caller frees the name.
 static char *unreal_target(const scene_node *hull, const json_t *by_name) {
-    char *target = heap_print("%s", (is_unreal(hull->name) ? hull->name : hull->mesh_name) + UNREAL_PREFIX_LENGTH);
+    char *target = heap_print("%s", hull_name(hull) + UNREAL_PREFIX_LENGTH);
     size_t length = strlen(target), end = length;
     while (end > 0 && target[end - 1] >= '0' && target[end - 1] <= '9')
         end--;
@@ -95,9 +99,19 @@ static char *unreal_target(const scene_node *hull, const json_t *by_name) {
     return target;
 }
 
+// A hull takes its node's layers, unless a pattern gives it its own. It does not take a --skip, which may be meant for
+// all that is only drawn.
+static void stand_in(level *l, scene_node *hull, const scene_node *node) {
+    if (node->choice.skipped)
+        level_warn(l, "\"%s\" is skipped, but its hull \"%s\" is not", node->name, hull_name(hull));
+    else if (node->choice.layers != l->rules->layers &&
+             !rules_match(l->rules, (rule_subject){.name = hull->name}).has_layers)
+        hull->choice.layers = node->choice.layers;
+}
+
 // A hull stands in for one node. Among namesakes that is its parent, or the one at its own place. Where neither
 // tells, all stay solid: a mesh too many is better than a wall too few.
-static void replace_unreal_targets(const scene *s, collision_mark *marks) {
+static void replace_unreal_targets(scene *s, collision_mark *marks) {
     json_t *by_name = json_object(), *by_place = json_object();
     for (size_t i = 0; i < s->node_count; i++) {
         const scene_node *node = &s->nodes[i];
@@ -109,7 +123,7 @@ static void replace_unreal_targets(const scene *s, collision_mark *marks) {
         free(key);
     }
     for (size_t i = 0; i < s->node_count; i++) {
-        const scene_node *hull = &s->nodes[i];
+        scene_node *hull = &s->nodes[i];
         if (marks[i] != MARK_UNREAL || hull->choice.skipped)
             continue;
         char *target = unreal_target(hull, by_name), *key = name_and_place(target, hull);
@@ -122,6 +136,8 @@ static void replace_unreal_targets(const scene *s, collision_mark *marks) {
             node = (json_int_t)hull->parent - 1;
         if (node != SEVERAL && marks[node] == MARK_NONE)
             marks[node] = MARK_REPLACED;
+        if (node != SEVERAL && marks[node] == MARK_REPLACED)
+            stand_in(s->level, hull, &s->nodes[node]);
         free(key);
         free(target);
     }
@@ -129,7 +145,7 @@ static void replace_unreal_targets(const scene *s, collision_mark *marks) {
     json_decref(by_name);
 }
 
-collision_mark *marks_resolve(const scene *s) {
+collision_mark *marks_resolve(scene *s) {
     collision_mark *marks = heap_zeroed(s->node_count, sizeof *marks);
     bool unreal = false;
     for (size_t i = 0; i < s->node_count; i++) {

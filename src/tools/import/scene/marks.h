@@ -17,5 +17,6 @@ typedef enum {
 collision_mark mark_of(const char *name, const char *mesh_name);
 // Skips a node that Godot deletes with its children, for -noimp or -occonly, unless the user has made it solid.
 level_choice mark_prune(level_choice choice, const char *name, bool has_mesh);
-// The mark of every node, with what the nodes do to each other. The caller frees them.
-collision_mark *marks_resolve(const scene *s);
+// The mark of every node, with what the nodes do to each other. Unreal hulls also take their node's layers.
+// The caller frees the marks.
+collision_mark *marks_resolve(scene *s);
