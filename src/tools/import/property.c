@@ -2,6 +2,7 @@
 
 #include "tools/import/text.h"
 
+#include <glib.h>
 #include <string.h>
 
 // The value of the key that `wanted` starts with.
@@ -67,10 +68,11 @@ bool property_one_way(const json_t *properties, bool inherited) {
     return state == PROPERTY_ABSENT ? inherited : state == PROPERTY_TRUE;
 }
 
+#define SOLID_WORD "(?i:collision|collider|solid|obstacle|wall)"
+
 bool name_means_solid(const char *name) {
-    static const char *const words[] = {"collision", "collider", "solid", "obstacle", "wall"};
-    for (size_t i = 0; name && i < sizeof words / sizeof *words; i++)
-        if (strcasestr(name, words[i]))
-            return true;
-    return false;
+    // The denial is a word of its own, as in "Non-solid" and "TreesNoCollision" but not in "Casino walls".
+    static const char denied[] = "((?<![A-Za-z])[Nn]|(?<=[a-z])N)(?i:o[nt]?)[-_ ]?" SOLID_WORD;
+    return name && g_regex_match_simple(SOLID_WORD, name, G_REGEX_RAW, 0) &&
+           !g_regex_match_simple(denied, name, G_REGEX_RAW, 0);
 }

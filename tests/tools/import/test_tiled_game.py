@@ -161,6 +161,21 @@ class Orientations(MapCase):
             )
             self.assertEqual(self.solid([x + 16, y + 8], [x + 1, y + 1], [x + 31, y + 15]), [True, False, False])
 
+    def test_hexagons_of_odd_sizes_do_not_drift(self):
+        for size, side, pitch, cell in ((33, 17, 25, 33), (32, 13, 22, 31), (33, 16, 24, 32)):
+            for axis in "xy":
+                grid = f'orientation="hexagonal" staggeraxis="{axis}" staggerindex="odd" hexsidelength="{side}"'
+                cells = layer([[0] * 10 + [1]] if axis == "x" else [[0]] * 10 + [[1]])
+                text = f'<map {grid} tilewidth="{size}" tileheight="{size}">{tileset()}{cells}</map>'
+                low, high = self.load(self.write("a.tmx", text))["bounds"]
+                self.assertEqual([low[axis == "y"], high[axis == "y"]], [10 * pitch, 10 * pitch + cell])
+
+    def test_a_name_that_denies_it_is_not_solid(self):
+        denied = ("Non-solid", "nonsolid", "no collision", "DecorNoCollision", "NOT_SOLID", "Walls (no collision)")
+        solid = ("Techno walls", "Casino_Collision", "North wall")
+        path = self.map(tileset(), *(layer([[1]], name) for name in denied + solid))
+        self.assertEqual(tuple(source["layer"] for source in self.load(path)["sources"]), solid)
+
     def test_a_hexagonal_tile_turns_by_sixths(self):
         spoke = tileset('<objectgroup><object x="16" y="8" width="8"/></objectgroup>', 'tilewidth="32" tileheight="16"')
         for bits, end in ((0, [24, 8]), (2, [20, 14.928]), (1, [12, 14.928]), (3, [8, 8]), (8 + 2, [12, 1.072])):

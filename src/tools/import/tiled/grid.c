@@ -2,16 +2,16 @@
 
 #include <string.h>
 
-// Tiled works these out in whole pixels, from a cell that it rounds down to even sides.
+// Tiled works these out in whole pixels, and takes a pixel off a cell that would not be symmetrical in them.
 static void read_stagger(element map, tiled_grid *grid) {
     grid->columns_shift = strcmp(element_text(map, "staggeraxis"), "x") == 0;
     grid->even_shift = strcmp(element_text(map, "staggerindex"), "even") == 0;
-    grid->cell = vec_of(2 * floor(grid->cell.x / 2), 2 * floor(grid->cell.y / 2), 0);
     vec side = {0};
     if (grid->kind == GRID_HEXAGONAL)
         side.axis[!grid->columns_shift] = (double)element_integer(map, "hexsidelength", 0, 0, GRID_LARGEST_CELL);
     grid->inset = vec_of(trunc((grid->cell.x - side.x) / 2), trunc((grid->cell.y - side.y) / 2), 0);
     grid->pitch = vec_add(grid->inset, side);
+    grid->cell = vec_add(grid->pitch, grid->inset);
 }
 
 tiled_grid grid_read(element map) {
