@@ -1,3 +1,4 @@
+#include "common/system/log.h"
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "server/storage/sqlite.h"
@@ -28,6 +29,7 @@ typedef struct {
     stored_world_visitor *visit;
     void *context;
     failure *why;
+    bool upgraded;
 } opening;
 
 static bool fail_system(const opening *o, const char *action, const char *path) {
@@ -136,7 +138,7 @@ static bool ask(const opening *o, const char *question, char *answer, size_t cap
     return answered;
 }
 
-static bool check_database(const opening *o) {
+static bool check_database(opening *o) {
     char answer[200];
     // With one connection that never lets go of the file, the log needs no shared memory.
     if (!ask(o, "PRAGMA locking_mode = EXCLUSIVE", answer, sizeof answer) ||
@@ -156,7 +158,8 @@ static bool check_database(const opening *o) {
     if (strcmp(answer, "ok") != 0)
         return fail_damaged(o, quote(text_of(answer)).string);
     // The upgrade is committed only when every world has loaded, so a file that is refused stays as it was.
-    if (!sqlite_execute(o->database, "BEGIN") || (version == 1 && !sqlite_execute(o->database, sqlite_upgrade)) ||
+    o->upgraded = version == 1;
+    if (!sqlite_execute(o->database, "BEGIN") || (o->upgraded && !sqlite_execute(o->database, sqlite_upgrade)) ||
         !sqlite_prepare(o->database))
         return fail_sqlite(o, o->database->connection);
     if (!ask(o,
@@ -234,7 +237,7 @@ static bool load_worlds(const opening *o) {
     return good;
 }
 
-static bool open_database(const opening *o) {
+static bool open_database(opening *o) {
     sqlite_database *d = o->database;
     if (sqlite3_open_v2(o->path, &d->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         return fail_sqlite(o, d->connection);
@@ -248,7 +251,12 @@ static bool open_database(const opening *o) {
     // Version 1 let others read its files. A file that belongs to another user keeps its mode.
     fchmodat(d->directory, FILE_NAME, 0600, 0);
     fchmodat(d->directory, FILE_NAME "-wal", 0600, 0);
-    return (sqlite_execute(d, "COMMIT") && sqlite_execute(d, settings_for_writing)) || fail_sqlite(o, d->connection);
+    if (!sqlite_execute(d, "COMMIT") || !sqlite_execute(d, settings_for_writing))
+        return fail_sqlite(o, d->connection);
+    if (o->upgraded)
+        log_info("upgraded %s to format version %d, which release 1.0.0 cannot open", quote(text_of(o->path)).string,
+                 SQLITE_FORMAT_VERSION);
+    return true;
 }
 
 static void close_database(store_backend *backend) {

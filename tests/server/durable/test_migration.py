@@ -51,9 +51,10 @@ class Migration(DataDirectoryTest):
         expected = msgpack.unpackb((FORMATS / "1-expected.msgpack").read_bytes())
         for _, (_, scanned) in expected.values():
             scanned["bodies"] = [body | {"parent": 0, "material": 0, "label": ""} for body in scanned["bodies"]]
-        for _ in range(2):
+        for first in (True, False):
             with self.serve() as server:
                 client = server.connect()
+                self.assertEqual("to format version 2" in server.log(), first)
                 self.assertEqual(len(client.call("list")["worlds"]), len(expected))
                 for world, (info, stored) in expected.items():
                     self.assertLessEqual(info.items(), client.call("info", world=world).items())
