@@ -170,6 +170,13 @@ class Orientations(MapCase):
                 low, high = self.load(self.write("a.tmx", text))["bounds"]
                 self.assertEqual([low[axis == "y"], high[axis == "y"]], [10 * pitch, 10 * pitch + cell])
 
+    def test_an_object_inherits_its_tiles_class_for_objects(self):
+        rock = {"type": "class", "name": "Rock", "useAs": ["object"], "members": [{"name": "collides", "value": True}]}
+        self.write("game.tiled-project", {"propertyTypes": [rock]})
+        rocks = tileset().replace('id="0"', 'id="0" type="Rock"')
+        things = '<objectgroup name="things"><object gid="1" x="90" y="16"/></objectgroup>'
+        self.assertEqual(self.bounds(rocks, layer([[1]], "ground"), things), [[90, 0], [106, 16]])
+
     def test_a_name_that_denies_it_is_not_solid(self):
         denied = ("Non-solid", "nonsolid", "no collision", "DecorNoCollision", "NOT_SOLID", "Walls (no collision)")
         solid = ("Techno walls", "Casino_Collision", "North wall")

@@ -124,6 +124,9 @@ json_t *project_properties(tiled_project *project, element e, const char *use) {
 
 json_t *project_object_properties(tiled_project *project, element object, element template, element tile) {
     const char *class = *class_of(object, "object") ? class_of(object, "object") : class_of(template, "object");
+    // An object inherits its tile's class. The defaults of one that is for tiles too come with the tile's properties.
+    if (!*class && !defaults_of(project, class_of(tile, "tile"), "tile"))
+        class = class_of(tile, "tile");
     json_t *values = json_object(), *of_tile = json_object();
     json_object_update(values, defaults_of(project, class, "object"));
     add_values(of_tile, json_object_get(tile.json, "properties"));
