@@ -29,7 +29,7 @@ static void put_every_shape(world *w, uint64_t first) {
     shape_release(hull_shape);
     for (size_t i = 0; i <= 4; i++) {
         const shape *s = i < 4 ? shape_create(&descriptions[i], 3) : shape_retain(world_shape(w, "hull", 4));
-        body_spec body = {first + i, i, s, {vec_of(i, 0, 0), ROTATION_NONE, 1 + i}, 3, vec_of(0, i, 0), 0};
+        body_spec body = {first + i, i, s, {vec_of(i, 0, 0), ROTATION_NONE, 1 + i}, 3, .one_way = vec_of(0, i, 0)};
         cr_assert(world_put(w, &body, false));
         shape_release(s);
     }
