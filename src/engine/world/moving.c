@@ -4,6 +4,7 @@
 // cut into steps. A step holds the body still, bounds the error of that, and sweeps the shape grown by the bound. A
 // miss rules the step out, and the next is longer. A hit is the earliest that the two can meet, so the next step starts
 // there, and is shorter. Only a step whose error is well within the tolerance gives an answer.
+#include "engine/base/memory.h"
 #include "engine/geom/thin.h"
 #include "engine/world/between.h"
 #include "engine/world/refine.h"
@@ -22,6 +23,8 @@ typedef struct {
     const query *row;
     const body *before, *after;
     double next_commit;
+    uint64_t *skipped; // With `inside: false`: the parts that the shape starts in.
+    size_t skipped_count;
     segment path;
     double share;                   // Of the row's whole way.
     double first_fraction, span;    // Of the body's way between the commits.
@@ -140,6 +143,7 @@ static bool sweep_held(const moving_sweep *e, const body_state *held, double tim
         return true;
     }
     query_options options = {.mode = MODE_CLOSEST, .limit = 1, .inside = inside, .only = e->before->id};
+    options.skipped_parts = (id_list){e->skipped, e->skipped_count};
     query row = {.path = *path, .shape = swept, .options = &options, .mask = UINT32_MAX, .rewound = true};
     row.at = lesser(row_at(e->row, time * e->share).at, nextafter(e->next_commit, e->row->at));
     query_answers answers;
@@ -165,31 +169,53 @@ static void carry(const moving_sweep *e, const body_state *held, const step *st,
     h->normal = frame_turn(&then.frame, frame_unturn(&held->frame, h->normal));
 }
 
+// Lists the parts that the shape starts in. Left in, they would keep every step short for as long as it is in them.
+static bool skip_starting_parts(moving_sweep *e) {
+    search *s = e->search;
+    query_options options = {.only = e->before->id};
+    query start = row_at(e->row, 0);
+    start.options = &options;
+    start.resumed = false;
+    const piece *pieces;
+    size_t count;
+    if (!nested_gather(s, &start, 0, &pieces, &count))
+        return false;
+    if (!(e->skipped = memory_alloc((count + 1) * sizeof *e->skipped))) {
+        s->status = QUERY_NO_MEMORY;
+        return false;
+    }
+    contact c;
+    for (const piece *p = pieces; p < pieces + count && search_may_go_on(s); p++) {
+        search_count_pair(s, start.shape, &p->convex);
+        if (overlap_convex(start.shape, start.path.from, &p->convex, (1 - FINE_ERROR) * s->tolerance, s->dim, &c))
+            e->skipped[e->skipped_count++] = 2 * (uint64_t)p->part + p->second;
+    }
+    return true;
+}
+
 // `held` is the body at time 0. Looks no further than `limit`, which changes no hit before it.
-static bool sweep_in_steps(const moving_sweep *e, body_state *held, double limit, hit *out) {
+static bool sweep_in_steps(moving_sweep *e, body_state *held, double limit, hit *out) {
     search *s = e->search;
     const convex *swept = e->row->shape;
     double fine = FINE_ERROR * s->tolerance;
-    bool skips_start = false;
     for (double time = 0, length = 1; time < 1 && time <= limit && search_may_go_on(s);) {
         length = lesser(length, 1 - time);
         step st = plan_step(e, held, time, length);
         bool is_fine = st.error <= fine || length <= LEAST_STEP;
+        hit exact;
         convex grown = *swept;
         grown.radius += is_fine ? fine : st.error + 2 * fine;
-        if (!sweep_held(e, held, time, &grown, &st.path, !(is_fine && skips_start), out)) {
+        if (!sweep_held(e, held, time, &grown, &st.path, true, out)) {
             time = length == 1 - time ? 1 : time + length;
             length *= STEP_FACTOR;
-        } else if (time == 0 && out->inside && !skips_start && is_fine) {
-            // With no time gone by there is no error, so the shape is asked as it is.
-            hit exact;
-            if (!sweep_held(e, held, 0, swept, &(segment){st.path.from, st.path.from}, true, &exact))
-                out->inside = false, out->depth = 0;
-            else
-                *out = exact;
-            skips_start = out->inside && !e->row->options->inside;
-            if (!skips_start || shape_is_convex(held->form))
-                return !skips_start;
+        } else if (time == 0 && out->inside && is_fine && !e->skipped &&
+                   sweep_held(e, held, 0, swept, &(segment){st.path.from, st.path.from}, true, &exact)) {
+            // With no time gone by there is no error, so the shape was asked as it is, and it starts inside.
+            *out = exact;
+            if (e->row->options->inside)
+                return true;
+            if (shape_is_convex(held->form) || !skip_starting_parts(e))
+                return false;
         } else if (is_fine) {
             out->inside = false;
             out->depth = 0;
@@ -223,7 +249,9 @@ void examine_moving_body(search *s, query_state *k, const past_body *past) {
     state_at(&e, 0, &held);
     hit h;
     if (measure_turning(&e)) {
-        if (!sweep_in_steps(&e, &held, k->limit / e.share, &h))
+        bool found = sweep_in_steps(&e, &held, k->limit / e.share, &h);
+        memory_free(e.skipped);
+        if (!found)
             return;
     } else {
         step whole = plan_step(&e, &held, 0, 1);

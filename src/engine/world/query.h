@@ -25,6 +25,7 @@ typedef struct {
     uint8_t omit;                 // Details that nobody will read, and that may be left wrong.
     bool seams_block;             // For a ray in MODE_ANY that may not graze: the seam of flush solids still stops it.
     uint64_t only;                // If not 0, the one body to test.
+    id_list skipped_parts; // Of that body, for a lone sweep: twice the part, plus 1 for a cell's second triangle.
 } query_options;
 
 typedef struct {

@@ -63,18 +63,6 @@ void query_scratch_destroy(query_scratch *scratch) {
     }
 }
 
-static bool listed(id_list list, uint64_t id) {
-    size_t low = 0, high = list.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list.ids[middle] < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < list.count && list.ids[low] == id;
-}
-
 static inline bool passes_filters(const query *row, const body *b) {
     const query_options *options = row->options;
     if (!(b->layers & row->mask) || b->id == row->ignore || (options->ignore.count && listed(options->ignore, b->id)))

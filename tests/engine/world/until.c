@@ -145,6 +145,39 @@ Test(until, a_turning_blade_meets_a_ball_on_time) {
     world_destroy(w);
 }
 
+static bool count_calls(void *calls) {
+    ++*(size_t *)calls;
+    return false;
+}
+
+// A plank starts in the hub of a compound that turns by a right angle. Its other part, a ball, comes round to the
+// plank.
+Test(until, a_part_that_the_shape_starts_in_is_skipped_at_no_cost) {
+    world *w = stage_world(2, 4);
+    shape ball = {.type = SHAPE_SPHERE, .radius = 0.5};
+    compound_part parts[] = {{&ball, {{0}}, ROTATION_NONE}, {&ball, {{2}}, ROTATION_NONE}};
+    const shape *mace = shape_create(&(shape){.type = SHAPE_COMPOUND, .compound = {parts, 2}}, 2);
+    for (int tick = 0; tick < 2; tick++) {
+        stage_put(w, 1, mace, (pose){.rotation = rotation_from_angle(tick * M_PI / 2), .scale = 1});
+        stage_commit(w, tick);
+    }
+    convex plank = stage_shape(&(shape){.type = SHAPE_BOX, .half = {{0.5, 3}}}, ROTATION_NONE, 2);
+    query_options outside = CLOSEST;
+    outside.inside = false;
+    query row = {.shape = &plank, .options = &outside, .mask = UINT32_MAX, .rewound = true, .lasts = true, .until = 1};
+    query_scratch *scratch = query_scratch_create();
+    query_answers got;
+    size_t calls = 0;
+    cr_assert_eq(world_query(w, QUERY_SWEEP, &row, 1, &(query_budget){1, count_calls, &calls}, scratch, &got),
+                 QUERY_DONE);
+    cr_assert(got.count[0] == 1 && got.hits[got.first[0]].part == 1);
+    cr_assert_float_eq(got.hits[got.first[0]].t, 2.0 / 3, TOLERANCE);
+    cr_assert_lt(calls, 20);
+    query_scratch_destroy(scratch);
+    shape_release(mace);
+    world_destroy(w);
+}
+
 // No sample of time finds this hit, as neither has any thickness.
 Test(until, a_point_does_not_slip_through_a_turning_sheet) {
     for (uint64_t seed = 1; seed <= stage_seeds(200); seed++) {
