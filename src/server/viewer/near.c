@@ -192,7 +192,7 @@ static void find_anything(analysis *a, double span) {
         status = measure_within(a, margin, false);
         *(status == QUERY_DONE ? &enough : &too_much) = margin;
         size_t found = count_near(a, 0);
-        if (enough && (found >= 2 || (found && (margin > span / 8 || status != QUERY_DONE))))
+        if (enough > 0 && (found >= 2 || (found && (margin > span / 8 || status != QUERY_DONE))))
             break;
         margin = isinf(too_much) ? margin * 4 : enough + (too_much - enough) / 4;
     }

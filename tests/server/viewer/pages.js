@@ -29,9 +29,10 @@ await page.addInitScript(() => {
     calls = 0;
     clear.apply(this, args);
   };
-  gl.drawArrays = function (...args) {
+  gl.drawArrays = function (mode, first, count) {
     document.body.dataset.drawCalls = String(++calls);
-    drawArrays.apply(this, args);
+    // Without a graphics card, all the corners of the largest world would take many seconds.
+    drawArrays.call(this, mode, first, Math.min(count, 30_000));
   };
 });
 
