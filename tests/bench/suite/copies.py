@@ -50,8 +50,8 @@ def heightfield(settings: Settings) -> Figures:
     z, x = random.integers(side, size=(2, count))
     eyes = np.stack([x, heights[z, x] + 1.7, z], 1) + random.uniform(-0.2, 0.2, (count, 3))
     with linked() as link:
-        # The first also grows the server's working memory.
-        link.load("first", 3, {"op": "put", "body": 1, "shape": shape})
+        # The first also grows the server's working memory. It differs, since equal shapes are held once.
+        link.load("first", 3, {"op": "put", "body": 1, "shape": {**shape, "heights": floats(heights + 1)}})
         before = link.counted_memory()
         link.load("field", 3, {"op": "put", "body": 1, "shape": shape})
         size = (link.counted_memory() - before) / side**2

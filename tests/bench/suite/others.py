@@ -40,4 +40,6 @@ def rapier(settings: Settings) -> Figures:
     for boxes, *sizes in _matches(pattern, HERE / "clients/compare", BUILD, "rapier"):
         columns, plain = (float(size.replace("never", "inf")) for size in sizes)
         what = f"Smallest batch from Node that beats Rapier, {int(boxes):,} boxes"
-        yield Figure(what, columns, "rays", f"{plain:.0f} as plain ops")
+        yield Figure(
+            what, columns, "rays", "none as plain ops" if plain == float("inf") else f"{plain:.0f} as plain ops"
+        )
