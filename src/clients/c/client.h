@@ -20,6 +20,7 @@ typedef struct {
     connection wire;
     double greeting_deadline;
     size_t greeting_written;
+    bool closed_idle; // Its connection ended with nothing in flight, and no world has missed it yet.
     request_queue in_flight;
     collided_request *unwritten; // The first in flight that has not wholly left.
 } node;
@@ -71,7 +72,9 @@ struct collided_client {
     uint64_t sequence;
     double timeout;
     packer greeting;
-    uint64_t connections_lost, redirections; // So far, for the load tester.
+    // So far, for the load tester. A connection is lost if a request was in flight on it, or if a world needed it
+    // afterwards. One to a node that has handed its worlds over is only closed.
+    uint64_t connections_closed, connections_lost, redirections;
 };
 
 struct collided_world {

@@ -143,6 +143,10 @@ static bool assign(collided_client *client, double now) {
         bool expired = now >= request->deadline;
         bool clear =
             !expired && now >= way->retry_at && !way->draining && (!way->in_flight || way->busy_on == way->target);
+        if (way->holder && way->holder->closed_idle) {
+            way->holder->closed_idle = false;
+            client->connections_lost++;
+        }
         if (clear && !prepare(client, way->target, now))
             return false;
         if (!expired && !(clear && way->target->state == NODE_READY)) {

@@ -98,7 +98,11 @@ static void tell_waiting(collided_client *client, const node *failed, const coll
 
 void collided_drop_node(collided_client *client, node *failed, const collided_error *cause, node_failure failure) {
     bool dropped = failed->state == NODE_READY && failure == NODE_LOST;
-    client->connections_lost += failed->state == NODE_READY;
+    if (failed->state == NODE_READY) {
+        failed->closed_idle = !failed->in_flight.first;
+        client->connections_lost += !failed->closed_idle;
+    }
+    client->connections_closed++;
     collided_connection_close(&failed->wire);
     failed->state = NODE_CLOSED;
 
@@ -146,6 +150,7 @@ bool collided_reroute(collided_client *client, node *from, collided_request *req
         if (!holder)
             return false;
         way->holder = holder;
+        holder->closed_idle = false; // That connection ended before this world went there.
         if (way->target == from && !way->draining)
             detour(client, way, holder);
     } else if (strcmp(request->error.code, "unavailable") == 0) {

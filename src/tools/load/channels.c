@@ -69,7 +69,7 @@ void channels_close(channel_set *set) {
 void channels_watch(channel_set *set, channel *c) {
     const collided_client *client = c->client;
     // A new socket may get the number of one that was just closed, so that number alone does not show a change.
-    uint64_t wanted = client->connections_lost;
+    uint64_t wanted = client->connections_closed;
     bool opening = false;
     for (size_t i = 0; i < client->node_count; i++) {
         struct pollfd interest = collided_node_interest(client, client->nodes[i]);

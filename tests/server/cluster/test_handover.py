@@ -1,9 +1,12 @@
 """Nodes that leave on SIGTERM."""
 
+import json
 import os
+import subprocess
 
 from contents import Writer, balls, state
 from fleet import FleetTest, address
+from harness import PATIENCE, PROGRAM, wait_until
 from matches import RigWriter, past
 
 
@@ -27,6 +30,30 @@ class Handover(FleetTest):
         self.assertEqual(
             len(client.call("list")["worlds"]), int(self.database.sql("SELECT count(*) FROM collided_worlds"))
         )
+
+    def test_the_load_tester_loses_no_connection_to_a_node_that_left(self) -> None:
+        old, survivor = self.nodes[0], self.nodes[1].connect()
+        play = "platformer", "--bodies", "50", "--matches", "6", "--tick-rate", "30", "--seconds", "60", "--json"
+        command = [PROGRAM, "load", *play, "--server", ",".join(map(address, self.nodes))]
+
+        def matches_have_ticked(count: int) -> None:
+            def revisions() -> list[int]:
+                worlds = survivor.call("list")["worlds"]
+                return [info["revision"] for info in worlds if "-match-" in info["world"]]
+
+            wait_until(lambda: len(revisions()) == 6, "the matches are there")
+            goal = max(revisions()) + count
+            wait_until(lambda: min(revisions()) >= goal, "they tick")
+
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as load:
+            try:
+                matches_have_ticked(5)
+                self.assertEqual(old.stop(), 0)
+                matches_have_ticked(5)
+            finally:
+                load.terminate()
+            figures = json.loads(load.communicate(timeout=PATIENCE)[0])
+        self.assertEqual((figures["errors"], figures["lost_connections"]), (0, 0))
 
     def test_the_history_goes_along(self) -> None:
         writers = {f"w{seed}": RigWriter(seed, 2 + seed % 2) for seed in range(int(os.getenv("COLLIDED_SEEDS", 12)))}
