@@ -111,6 +111,16 @@ class Faults(ClientTest):
         self.assertEqual(answer["error"]["may_have_applied"], answer["error"]["code"] == "no_reply")
         self.expect_steps(world, 1)
 
+    def test_a_node_that_is_gone_does_not_hide_why_another_refuses(self) -> None:
+        world = self.walker()
+        self.connect(self.proxy.address, self.refusing_address(), timeout=1)
+        self.driver.open(world)
+        self.proxy.default = REFUSED
+        answer = self.send(world, STEP)
+        if answer["error"]["code"] != "no_reply":  # The last try may be under way when time runs out.
+            self.expect_error("unavailable", answer, REFUSED["message"])
+        self.expect_steps(world, 0)
+
     def test_a_create_or_drop_is_resent_only_if_it_has_not_run(self) -> None:
         self.proxy.cues = [REFUSED]
         world = self.new_world()

@@ -85,7 +85,8 @@ static void tell_waiting(collided_client *client, const node *failed, const coll
         next = request->next;
         bool affected = request->route->target == failed;
         bool exhausted = request->message.size == 0 && request->route->detours + 1 >= client->seed_count;
-        if (affected)
+        // A node that cannot be reached must not hide the reason that another one gave.
+        if (affected && (final || strcmp(request->error.code, "unavailable") != 0))
             request->error = *cause;
         if (affected && (final || exhausted)) {
             collided_queue_unlink(&client->waiting, previous, request);

@@ -132,6 +132,19 @@ Test(faults, the_holder_is_remembered_while_no_other_node_can_name_it) {
     close(port);
 }
 
+Test(faults, a_node_that_is_gone_does_not_hide_why_another_refuses) {
+    char refusing[32], addresses[160];
+    int port = bind_port(false, refusing);
+    snprintf(addresses, sizeof addresses, "%s,%s", relay_start("nnnnnnnnnnnnnnnn"), refusing);
+    enter(addresses, 1, flat);
+    put_ball(batch, 0);
+    cr_assert_not(collided_batch_run(batch, &error));
+    if (strcmp(error.code, "no_reply") != 0) // The last try may be under way when time runs out.
+        cr_expect_str_eq(error.code, "unavailable");
+    cr_expect_eq(revision(), 0);
+    close(port);
+}
+
 Test(faults, queries_are_sent_again) {
     enter(relay_start("frq"), 0, flat);
     put_ball(batch, 5);

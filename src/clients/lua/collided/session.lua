@@ -93,6 +93,10 @@ local function judge(request, outcome)
   local failure, lane = outcome.error, request.lane
   if not failure then
     request.may_have_run = request.may_have_run or outcome.sent
+    -- A node that cannot be reached must not hide the reason that another one gave.
+    if not outcome.sent and request.failure and request.failure.code == "unavailable" then
+      return set_back(request, request.failure)
+    end
     return set_back(request, unanswered(request, outcome.lost))
   elseif failure.code == "moved" and failure.address then
     lane.address, lane.holder = failure.address, failure.address

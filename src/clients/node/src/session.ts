@@ -39,6 +39,8 @@ class Attempts {
     const { request, lane } = this;
     if (!error) {
       this.mayHaveRun ||= sent === true;
+      // A node that cannot be reached must not hide the reason that another one gave.
+      if (!sent && this.failure?.code === "unavailable") return this.setBack(this.failure);
       return this.setBack(this.unanswered(`${lost}`));
     }
     if (error.code === "moved" && error.address) {

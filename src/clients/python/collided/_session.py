@@ -67,6 +67,9 @@ class Request:
         error = outcome.error
         if not error:
             self.may_have_run |= outcome.sent
+            # A node that cannot be reached must not hide the reason that another one gave.
+            if not outcome.sent and self.failure and self.failure.code == "unavailable":
+                return self._set_back(self.failure)
             return self._set_back(self._unanswered(outcome.lost))
         if error["code"] == "moved" and "address" in error:
             self.lane.address = self.lane.holder = error["address"]
