@@ -43,6 +43,10 @@ static const char *read_token(const char *path, char **line, collided_error *err
 }
 
 collided_client *remote_connect(const remote_flags *remote, collided_error *error) {
+    if (remote->server && strcmp(remote->server, "local:") == 0) {
+        remote_error(error, "", "--server needs HOST:PORT: the worlds of \"local:\" would end with this command");
+        return NULL;
+    }
     char *line = NULL;
     collided_options options = {.token = remote->token_file ? read_token(remote->token_file, &line, error) : NULL,
                                 .timeout = remote->timeout > 0 ? remote->timeout : DEFAULT_TIMEOUT};

@@ -105,6 +105,11 @@ class Call(CommandTest):
             self.fails(run("call", "list", "--server", closed), 3, f"cannot connect to {closed}")
             self.succeeds(run("call", "list", "--server", f"{closed},{server}"))
 
+    def test_a_local_engine_is_no_server(self) -> None:
+        level = self.write("floor.obj", "v 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n")
+        for command in ["call", "list"], ["status"], ["import", level, "--world", "w"], ["load", "rays"]:
+            self.fails(run(*command, "--server", "local:"), 1, "--server needs HOST:PORT")
+
     def test_tokens(self) -> None:
         server = self.serve("--token-file", self.write("token", "open-sesame-open-sesame\n"))
         call = ["call", "list", "--server", server, "--token-file"]
