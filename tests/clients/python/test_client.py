@@ -44,6 +44,12 @@ class Blocking(unittest.TestCase):
             batch.get(1)
             self.assertEqual(batch.send()[1]["bodies"][0]["shape"]["vertices"], vertices.tolist())
 
+    def test_an_id_as_large_as_a_uuid_is_refused_for_its_size(self) -> None:
+        batch = self.world.batch()
+        batch.put(2**127, BALL)
+        with self.assertRaisesRegex(collided.CollidedError, "an integer of 128 bits"):
+            batch.send()
+
     def test_a_matrix_is_read_by_rows(self) -> None:
         batch = self.world.batch()
         by_axis = numpy.array([[1.0, 2, 3], [4, 5, 6]])

@@ -47,6 +47,8 @@ def parse_address(address: str) -> tuple[str, int]:
 def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
+    if isinstance(value, int):
+        raise OverflowError(f"cannot send an integer of {value.bit_length()} bits: the protocol's have at most 64")
     raise TypeError(f"cannot send a {type(value).__name__}")
 
 
