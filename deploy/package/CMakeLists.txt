@@ -27,7 +27,8 @@ install(FILES ../systemd/collided.service DESTINATION lib/systemd/system)
 install(FILES ../systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME collided.conf)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/proto TYPE DOC OPTIONAL)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/proto TYPE DOC OPTIONAL
+        REGEX "/proto/generat(e|or)$" EXCLUDE)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The collided project" CACHE STRING "The package's maintainer, as NAME <ADDRESS>")
