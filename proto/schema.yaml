@@ -279,6 +279,7 @@ ops:
       movers: {type: bits, required: true, column: true, doc: The layers of the bodies that it carries and pushes.}
       up: {type: direction, doc: "Without it, nobody is carried."}
       max_slope: {type: slope, default: π/4}
+      step: {type: number, range: size, default: 0, doc: The highest ledge that a pushed body is shoved over.}
       mask: *mask
       ignore: *ignore
       dry: {type: flag, default: false, doc: "Only asks, and leaves every body where it is."}

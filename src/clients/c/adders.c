@@ -227,6 +227,8 @@ size_t collided_batch_push(collided_batch *batch, const collided_push *push) {
         collided_pack_vector(pack_key(&op.shared, "up"), push->up, batch->world->dim);
     if (push->max_slope != 0)
         pack_number(pack_key(&op.shared, "max_slope"), push->max_slope);
+    if (push->step != 0)
+        pack_number(pack_key(&op.shared, "step"), push->step);
     add_filter(&op, &push->filter);
     if (push->dry)
         pack_bool(pack_key(&op.shared, "dry"), push->dry);

@@ -313,6 +313,7 @@ typedef struct {
     uint64_t movers; // The layers of the bodies that it carries and pushes.
     collided_vec up; // Without it, nobody is carried.
     double max_slope;
+    double step; // The highest ledge that a pushed body is shoved over.
     collided_filter filter;
     bool dry;        // Only asks, and leaves every body where it is.
     uint32_t fields; // The hit fields wanted.

@@ -8,7 +8,8 @@ static push_request fetch_request(const batch *b, size_t row, local_pose *goal) 
                             .rotation = keys->rotation.data ? &goal->rotation : NULL,
                             .ignore_list = keys->ignore.all,
                             .up = keys->up,
-                            .max_slope = keys->max_slope};
+                            .max_slope = keys->max_slope,
+                            .step = keys->step};
     row_span one = {row, 1, 0};
     fetch_ids(&keys->body, one, &request.body);
     fetch_vectors(&keys->position, one, b->dim, &goal->position);

@@ -25,9 +25,9 @@ static cast_report cast(pusher *p, move_request *request) {
     if (result.hit_count == 0)
         return (cast_report){CAST_CLEAR, request->goal, .share = 1};
     if (result.hits[0].inside)
-        return (cast_report){result.stuck ? CAST_TRAPPED : CAST_OVERLAPPED, made, .share = 0};
+        return (cast_report){result.stuck ? CAST_TRAPPED : CAST_OVERLAPPED, made, .body = result.hits[0].body};
     double share = clamped(vec_dot(made, request->goal) / vec_dot(request->goal, request->goal), 0, 1);
-    return (cast_report){CAST_BLOCKED, made, share, result.hits[0].normal};
+    return (cast_report){CAST_BLOCKED, made, share, result.hits[0].normal, result.hits[0].body};
 }
 
 cast_report cast_at_walls(pusher *p, const passenger *who, vec motion) {
@@ -36,6 +36,29 @@ cast_report cast_at_walls(pusher *p, const passenger *who, vec motion) {
                                    .goal = motion,
                                    .mask = p->request->mask,
                                    .ignore_list = p->not_walls});
+}
+
+double rise_by_walking(pusher *p, const passenger *who, vec motion) {
+    move_request walk = {.body = who->hit.body,
+                         .start = &who->hit.position,
+                         .goal = motion,
+                         .relative = true,
+                         .mask = p->request->mask,
+                         .ignore_list = p->not_walls,
+                         .up = p->up,
+                         .max_slope = p->request->max_slope,
+                         .step = p->request->step};
+    move_result result;
+    return ask(p, &walk, &result) ? vec_dot(vec_sub(result.position, who->hit.position), p->up) : 0;
+}
+
+uint64_t mover_of(const pusher *p, uint64_t id) {
+    for (uint64_t parent; (parent = world_parent_of(p->world, id));)
+        id = parent;
+    body_view root;
+    bool movable = world_get(p->world, id, &root) && root.spec.layers & p->request->movers &&
+                   shape_is_convex(root.spec.shape) && !world_in_subtree(p->world, p->request->body, id);
+    return movable ? id : 0;
 }
 
 // The rotation that takes a body from one pose to another.

@@ -1,4 +1,5 @@
-// Who a push acts on: first the riders, then those that stand on them, then whoever else is in the way.
+// Who a push acts on: first the riders, then those that stand on them, then whoever else is in the way, and last
+// the bystanders that these would be crushed against.
 #include <stdlib.h>
 
 #include "engine/base/buffer.h"
@@ -171,7 +172,8 @@ static bool consider(const pusher *p, const push_scratch *s, uint64_t id, passen
                        .layers = body.spec.layers,
                        .centre = vec_lerp(extent.low, extent.high, 0.5),
                        .half = vec_scale(vec_sub(extent.high, extent.low), 0.5),
-                       .support = NO_PASSENGER};
+                       .support = NO_PASSENGER,
+                       .shover = NO_PASSENGER};
     return true;
 }
 
@@ -212,8 +214,7 @@ static void find_riders(pusher *p, push_scratch *s, bounds platform) {
 static void find_stacks(pusher *p, push_scratch *s) {
     for (size_t index = 0; index < passenger_count(s) && p->status == QUERY_DONE; index++) {
         const passenger below = *passenger_at(s, index);
-        pose place = {below.start, below.rotation, 1};
-        carrier support = {{&below.hit.body, 1}, below.layers, place, place};
+        carrier support = as_carrier(&below, below.start);
         list_near(p, s, bounds_of(&below), vec_of(0, 0, 0), 0, &s->above);
         id_list above = ids_in(&s->above);
         passenger who;
@@ -244,6 +245,7 @@ static void append_subtree(pusher *p, buffer *list, uint64_t root) {
 
 static void list_not_walls(pusher *p, push_scratch *s) {
     const push_request *r = p->request;
+    s->not_walls.size = 0;
     append(p, &s->not_walls, r->ignore_list.ids, r->ignore_list.count * sizeof(uint64_t));
     if (r->ignore)
         append_id(p, &s->not_walls, r->ignore);
@@ -277,6 +279,25 @@ static void find_passengers(pusher *p, push_scratch *s, const body_spec *root) {
     find_pushed(p, s);
 }
 
+// A passenger that is crushed against a bystander makes its trip again, and that one becomes a passenger to be shoved.
+static void transport(pusher *p, push_scratch *s, size_t index) {
+    for (passenger shoved;;) {
+        passenger who = *passenger_at(s, index);
+        if (who.shover != NO_PASSENGER)
+            make_shoved_trip(p, &who, passenger_at(s, who.shover));
+        else
+            make_trip(p, &who, who.support == NO_PASSENGER ? NULL : passenger_at(s, who.support));
+        if (!who.hit.stuck || !who.bystander || is_ignored(p->request, who.bystander) ||
+            !consider(p, s, who.bystander, &shoved)) {
+            *passenger_at(s, index) = who;
+            return;
+        }
+        shoved.shover = index;
+        take(p, s, &shoved);
+        list_not_walls(p, s);
+    }
+}
+
 query_status push_body(const world *w, const push_request *request, const query_budget *budget, push_scratch *scratch,
                        push_result *out) {
     body_view root;
@@ -296,10 +317,11 @@ query_status push_body(const world *w, const push_request *request, const query_
     if (passenger_count(scratch) == 0)
         return p.status;
     list_not_walls(&p, scratch);
+    for (size_t i = 0; i < passenger_count(scratch); i++)
+        transport(&p, scratch, i);
     for (size_t i = 0; i < passenger_count(scratch); i++) {
-        passenger *who = passenger_at(scratch, i);
+        const passenger *who = passenger_at(scratch, i);
         id_map_erase(&scratch->taken, who->hit.body);
-        make_trip(&p, who, who->support == NO_PASSENGER ? NULL : passenger_at(scratch, who->support));
         append(&p, &scratch->hits, &who->hit, sizeof who->hit);
     }
     sort_by_id(&scratch->hits, sizeof(push_hit));

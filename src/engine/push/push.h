@@ -13,7 +13,7 @@ typedef struct {
     uint64_t ignore;          // 0 for none.
     id_list ignore_list;
     vec up; // Zero for none. Of any length.
-    double max_slope;
+    double max_slope, step;
 } push_request;
 
 typedef struct {

@@ -11,7 +11,7 @@
 
 #include "engine/push/push.h"
 
-// Bodies that move as one: the platform with its solid descendants, or a passenger that another stands on.
+// Bodies that move as one: the platform with its solid descendants, or one passenger.
 typedef struct {
     id_list bodies;
     uint32_t layers; // Of all of them.
@@ -44,11 +44,18 @@ typedef struct {
     vec start;
     rotation rotation;
     uint32_t layers;
-    vec centre, half; // Its bounds, about its position.
-    size_t support;   // The passenger that it stands on, or NO_PASSENGER.
-    vec anchor;       // If carried: the point of the platform under it, or under its stack, at the start.
-    bool overlapped;  // It may start sunk into the platform.
+    vec centre, half;   // Its bounds, about its position.
+    size_t support;     // The passenger that it stands on, or NO_PASSENGER.
+    vec anchor;         // If carried: the point of the platform under it, or under its stack, at the start.
+    bool overlapped;    // It may start sunk into the platform.
+    size_t shover;      // The passenger that was pushed into it, or NO_PASSENGER.
+    uint64_t bystander; // The latest mover that its trip met and that is no passenger, or 0.
 } passenger;
+
+// A passenger as what another stands on or is shoved by, when it has got to a position.
+static inline carrier as_carrier(const passenger *who, vec position) {
+    return (carrier){{&who->hit.body, 1}, who->layers, {who->start, who->rotation, 1}, {position, who->rotation, 1}};
+}
 
 // contact.c
 
@@ -61,14 +68,19 @@ typedef enum {
 
 typedef struct {
     cast_outcome outcome;
-    vec motion;   // That was made.
-    double share; // Of the motion asked for.
-    vec normal;   // If blocked.
+    vec motion;    // That was made.
+    double share;  // Of the motion asked for.
+    vec normal;    // If blocked.
+    uint64_t body; // That was met.
 } cast_report;
 
 // Both tell how far the passenger gets from `start` by a motion, which may be zero. That is relative to the carrier.
 cast_report cast_at_carrier(pusher *p, const carrier *c, const passenger *who, vec start, vec motion);
 cast_report cast_at_walls(pusher *p, const passenger *who, vec motion);
+// How much higher a character would end that walked by a level motion, with the request's `step`.
+double rise_by_walking(pusher *p, const passenger *who, vec motion);
+// The body that the push may act on and that a body is, or is a descendant of. 0 if there is none.
+uint64_t mover_of(const pusher *p, uint64_t id);
 // Whether a move would find it grounded on the carrier, and whether that move would first have to free it.
 bool stands_on(pusher *p, const carrier *c, const passenger *who, bool *overlapped);
 
@@ -83,3 +95,5 @@ vec point_under(const pusher *p, const passenger *who);
 bool is_in_the_way(pusher *p, passenger *who);
 // Sets the passenger's position and `stuck`. Its `support`, or NULL, has made its own trip.
 void make_trip(pusher *p, passenger *who, const passenger *support);
+// Likewise for one that another passenger, which has made its trip, was pushed into.
+void make_shoved_trip(pusher *p, passenger *who, const passenger *shover);

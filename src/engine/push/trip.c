@@ -103,10 +103,26 @@ static cast_report go(trip *t, vec motion) {
         wall = cast_at_walls(t->pusher, t->who, motion);
     t->who->hit.position = vec_add(t->who->hit.position, wall.motion);
     t->who->hit.stuck |= wall.outcome == CAST_TRAPPED;
+    uint64_t bystander = wall.outcome == CAST_CLEAR ? 0 : mover_of(t->pusher, wall.body);
+    if (bystander)
+        t->who->bystander = bystander;
     return wall;
 }
 
-// Gets the passenger so far along `way_out`, sliding on walls if it must.
+// Raises a pushed passenger to the height of a ledge that has blocked it, if it could walk up there by the `rest` of
+// its motion.
+static bool climb(trip *t, vec wall_normal, vec rest) {
+    pusher *p = t->pusher;
+    if (p->request->step == 0 || t->riding ||
+        fabs(vec_dot(wall_normal, p->up)) >= rotation_from_angle(p->request->max_slope).w)
+        return false;
+    vec level = vec_step(rest, p->up, -vec_dot(rest, p->up));
+    double stride = lesser(vec_length(level), t->half_width);
+    double rise = rise_by_walking(p, t->who, vec_scale(vec_unit(level), stride));
+    return rise > p->tolerance && go(t, vec_scale(p->up, rise)).outcome == CAST_CLEAR;
+}
+
+// Gets the passenger so far along `way_out`, sliding on walls if it must. It stops early on top of a ledge.
 static void give_way(trip *t, vec way_out) {
     double depth = vec_length(way_out);
     limits l = {{{vec_unit(way_out), depth}}, .count = 1};
@@ -115,6 +131,8 @@ static void give_way(trip *t, vec way_out) {
         if (wall.outcome != CAST_BLOCKED)
             return;
         l.spaces[0].offset -= vec_dot(l.spaces[0].normal, wall.motion);
+        if (climb(t, wall.normal, vec_sub(motion, wall.motion)))
+            return;
         add_limit(t, &l, (halfspace){wall.normal, 0}, false, motion);
     }
 }
@@ -165,7 +183,10 @@ static void run_shift(trip *t, vec shift, vec ride) {
             t->gripped = false;
             t->riding &= !on_ground || stands_on(p, &t->platform, t->who, &(bool){0});
         }
-        if (wall.outcome == CAST_BLOCKED) {
+        if (wall.outcome == CAST_BLOCKED && climb(t, wall.normal, vec_scale(velocity, left))) {
+            l.count = 0;
+            separate(t, &t->platform);
+        } else if (wall.outcome == CAST_BLOCKED) {
             add_limit(t, &l, (halfspace){wall.normal, 0}, false, velocity);
         } else if (wall.outcome != CAST_CLEAR || met.outcome >= CAST_OVERLAPPED) {
             separate(t, &t->platform);
@@ -281,10 +302,7 @@ static void clear_support(trip *t, const passenger *support) {
     vec lag = vec_sub(vec_sub(support->hit.position, support->start), vec_sub(who->hit.position, who->start));
     if (!matters(t, lag, NEGLIGIBLE))
         return;
-    carrier under = {{&support->hit.body, 1},
-                     support->layers,
-                     {support->start, support->rotation, 1},
-                     {support->hit.position, support->rotation, 1}};
+    carrier under = as_carrier(support, support->hit.position);
     separate(t, &under);
     separate(t, &t->platform);
 }
@@ -319,4 +337,12 @@ void make_trip(pusher *p, passenger *who, const passenger *support) {
     }
     if (support && goes_on(&t))
         clear_support(&t, support);
+}
+
+void make_shoved_trip(pusher *p, passenger *who, const passenger *shover) {
+    trip t = {p, who, as_carrier(shover, shover->start), .half_width = half_width_of(p, who)};
+    run_shift(&t, vec_sub(shover->hit.position, shover->start), vec_of(0, 0, 0));
+    carrier platform = p->platform;
+    platform.now = p->goal;
+    separate(&t, &platform);
 }

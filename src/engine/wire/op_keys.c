@@ -228,6 +228,8 @@ static shape_source *read_push_op(const record *r, long rows, op_keys *out) {
     if (keys->has_up)
         keys->up = read_direction(r, KEY_UP);
     keys->max_slope = r->present[KEY_MAX_SLOPE] ? read_slope(r, KEY_MAX_SLOPE, M_PI / 4) : M_PI / 4;
+    if (r->present[KEY_STEP])
+        keys->step = read_number(r, KEY_STEP, RANGE_SIZE, 0);
     static const uint32_t default_mask = UINT32_MAX;
     keys->mask = r->present[KEY_MASK] ? read_bits_column(r, KEY_MASK, rows) : SAME_FOR_ALL(default_mask);
     if (r->present[KEY_IGNORE])

@@ -83,6 +83,7 @@ typedef struct {
     column movers;
     vec up;
     double max_slope;
+    double step;
     column mask;
     ignore_keys ignore;
     field_set fields;

@@ -72,9 +72,14 @@ static void finish_move(const record *r, op *o) {
         record_fail(r, KEY_UP, "required with step or snap, but missing");
 }
 
+static void finish_push(const record *r, op *o) {
+    if (!o->keys.push.has_up && o->keys.push.step > 0)
+        record_fail(r, KEY_UP, "required with step, but missing");
+}
+
 static void (*const finishers[OP_KINDS])(const record *r, op *o) = {
     [OP_RAY] = finish_cast,       [OP_SWEEP] = finish_cast, [OP_OVERLAP] = finish_search,
-    [OP_NEAREST] = finish_search, [OP_MOVE] = finish_move,
+    [OP_NEAREST] = finish_search, [OP_MOVE] = finish_move,  [OP_PUSH] = finish_push,
 };
 
 // Of an op that has its place and size. `rows` is the length of its columns.

@@ -120,6 +120,80 @@ Test(push, a_body_gives_way_up_a_ramp) {
     }
 }
 
+Test(push, a_body_is_shoved_over_a_sill_no_higher_than_step) {
+    for (int kind = 0; kind < 8; kind++)
+        IN_2D_AND_3D(s) {
+            bool round = kind & 1, low = kind & 2;
+            int ticks = kind & 4 ? 100 : 1;
+            double height = low ? 0.35 : 0.45, feet = round ? 0 : 0.9;
+            put_floor(&s);
+            put(&s, WALL + 1, box(&s, 5, height, 5), at(&s, 6, 0, 0));
+            put(&s, PLATFORM, box(&s, 0.5, 5, 5), at(&s, -1, 0, 0));
+            put(&s, RIDER, round ? PERSON : box(&s, 0.4, 0.9, 0.4), at(&s, 0, feet, 0));
+            const push_hit *last = NULL;
+            for (int tick = 1; tick <= ticks && !(last && last->stuck); tick++) {
+                vec goal = at(&s, -1 + 4.0 * tick / ticks, 0, 0);
+                push_request request = push_to(&goal, NULL);
+                request.step = 0.36;
+                push(&s, request);
+                last = hit_on(&s, RIDER);
+            }
+            // A push has no gravity, so a round foot may leave the edge a little above the sill.
+            double hover = round && low ? clamped(last->position.y - height, 0, 0.01) : 0;
+            EXPECT(s, RIDER, low ? at(&s, 3.9, feet + height + hover, 0) : at(&s, 0.6, feet, 0), false, !low);
+        }
+}
+
+Test(push, a_swinging_door_shoves_a_body_over_a_sill) {
+    scene s = scene_open(3);
+    put_floor(&s);
+    put(&s, WALL + 1, box(&s, 9, 0.05, 5), vec_of(0, 0, -6.5));
+    put(&s, PLATFORM, box(&s, 4, 2, 0.05), vec_of(0, 2, 0));
+    put(&s, RIDER, box(&s, 0.4, 0.9, 0.4), vec_of(2.5, 0.9, -0.5));
+    for (int tick = 1; tick <= 30; tick++) {
+        rotation r = turn(&s, Y, tick * M_PI / 60);
+        push_request request = push_to(NULL, &r);
+        request.step = 0.3;
+        push(&s, request);
+        cr_assert(!hit_on(&s, RIDER) || !hit_on(&s, RIDER)->stuck, "tick %d", tick);
+    }
+    cr_assert_float_eq(hit_on(&s, RIDER)->position.y, 0.95, 3 * TOLERANCE);
+    cr_assert_lt(hit_on(&s, RIDER)->position.z, -2);
+    scene_close(&s);
+}
+
+Test(push, a_queue_is_shoved_along_until_its_last_meets_a_wall) {
+    IN_2D_AND_3D(s) {
+        put_floor(&s);
+        put(&s, WALL + 1, box(&s, 0.5, 5, 5), at(&s, 3.1, 0, 0));
+        put(&s, PLATFORM, box(&s, 0.5, 5, 5), at(&s, -0.9, 0, 0));
+        for (int i = 0; i < 4; i++)
+            put(&s, RIDER + i, PERSON, at(&s, i < 3 ? 0.85 * i : -9, 0, 0));
+        // A hitbox that sticks out counts as its parent.
+        shape arm = box(&s, 0.42, 0.1, 0.1);
+        put_spec(&s,
+                 (body_spec){RIDER + 4, .shape = &arm, .layers = TRIGGERS, .pose.position.y = 1, .parent = RIDER + 1});
+        push_platform(&s, -0.6, 0);
+        cr_assert_eq(s.result.hit_count, 3);
+        for (int i = 0; i < 3; i++)
+            EXPECT(s, RIDER + i, at(&s, 0.3 + 0.8 * i, 0, 0), false, false);
+        push_platform(&s, -0.2, 0);
+        EXPECT(s, RIDER, at(&s, 0.7, 0, 0), false, false);
+        EXPECT(s, RIDER + 2, at(&s, 2.2, 0, 0), false, true);
+    }
+}
+
+Test(push, a_rider_lifts_one_that_is_in_the_air_above_it) {
+    IN_2D_AND_3D(s) {
+        put_deck(&s);
+        put(&s, RIDER, PERSON, at(&s, 0, 0, 0));
+        put(&s, RIDER + 1, PERSON, at(&s, 0, 1.85, 0));
+        push_platform(&s, 0, -0.3);
+        EXPECT(s, RIDER, at(&s, 0, 0.2, 0), true, false);
+        EXPECT(s, RIDER + 1, at(&s, 0, 2, 0), false, false);
+    }
+}
+
 Test(push, a_wide_wedge_squeezes_a_body_out_and_a_narrow_one_crushes_it) {
     for (int wide = 0; wide < 2; wide++)
         IN_2D_AND_3D(s) {

@@ -130,6 +130,7 @@ static void push_once(trial *t, int round, tally *seen) {
     sample_way(t, from, to, in_the_way);
     push_request request = push_to(&to.position, &to.rotation);
     request.mask = t->open || one_in(t, 2) ? LEVEL : UINT32_MAX;
+    request.step = round % 2 ? 0.5 : 0;
     push(s, request);
 
     bool stuck[MOVER_COUNT] = {0};

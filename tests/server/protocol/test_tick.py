@@ -195,6 +195,7 @@ class Keys(ServerTest):
             ({"op": "push", "body": 20, "movers": 1, "position": [0, float("nan")]}, ".position"),
             ({"op": "push", "body": 20, "movers": 1, "rotation": [0, 0, 0, 1]}, ".rotation"),
             ({"op": "push", "body": 20, "movers": 1, "up": [0, 1], "max_slope": 2}, ".max_slope"),
+            ({"op": "push", "body": 20, "movers": 1, "step": 0.3}, ".up"),
             ({"op": "push", "body": 20, "movers": 1, "fields": ["t"]}, ".fields"),
             ({"op": "push", "body": 20, "movers": 1, "up": [0, 0]}, ".up"),
             ({"op": "push", "body": 33, "movers": 2, "position": [1e9, 9]}, ".position: body 32 would end past"),

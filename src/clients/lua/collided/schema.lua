@@ -307,6 +307,7 @@ schema.OPS = {
 ---@field movers integer|table The layers of the bodies that it carries and pushes.
 ---@field up? number[] Without it, nobody is carried.
 ---@field max_slope? number
+---@field step? number The highest ledge that a pushed body is shoved over.
 ---@field mask? integer|table
 ---@field ignore? integer|integer[]
 ---@field dry? boolean Only asks, and leaves every body where it is.

@@ -1,5 +1,5 @@
 // What the game adds to any level: a lift, a turning platform, a door, panels to hide behind, and triggers.
-import { FULL_HEALTH } from "./player.mjs";
+import { FULL_HEALTH, STEP } from "./player.mjs";
 import { DT, FIRST_FIXTURE, GRENADES, PLAYERS, STEEL, TRIGGERS, WALLS, WOOD } from "./rules.mjs";
 import { add, turnAboutY, UP } from "./vector.mjs";
 
@@ -37,7 +37,7 @@ const bodyOf = (name) => FIRST_FIXTURE + NAMES.indexOf(name);
 /** @type {(name: Name, site: Vector) => Vector} */
 const restingPlace = (name, site) => add(site, UP, FIXTURES[name].half[1]);
 
-const PASSENGERS = { movers: PLAYERS | GRENADES, mask: WALLS, up: UP };
+const PASSENGERS = { movers: PLAYERS | GRENADES, mask: WALLS, up: UP, step: STEP };
 
 export class Fixtures {
   /** How far the door is open, in metres. */

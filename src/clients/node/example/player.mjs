@@ -7,7 +7,7 @@ import { add, turnAboutY, UP } from "./vector.mjs";
 /** @import { Vector } from "./vector.mjs" */
 
 const RADIUS = 0.4;
-const STEP = 0.35;
+export const STEP = 0.35;
 const JUMP_SPEED = 7;
 const NECK = 0.45;
 export const FULL_HEALTH = 100;

@@ -289,6 +289,8 @@ export interface PushOp {
   /** Without it, nobody is carried. */
   up?: Vector;
   max_slope?: number;
+  /** The highest ledge that a pushed body is shoved over. */
+  step?: number;
   mask?: number;
   ignore?: number | Numbers;
   /** Only asks, and leaves every body where it is. */

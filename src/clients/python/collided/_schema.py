@@ -223,6 +223,7 @@ class PushOptions(TypedDict, total=False):
     rotation: Floats
     up: Numbers
     max_slope: float
+    step: float
     mask: Ints
     ignore: Ints
     dry: bool
