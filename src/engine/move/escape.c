@@ -57,10 +57,11 @@ vec without_creep(const mover *m, vec motion) {
 
 // Whether a push that ends clear of a piece that it began in has gone through it, rather than back out.
 static bool goes_through(const mover *m, const obstacle *o, const contact *start, const contact *end, vec push) {
-    if (vec_dot(start->normal, push) >= 0)
+    // A push that is square to the shortest way out may cross a facet, if that way is over a seam of its mesh.
+    if (vec_dot(start->normal, push) > LEAST_SUPPORT * vec_length(push))
         return false;
     // The normals are over 120 degrees apart, so it ends at the piece's far side.
-    if (vec_dot(start->normal, end->normal) < -0.5)
+    if (vec_dot(start->normal, push) < 0 && vec_dot(start->normal, end->normal) < -0.5)
         return true;
     if (o->piece->convex.kind != CONVEX_FACET)
         return false;

@@ -158,20 +158,42 @@ static const pin *pin_of(const mover *m, const obstacle *o) {
     return NULL;
 }
 
+// The shortest way out of a facet may be sideways, over an edge that is only a seam of its mesh. That edge is no face.
+// If so, this turns the contact to the facet's own plane, on the side of the mover's centre.
+static bool turn_to_face(const mover *m, const convex *target, contact *c) {
+    if (target->kind != CONVEX_FACET)
+        return false;
+    const vec *corner = target->corner;
+    vec other = m->dim == 3 ? vec_sub(corner[2], corner[0]) : vec_of(0, 0, 1);
+    vec front = vec_unit(vec_cross(vec_sub(corner[1], corner[0]), other));
+    if (fabs(vec_dot(front, c->normal)) >= LEAST_SUPPORT)
+        return false;
+    vec centre = vec_add(m->position, vec_lerp(m->extent.low, m->extent.high, 0.5));
+    c->normal = vec_dot(front, vec_sub(centre, corner[0])) < 0 ? vec_negate(front) : front;
+    return true;
+}
+
 // The deepest overlap comes first: a tile that the mover has barely entered is then flush with the one that it is
-// under, and does not pin it sideways.
+// under, and does not pin it sideways. Facets that are met edge-on come last, since they may be the sides of such
+// tiles.
 void find_pins(mover *m) {
     cover(m, &(segment){m->position, m->position});
     while (m->pin_count < MAX_PINS) {
         const obstacle *deepest = NULL;
         contact worst = {0}, c;
+        bool worst_edge_on = true;
         candidates near;
         candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
         for (obstacle *o; (o = candidates_next(&near, m));) {
-            if (is_solid(o) && o->piece->convex.radius == 0 && overlaps_obstacle(m, o, m->position, m->slop, &c) &&
-                c.depth > worst.depth && !pin_of(m, o)) {
+            const convex *target = &o->piece->convex;
+            if (!is_solid(o) || target->radius > 0 || !overlaps_obstacle(m, o, m->position, m->slop, &c) ||
+                pin_of(m, o))
+                continue;
+            bool edge_on = turn_to_face(m, target, &c);
+            if (edge_on == worst_edge_on ? c.depth > worst.depth : worst_edge_on) {
                 deepest = o;
                 worst = c;
+                worst_edge_on = edge_on;
             }
         }
         if (!deepest)

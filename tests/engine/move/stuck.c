@@ -95,3 +95,18 @@ Test(stuck, a_great_crowd_is_a_wall_to_one_who_stands_beside_it) {
     assert_near(result.position, vec_of(M_SQRT1_2, M_SQRT1_2, 0), 1e-6);
     scene_close(&s);
 }
+
+Test(stuck, does_not_sink_where_the_seams_of_floor_and_ceiling_line_up) {
+    for (figure f = FIGURE_BOX; f <= FIGURE_CAPSULE; f++) {
+        scene s = scene_open(3);
+        float corners[] = {-9, 0, -9, 9, 0, -9, 9, 0, 9, -9, 0, 9};
+        shape sheet = {.type = SHAPE_MESH, .mesh = {corners, (uint32_t[]){0, 2, 1, 0, 3, 2}, 4, 2}};
+        put(&s, (body_spec){0}, sheet);
+        put(&s, (body_spec){.pose.position.y = 1.2}, sheet);
+        put_figure(&s, f, vec_of(1, 0, 1));
+        move_result result = ask(&s, request_walk(&s, vec_of(0.1, -0.01, 0), 0.3, 0.3));
+        cr_assert(result.stuck && result.grounded);
+        assert_near(result.position, vec_of(1.1, 0.9, 1), TOLERANCE);
+        scene_close(&s);
+    }
+}
