@@ -24,7 +24,8 @@ export async function poll(feed, afterGap = false) {
 export async function watched(server, world, settings, ...ops) {
   await server.create(world, settings, ...ops);
   const feed = feedOf(server, world);
-  await poll(feed);
+  // The watches of earlier tests linger, and on a fast machine they take up every place.
+  await until(() => poll(feed).catch((error) => assert.match(error.message, /worlds are being watched already/)));
   return feed;
 }
 
