@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
-import { COLOUR } from "../../../src/server/viewer/page/palette.js";
-import { caveats, colourOf, reasonFor, timeSeen, verdict } from "../../../src/server/viewer/page/verdict.js";
+import { COLOUR, MARK } from "../../../src/server/viewer/page/palette.js";
+import { caveats, colourOf, markOf, reasonFor, timeSeen, verdict } from "../../../src/server/viewer/page/verdict.js";
 import { near, poll, sampled, watched } from "./feeds.js";
 import { ball, bin, box, commit, put, serve } from "./server.js";
 
@@ -103,6 +103,45 @@ test("a player far off the aim, or behind the muzzle, was not missed", async () 
   const players = [ball(1, [10, 6], { owner: 1 }), ball(2, [-1.1, 0], { owner: 2 })];
   const feed = await watched(server, "unaimed", { dim: 2 }, WALL, ...players);
   assert.deepEqual(judged(await sampled(feed, SHOT)), ["hit 9", "hit"]);
+});
+
+test("a shot that cover or the shooter's own body stops before its target has missed", async () => {
+  const [shooter, gun] = [ball(1, [0, 0], { owner: 1 }), ball(4, [2, 0], { owner: 1 })];
+  const bodies = [WALL, shooter, gun, box(2, [6, 0], [1, 1]), ball(3, [12, 0], { owner: 3 })];
+  const feed = await watched(server, "cover", { dim: 2 }, ...bodies);
+  const shot = { ...SHOT, ignore_owner: 1 };
+  for (const [op, expected] of [
+    [shot, ["stopped short of 3, hit 2", "miss"]],
+    [{ ...shot, op: "sweep", shape: { type: "sphere", radius: 0.1 } }, ["stopped short of 3, hit 2", "miss"]],
+    [SHOT, ["stopped short of 3, hit 1 from inside", "miss"]],
+    [{ ...shot, to: [9, 0] }, ["hit 2", "hit"]],
+    [{ ...shot, mode: "all", limit: 2 }, ["hit 3 and 1 more", "hit"]],
+    [{ ...SHOT, from: [15, 0], to: [-5, 0] }, ["hit 3", "hit"]],
+  ]) {
+    const query = await sampled(feed, op);
+    const target = query.findings.find(({ body }) => body.id === 3);
+    assert.deepEqual(judged(query), expected);
+    if (expected[1] === "miss") assert.equal(markOf(target, query), MARK.miss);
+  }
+  // Either may have been the target.
+  const between = await sampled(feed, ball(5, [3, 1.2], { owner: 5 }), shot);
+  assert.equal(verdict(between), "missed 5 by 0.2, stopped short of 3, hit 2");
+});
+
+test("a shot that is too short says so", async () => {
+  const feed = await watched(server, "short", { dim: 2 }, ball(1, [10, 0]));
+  for (const [op, expected] of [
+    [{ ...SHOT, to: [8, 0] }, "The ray ended 1 from it, and was still closing in."],
+    [
+      { ...SHOT, op: "sweep", shape: { type: "sphere", radius: 0.5 }, to: [8, 0] },
+      "The sweep ended 0.5 from it, and was still closing in.",
+    ],
+    [{ ...SHOT, from: [0, 2], to: [11, 2] }, "The gap at the closest was 1."],
+    [{ op: "overlap", position: [8, 0] }, "The gap at the closest was 1."],
+  ]) {
+    const query = await sampled(feed, op);
+    assert.equal(reasonFor(query.findings[0], query), expected);
+  }
 });
 
 test("a masked body on the way to a hit is in the headline", async () => {

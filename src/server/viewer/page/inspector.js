@@ -123,7 +123,7 @@ function describeFinding(finding, query, onClick) {
   return button(
     "finding",
     onClick,
-    element("b", "", swatch(MARK_COLOURS[verdicts.markOf(finding)]), `Body ${body.id}`),
+    element("b", "", swatch(MARK_COLOURS[verdicts.markOf(finding, query)]), `Body ${body.id}`),
     element("span", "quiet", ` ${about.filter(Boolean).join(", ")}`),
     hit ? describeHit(hit, query, scene.dim) : element("p", "", verdicts.reasonFor(finding, query)),
     Number.isNaN(query.until) ? "" : element("p", "quiet", `That was at tick ${words.number(finding.at)}.`),

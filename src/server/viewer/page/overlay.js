@@ -171,7 +171,7 @@ export class Overlay {
   findings(query, shown, scene) {
     for (const finding of shown) {
       const { body, since, point, where, gap } = finding;
-      const colour = MARK_COLOURS[markOf(finding)];
+      const colour = MARK_COLOURS[markOf(finding, query)];
       if (since && length(subtract(since.position, body.position))) {
         this.ghost(since, scene.shapes[since.shape], COLOUR.quiet, true);
         this.line([body.position, since.position], COLOUR.quiet, 1, true);
@@ -184,7 +184,7 @@ export class Overlay {
     }
     for (const finding of shown) {
       const name = `${finding.body.id} ${shortened(scene.labelOf(finding.body))}`.trim();
-      this.label(finding.point, `${name} · ${tag(finding)}`, MARK_COLOURS[markOf(finding)]);
+      this.label(finding.point, `${name} · ${tag(finding)}`, MARK_COLOURS[markOf(finding, query)]);
     }
   }
 

@@ -76,7 +76,7 @@ export class Stage {
   draw({ scene, body, query, hovered, recent, handles }) {
     const { overlay, renderer } = this;
     const findings = query ? stagedFindings(query) : [];
-    const marks = new Map(findings.map((finding) => [finding.body.id, markOf(finding)]));
+    const marks = new Map(query && findings.map((finding) => [finding.body.id, markOf(finding, query)]));
     for (const hit of query && isMotion(query) ? query.hits : []) marks.set(hit.body, MARK.hit);
     if (body !== null) marks.set(body, MARK.selected);
     scene?.mark(marks);

@@ -1,6 +1,7 @@
 // What a query's findings come to, in a headline, a colour and a sentence for each.
 
 import { COLOUR, MARK } from "./palette.js";
+import { length, subtract } from "./vector.js";
 import { bits, number } from "./words.js";
 
 /** @import { Finding, Query } from "./packet.js" */
@@ -30,10 +31,26 @@ function weight(finding) {
 /** @type {(findings: Finding[]) => Finding[]} The weightiest first, then the nearest, then in the order met. */
 const ranked = (findings) => findings.toSorted((a, b) => weight(b) - weight(a) || a.gap - b.gap);
 
+/**
+ * Whether a target was in line, but the query stopped before it: at cover, or in a body that it started in, such as
+ * the shooter's own. A hit on anything else with an owner is a shot that landed, whoever stood behind.
+ * @type {(finding: Finding, query: Query) => boolean}
+ */
+function isShielded({ reason, interest, where, body }, query) {
+  /** @type {(hit: Finding) => boolean} */
+  const shields = (hit) =>
+    length(subtract(hit.where, query.from)) < length(subtract(where, query.from)) &&
+    (hit.body.owner ? hit.startsIn && hit.body.owner !== body.owner : hit.startsIn || hit.interest < interest);
+  return reason === "behind" && interest > 0 && query.findings.filter((hit) => hit.reason === "hit").every(shields);
+}
+
 /** @type {WeakMap<Query, Finding[]>} */
 const headlines = new WeakMap();
 
-/** @type {(query: Query) => Finding[]} At most a hit, a hidden body and a near miss. The first is the verdict. */
+/**
+ * At most a hit, a hidden body, a near miss and a shielded target. The first is the verdict.
+ * @type {(query: Query) => Finding[]}
+ */
 export function headline(query) {
   let found = headlines.get(query);
   if (found) return found;
@@ -45,6 +62,11 @@ export function headline(query) {
   const rival = Math.max(hit?.interest ?? 0, hidden ? weight(hidden) : 0);
   const isNews = near && (near.interest > rival || (!query.hitCount && !hidden));
   found = ranked([hit, hidden, isNews ? near : undefined].filter((finding) => finding !== undefined));
+  const shielded = findings.find((finding) => isShielded(finding, query));
+  if (shielded) {
+    const likelier = found.filter((finding) => finding !== hit && weight(finding) >= shielded.interest);
+    found = [...new Set([...likelier, shielded, ...found])];
+  }
   headlines.set(query, found);
   return found;
 }
@@ -69,10 +91,11 @@ export function stagedFindings(query) {
   return [...new Set([...headline(query), ...query.findings.filter(inTheWay)])];
 }
 
-/** @type {(finding: Finding) => number} */
-export function markOf(finding) {
+/** @type {(finding: Finding, query: Query) => number} */
+export function markOf(finding, query) {
   if (isHidden(finding)) return MARK.hidden;
-  return finding.reason === "hit" ? MARK.hit : finding.reason === "near" ? MARK.miss : MARK.aside;
+  if (finding.reason === "hit") return MARK.hit;
+  return finding.reason === "near" || headline(query).includes(finding) ? MARK.miss : MARK.aside;
 }
 
 /** @type {(query: Query) => string} */
@@ -104,6 +127,7 @@ export function verdict(query) {
   const parts = headline(query).map((finding) => {
     const { id } = finding.body;
     if (finding.reason === "hit") return `hit ${id}${finding.startsIn ? " from inside" : ""}${more}`;
+    if (finding.reason === "behind") return `stopped short of ${id}`;
     return finding.reason === "near" && finding.gap > 0
       ? `missed ${id} by ${number(finding.gap, 3)}`
       : `${id} ${tag(finding)}`;
@@ -115,8 +139,14 @@ export function verdict(query) {
   return parts.join(", ") || "missed";
 }
 
+/** As a share of the path. The server finds a sweep's closest approach to a tenth of this. */
+const END_OF_PATH = 1e-5;
+
+/** @type {(where: Finding["where"], query: Query) => boolean} */
+const isAtEnd = (where, { from, to }) => length(subtract(to, where)) < END_OF_PATH * length(subtract(to, from));
+
 /** @type {(finding: Finding, query: Query) => string} */
-export function reasonFor({ reason, body, gap, blocker, startsIn }, query) {
+export function reasonFor({ reason, body, gap, blocker, startsIn, where }, query) {
   const start = startsIn ? "The query starts in it. " : "";
   switch (reason) {
     case "hit":
@@ -141,7 +171,10 @@ export function reasonFor({ reason, body, gap, blocker, startsIn }, query) {
       return "It is in the way now, but the world has been written to since the query ran.";
     case "near":
       if (query.kind === "nearest") return `It is ${number(gap, 4)} beyond within.`;
-      return gap > 0 ? `The gap at the closest was ${number(gap, 4)}.` : "It was touched, but not entered.";
+      if (gap <= 0) return "It was touched, but not entered.";
+      if (query.kind !== "overlap" && isAtEnd(where, query))
+        return `The ${query.kind} ended ${number(gap, 4)} from it, and was still closing in.`;
+      return `The gap at the closest was ${number(gap, 4)}.`;
   }
 }
 
