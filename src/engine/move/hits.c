@@ -94,7 +94,7 @@ void report_overlaps(mover *m, bool crossing) {
     candidates_start(&near, m, &(segment){m->position, m->position}, depth);
     for (obstacle *o; (o = candidates_next(&near, m));) {
         contact c;
-        if ((o->response == RESPONSE_CROSS) == crossing && !o->one_way &&
+        if ((o->response == RESPONSE_CROSS) == crossing && !o->one_way && !o->crossed &&
             overlaps_obstacle(m, o, m->position, depth, &c)) {
             c.t = 0;
             collect(m, &count, o, &c);

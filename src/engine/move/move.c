@@ -68,6 +68,14 @@ static void run(mover *m, const body_spec *spec, move_result *out) {
     pose where = spec->pose;
     if (m->request->rotation)
         where.rotation = *m->request->rotation;
+    // A trigger that the change of shape leaves or enters is left or entered by this move.
+    bool crosses_by_resizing =
+        m->request->shape && m->request->cross && !shape_equal(m->request->shape, spec->shape, m->dim);
+    if (crosses_by_resizing) {
+        take_shape(m, spec->shape, where);
+        report_overlaps(m, true);
+    }
+    size_t began_in = m->hit_count;
     if (m->request->shape) {
         assert(shape_is_convex(m->request->shape));
         take_shape(m, m->request->shape, where);
@@ -79,6 +87,10 @@ static void run(mover *m, const body_spec *spec, move_result *out) {
         return;
     if (m->any_cross)
         report_overlaps(m, true);
+    for (size_t i = began_in; crosses_by_resizing && i < m->hit_count; i++) {
+        m->scratch->hits[i].inside = false;
+        m->scratch->hits[i].depth = 0;
+    }
     escape(m);
     travel(m, out);
     if (m->request->cross)

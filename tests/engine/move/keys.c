@@ -46,6 +46,27 @@ Test(keys, a_trigger_tells_enter_stay_exit_and_passing_through) {
     scene_close(&s);
 }
 
+Test(keys, a_change_of_shape_enters_and_leaves_a_trigger) {
+    const shape standing = {.type = SHAPE_CAPSULE, .radius = 0.4, .b.y = 1};
+    const shape crouched = {.type = SHAPE_SPHERE, .radius = 0.4};
+    for (int dim = 2; dim <= 3; dim++)
+        for (int kind = 0; kind < 4; kind++) {
+            bool stood = kind & 1, stands = kind & 2;
+            scene s = scene_open(dim);
+            put(&s, (body_spec){.id = MOVER}, stood ? standing : crouched);
+            uint64_t all_over = put_box_with(&s, vec_of(-9, -9, -9), vec_of(9, 9, 9), (body_spec){.layers = 2});
+            put_box_with(&s, vec_of(-9, 1, -9), vec_of(9, 2, 9), (body_spec){.layers = 2});
+            move_request request = request_by(&s, vec_of(1, 0, 0));
+            request.shape = stands ? &standing : &crouched;
+            request.cross = 2;
+            move_result r = ask(&s, request);
+            cr_assert(r.resized && r.hit_count == 1u + (stood || stands), "%dD, kind %d", dim, kind);
+            cr_assert(r.hits[0].body == all_over && r.hits[0].inside && r.hits[0].ends_inside);
+            cr_assert(r.hit_count == 1 || (r.hits[1].inside == stood && r.hits[1].ends_inside == stands));
+            scene_close(&s);
+        }
+}
+
 Test(keys, ignores_its_descendants_and_no_one_elses) {
     scene s = scene_open(2);
     const shape ball = {.type = SHAPE_SPHERE, .radius = 0.5};
