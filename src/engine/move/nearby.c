@@ -1,6 +1,4 @@
 // The pieces around the mover. One walk of the world's trees serves a whole move, unless it strays far from its line.
-#include <stdlib.h>
-
 #include "engine/move/mover.h"
 
 // In half widths: the most that is gathered beside a path and above or below it. A mover that goes further gathers
@@ -11,21 +9,13 @@
 #define WALL_ROOM 8
 #define GROUND_ROOM 160
 
-static int by_id(const void *left, const void *right) {
-    const uint64_t *a = left, *b = right;
-    return (*a > *b) - (*a < *b);
-}
-
-static bool is_listed(id_list list, uint64_t id) {
-    return list.count && bsearch(&id, list.ids, list.count, sizeof id, by_id);
-}
-
 static bool is_ignored(const mover *m, const body *b) {
     const move_request *r = m->request;
-    if (b->id == r->body || b->id == r->ignore || is_listed(r->ignore_list, b->id) ||
-        (r->only.count && !is_listed(r->only, b->id)))
+    if (b->id == r->body || b->id == r->ignore || id_list_has(r->ignore_list, b->id) ||
+        (r->only.count && !id_list_has(r->only, b->id)))
         return true;
-    if (b->owner && (b->owner == m->owner || b->owner == r->ignore_owner || is_listed(r->ignore_owner_list, b->owner)))
+    if (b->owner &&
+        (b->owner == m->owner || b->owner == r->ignore_owner || id_list_has(r->ignore_owner_list, b->owner)))
         return true;
     return b->linked && world_in_subtree(m->world, b->id, r->body);
 }

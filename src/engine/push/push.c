@@ -79,8 +79,7 @@ static void sort_by_id(buffer *list, size_t size) {
 }
 
 static bool is_ignored(const push_request *r, uint64_t id) {
-    return id == r->ignore ||
-           (r->ignore_list.count && bsearch(&id, r->ignore_list.ids, r->ignore_list.count, sizeof id, by_id));
+    return id == r->ignore || id_list_has(r->ignore_list, id);
 }
 
 static bounds bounds_at(const pusher *p, const body_spec *spec, vec position) {

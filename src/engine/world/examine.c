@@ -70,7 +70,7 @@ static void test_sweep(search *s, query_state *k, const convex *target, uint32_t
     const query *row = k->row;
     contact c;
     k->needs_refining = true;
-    if (listed(row->options->skipped_parts, 2 * (uint64_t)part + second))
+    if (id_list_has(row->options->skipped_parts, 2 * (uint64_t)part + second))
         return;
     // Once it has started in one part of a body, only a deeper one can count, and an overlap is quicker to rule out.
     if (k->composite && k->least_depth > s->tolerance &&

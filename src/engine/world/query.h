@@ -13,6 +13,18 @@ typedef struct {
     size_t count;
 } id_list;
 
+static inline bool id_list_has(id_list list, uint64_t id) {
+    size_t low = 0, high = list.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (list.ids[middle] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < list.count && list.ids[low] == id;
+}
+
 // Fields of a hit that can take work of their own. DETAIL_PART is `part`, `material` and `depth`.
 enum { DETAIL_POINT = 1, DETAIL_NORMAL = 2, DETAIL_PART = 4, DETAIL_ALL = 7 };
 

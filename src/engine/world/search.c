@@ -65,13 +65,14 @@ void query_scratch_destroy(query_scratch *scratch) {
 
 static inline bool passes_filters(const query *row, const body *b) {
     const query_options *options = row->options;
-    if (!(b->layers & row->mask) || b->id == row->ignore || (options->ignore.count && listed(options->ignore, b->id)))
+    if (!(b->layers & row->mask) || b->id == row->ignore ||
+        (options->ignore.count && id_list_has(options->ignore, b->id)))
         return false;
     if (options->only)
         return b->id == options->only;
     if (!row->ignore_owner && !options->ignore_owner.count)
         return true;
-    return !b->owner || !(b->owner == row->ignore_owner || listed(options->ignore_owner, b->owner));
+    return !b->owner || !(b->owner == row->ignore_owner || id_list_has(options->ignore_owner, b->owner));
 }
 
 // A pass takes the rows through one tree, or each through its own commit's.

@@ -110,18 +110,6 @@ static inline void search_count_pair(search *s, const convex *swept, const conve
     s->work += WORK_OF_PAIR + convex_weight(swept) + convex_weight(target);
 }
 
-static inline bool listed(id_list list, uint64_t id) {
-    size_t low = 0, high = list.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list.ids[middle] < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < list.count && list.ids[low] == id;
-}
-
 static inline query_state *state_of(walker *w) {
     return (query_state *)((char *)w - offsetof(query_state, walker));
 }
