@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(collided VERSION 1.0.0 DESCRIPTION "Collision query server for game servers" LANGUAGES C)
+project(collided VERSION 1.1.0 DESCRIPTION "Collision query server for game servers" LANGUAGES C)
 
 # A project that pulls this one in, as with FetchContent, gets the C client and the engine alone.
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)

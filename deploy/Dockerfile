@@ -1,4 +1,4 @@
-# From the top of a checkout: docker build -f deploy/Dockerfile -t collided:1.0.0 .
+# From the top of a checkout: docker build -f deploy/Dockerfile -t collided:1.1.0 .
 FROM debian:13-slim AS build
 WORKDIR /source
 COPY deploy/install-packages deploy/packages.txt deploy/

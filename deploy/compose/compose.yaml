@@ -4,7 +4,7 @@
 name: collided
 
 x-node: &node
-  image: collided:1.0.0
+  image: collided:1.1.0
   pull_policy: never
   depends_on:
     postgres: {condition: service_healthy}

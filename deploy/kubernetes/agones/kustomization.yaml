@@ -4,4 +4,4 @@ resources:
   - fleet.yaml
 images:
   - name: collided
-    newTag: 1.0.0
+    newTag: 1.1.0

@@ -13,4 +13,4 @@ resources:
   - network-policy.yaml
 images:
   - name: collided
-    newTag: 1.0.0
+    newTag: 1.1.0

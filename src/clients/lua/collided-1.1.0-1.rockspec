@@ -1,6 +1,6 @@
 rockspec_format = "3.0"
 package = "collided"
-version = "1.0.0-1"
+version = "1.1.0-1"
 -- Installed from a checkout: run `luarocks make` in this folder.
 source = { url = "file://." }
 description = {
