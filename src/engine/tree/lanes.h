@@ -6,7 +6,11 @@
 
 #include "engine/tree/kernels.h"
 
-#define NARROW (WIDE < TREE_WIDTH ? WIDE : TREE_WIDTH)
+#if WIDE < TREE_WIDTH
+#define NARROW WIDE
+#else
+#define NARROW TREE_WIDTH
+#endif
 // The walkers that share a register, and the registers that a step fills.
 #define JOINED (WIDE / NARROW)
 #define PARTS (TREE_WIDTH / NARROW)
