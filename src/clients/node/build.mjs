@@ -23,7 +23,7 @@ const COMPILE_FLAGS = [
   ...["-Dalways_inline=", "-Wno-pass-failed"],
 ];
 /** The path of a ray, which is compiled with some regard for speed. The rest is compiled for size alone. */
-const HOT = /^(tree.walk|geom.ray|world.(rays|search|hits)|batch.queries|wire.(hits|column))/;
+const HOT = /^(tree.walk|geom.ray|world.(rays|search|hits)|batch.(query_rows|column_queries)|wire.(hits|column))/;
 const LINK_FLAGS = [
   ...["-mexec-model=reactor", "-Wl,--strip-all", "-Wl,--compress-relocations"],
   // With the stack first, an overflow traps instead of running into the data.

@@ -20,7 +20,7 @@ static const char digits[] = "0123456789abcdef";
 
 static bool read_hex(const char *from, int count, uint64_t *out) {
     for (*out = 0; count--; from++) {
-        const char *digit = memchr(digits, *from, 16);
+        const char *digit = *from ? strchr(digits, *from) : NULL;
         if (!digit)
             return false;
         *out = *out << 4 | (uint64_t)(digit - digits);

@@ -55,7 +55,7 @@ bool candidates_refill(candidates *c, const mover *m) {
                 four |= block_clears(block, &c->from, &c->near_end, c->least_near_clearance);
             clear |= four << lane;
         }
-        c->possible = ~clear & UINT32_MAX >> (GROUP - count);
+        c->possible = ~clear & (uint32_t)(((uint64_t)1 << count) - 1);
         c->first = m->scratch->obstacles + c->next;
         c->next += count;
     }

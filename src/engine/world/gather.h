@@ -22,10 +22,10 @@ typedef struct {
 
 // Lists, in no order, the bodies that match the mask and that the box may touch. The caller may then strike some out.
 query_status gather_bodies(const world *w, const swept_box *region, uint32_t mask, const query_budget *budget,
-                           gathering *g);
+                           gathering *out);
 // Lists the pieces of those bodies that the box may touch. They are in order of body, and within a body in no order.
 // The budget's `max_hits` bounds their number.
-query_status gather_pieces(const world *w, const swept_box *region, const query_budget *budget, gathering *g);
+query_status gather_pieces(const world *w, const swept_box *region, const query_budget *budget, gathering *out);
 // Frees the arrays that have room for more than `most` elements.
 void gathering_trim(gathering *g, size_t most);
 

@@ -2,6 +2,8 @@
 //
 // A new world starts as a row and a snapshot in the database, whichever node is to hold it. So a create is one
 // transaction, and needs nothing from that node unless it replaces a world there.
+#include <assert.h>
+
 #include "server/cluster/blobs.h"
 #include "server/cluster/cache.h"
 #include "server/cluster/holding.h"
@@ -122,6 +124,7 @@ static create_outcome enter(node *n, world_entry *entry, int64_t owner, const di
 // A world that is copied over itself stays locked, so that no write falls between.
 static create_outcome copy_over(node *n, const create_params *params, const directory_row *old, world_entry *here,
                                 world_entry **out, failure *why) {
+    assert(old);
     lock_take(&here->turn, LOCK_TO_WRITE);
     lock_take(&here->lock, LOCK_TO_WRITE);
     create_outcome outcome = CREATE_AGAIN;

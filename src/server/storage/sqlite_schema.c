@@ -44,8 +44,8 @@ static const char *const statement_text[SQLITE_STATEMENTS] = {
     [FIND_WORLD] = "SELECT id FROM worlds WHERE name = ?4",
     [ADD_WORLD] = "INSERT INTO worlds (name, revision) VALUES (?4, ?2)",
     [ADVANCE_WORLD] = "UPDATE worlds SET revision = ?2 WHERE id = ?1 AND revision = ?2 - 1",
-    [CHECK_WORLD] = "SELECT 1 FROM worlds JOIN records ON world = id WHERE id = ?1 AND records.revision = ?2"
-                    " AND ?2 >= coalesce((SELECT below FROM obsolete WHERE obsolete.world = ?1), 0)",
+    [CHECK_WORLD] = ("SELECT 1 FROM worlds JOIN records ON world = id WHERE id = ?1 AND records.revision = ?2"
+                     " AND ?2 >= coalesce((SELECT below FROM obsolete WHERE obsolete.world = ?1), 0)"),
     [DELETE_WORLD] = "DELETE FROM worlds WHERE id = ?1",
     [ADD_RECORD] = "INSERT INTO records (world, revision, data) VALUES (?1, ?2, ?4)",
     [ADD_RECORD_NEED] = "INSERT OR IGNORE INTO record_needs VALUES (?1, ?2, ?3)",

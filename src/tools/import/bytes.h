@@ -1,6 +1,7 @@
 // Numbers in a binary file.
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -15,6 +16,7 @@ static inline uint64_t bytes_integer(const void *bytes, size_t width, bool big_e
 
 // `kind` is 'u' for unsigned, 'i' for signed, or 'f' for a float of 4 or 8 bytes.
 static inline double bytes_number(const void *bytes, size_t width, char kind, bool big_endian) {
+    assert(width >= 1 && width <= sizeof(uint64_t));
     uint64_t bits = bytes_integer(bytes, width, big_endian), sign = (uint64_t)1 << (8 * width - 1);
     if (kind != 'f')
         return (double)bits - (kind == 'i' && bits & sign ? 2 * (double)sign : 0);

@@ -29,7 +29,10 @@ static trial random_trial(dice *d, bool on_box) {
 }
 
 static bool same_bits(vec a, vec b) {
-    return !memcmp(&a, &b, sizeof a);
+    uint64_t bits[2][3];
+    memcpy(bits[0], a.axis, sizeof bits[0]);
+    memcpy(bits[1], b.axis, sizeof bits[1]);
+    return !memcmp(bits[0], bits[1], sizeof bits[0]);
 }
 
 static void check_row(const trial *t, size_t row, int dim, int round) {

@@ -6,7 +6,7 @@ static const vec Y = {{0, 1, 0}}, Z = {{0, 0, 1}};
 
 // Runs the block with a fresh scene `s`, in 2D and then in 3D.
 #define IN_2D_AND_3D(s)                                                                                                \
-    for (scene s = scene_open(2); s.dim; scene_close(&s), s = s.dim == 2 ? scene_open(3) : (scene){0})
+    for (scene s = scene_open(2); (s).dim; scene_close(&(s)), (s) = (s).dim == 2 ? scene_open(3) : (scene){0})
 
 #define EXPECT(s, id, place, was_carried, is_stuck)                                                                    \
     do {                                                                                                               \
@@ -248,7 +248,7 @@ Test(push, a_rider_stays_on_a_seesaw) {
     for (int kind = 0; kind < 4; kind++)
         IN_2D_AND_3D(s) {
             shape deck = box(&s, 5, 0.1, 5);
-            put_spec(&s, (body_spec){PLATFORM, .shape = &deck, .one_way = vec_scale(Y, kind / 2)});
+            put_spec(&s, (body_spec){PLATFORM, .shape = &deck, .one_way = vec_scale(Y, floor(kind / 2.0))});
             put(&s, RIDER, kind % 2 ? PERSON : box(&s, 0.4, 0.4, 0.4), at(&s, 3, kind % 2 ? 0.1 : 0.5, 0));
             for (int tick = 1; tick <= 200; tick++) {
                 rotation r = turn(&s, Z, 0.5 * sin(tick * M_PI / 50));
@@ -332,7 +332,7 @@ Test(push, any_allocation_may_fail) {
         scene s = scene_open(3);
         put_deck(&s);
         for (int i = 0; i < 6; i++)
-            put(&s, RIDER + i, box(&s, 0.5, 0.5, 0.5), vec_of(i % 2, 0.5 + i / 2, 0));
+            put(&s, RIDER + i, box(&s, 0.5, 0.5, 0.5), vec_of(i % 2, 0.5 + floor(i / 2.0), 0));
         push_request request = push_to(&(vec){{1, 1, 1}}, NULL);
         const query_budget budget = {.max_hits = SIZE_MAX};
         memory_fail_at(nth);

@@ -16,7 +16,8 @@ static void keep(world *w) {
 
 static void put(world *w, uint64_t id) {
     const shape box = {.type = SHAPE_BOX, .half = {{0.4, 0.4, 0.4}}};
-    body_spec spec = {.id = id, .shape = &box, .pose = {vec_of(id % 100, id / 100, 0), ROTATION_NONE, 1}, .layers = 1};
+    body_spec spec = {
+        .id = id, .shape = &box, .pose = {vec_of(id % 100, floor(id / 100.0), 0), ROTATION_NONE, 1}, .layers = 1};
     if (!world_put(w, &spec, false))
         cr_assert_fail();
 }

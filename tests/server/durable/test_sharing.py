@@ -128,7 +128,8 @@ class Sharing(DataDirectoryTest):
             client = server.connect()
             before = memory(client)
             client.batch("w", {"op": "undefine", "name": "ground"}, {"op": "remove", "body": 1})
-            wait_until(lambda: memory(client) < before / 2, "the mesh is freed")
+            # The mesh takes 1.3 MB. What else is held depends on when the last snapshot was taken.
+            wait_until(lambda: memory(client) < before - 1_200_000, "the mesh is freed")
         self.assertLess(self.sql("SELECT sum(length(data)) FROM blobs")[0][0], 100_000)
 
     def test_random_writes_copies_and_drops_come_back_bit_for_bit(self):

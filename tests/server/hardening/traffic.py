@@ -18,6 +18,7 @@ DIM = 2
 # What follows from others' changes to the same worlds, or from a busy machine.
 EXPECTED = {"no_world", "exists", "no_shape", "stale_tick", "timeout", "unavailable"}
 TWINS = (5001, 5002)
+PROBE_BOX = 2  # As in viewer/probe.h.
 
 
 class Visitor:
@@ -76,7 +77,7 @@ class Visitor:
 
     def browse(self, world: str) -> None:
         body = json.dumps({"world": world, "ops": [query(self.rng, DIM, 0), {"op": "remove", "body": 1}]})
-        view = json.dumps({"world": world, "at": 1, "to": [5, 5, 0], "shape": "box", "size": 1})
+        view = json.dumps({"world": world, "at": 1, "to": [5, 5, 0], "shape": PROBE_BOX, "size": 1})
         views = [("POST", "/view/" + name, view) for name in self.views]
         asked = self.rng.choice([("POST", "/v1/batch", body), ("GET", "/metrics", None), *views])
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.http, PATIENCE)) as connection:

@@ -39,7 +39,7 @@ static bool apply_sparse(gltf *g, const json_t *json, const gltf_accessor *a, ch
     if (!locate(g, indices, &places) || !locate(g, json_object_get(sparse, "values"), &values))
         return false;
     for (size_t i = 0; i < changes; i++) {
-        double place;
+        double place = -1;
         gltf_accessor_read(&places, i, &place);
         if (!(place >= 0 && place < (double)a->count))
             return false;

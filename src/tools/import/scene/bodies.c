@@ -3,6 +3,7 @@
 
 #include "tools/import/heap.h"
 
+#include <assert.h>
 #include <string.h>
 
 // Scales to metres, turns the file's up axis to y, and mirrors. The flags go before what the file states.
@@ -111,6 +112,7 @@ static int64_t layers_of(const level *l, const scene_node *node, uint16_t materi
 // The mesh of those triangles whose entry in `layers`, which follows the palette, is `wanted`. Copies share it.
 static size_t part_of(body_maker *maker, size_t whole, const int64_t *layers, int64_t wanted) {
     const scene_mesh *mesh = &maker->scene->meshes[whole];
+    assert(mesh->palette || mesh->palette_count == 0);
     size_t size = sizeof whole + mesh->palette_count, taken = 0, part = whole;
     char *key = memcpy(heap_alloc(size), &whole, sizeof whole);
     for (size_t i = 0; i < mesh->palette_count; i++) {

@@ -34,7 +34,9 @@ static void put_level(soak *s, const level *l) {
     for (uint32_t i = 0; indices && i < 3 * count; i++)
         indices[i] = i;
     insist(indices, "out of memory");
-    const shape *mesh = shape_create(&(shape){.type = SHAPE_MESH, .mesh = {l->corners, indices, 3 * count, count}}, 3);
+    const shape *mesh = shape_create(
+        &(shape){.type = SHAPE_MESH, .mesh = {l->corners, indices, .vertex_count = 3 * count, .facet_count = count}},
+        3);
     put(s, 1, mesh, vec_of(0, 0, 0));
     shape_release(mesh);
     memory_free(indices);
