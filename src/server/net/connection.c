@@ -235,6 +235,17 @@ static void pass_over_message(connection *c) {
     service_discard(c->loop->service, &rest);
 }
 
+// Taking in a heavy message is long work too, and a loop does it at full priority. So while batches run, it is paced.
+static void rest_if_heavy(connection *c, ssize_t size_read) {
+    if (size_read < LEAST_READ || c->state != CONNECTION_OPEN || is_held_back(c) || !has_input(c) ||
+        c->exchange->frame.values <= HEAVY_VALUES || c->loop->stopping || !pool_is_busy(c->loop->service->workers))
+        return;
+    c->yielding = true;
+    c->reading = false;
+    uv_read_stop(&c->stream);
+    loop_rest(c->loop, c);
+}
+
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room) {
     connection *c = stream->data;
     if (c->state == CONNECTION_LINGERING) {
@@ -256,6 +267,7 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room) {
         c->ended = c->loop->stopping && (c->owed -= (size_t)size) == 0;
     }
     connection_advance(c);
+    rest_if_heavy(c, size);
     // After a full read libuv reads again at once, and that belongs to the same turn.
     if (size < 0 || (size_t)size < room->len)
         c->turn_end = 0;

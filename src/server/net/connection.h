@@ -34,7 +34,7 @@ struct connection {
 
     bool reading, writing;
     bool away;         // Its request is.
-    bool yielding;     // It is in the inbox, waiting for its next turn.
+    bool yielding;     // It is in the inbox, or rests, waiting for its next turn.
     bool ended;        // No more input will be read.
     bool deferred;     // Its next message waits for the service to have room for a large reply.
     bool skipping;     // The message found no memory, and is being passed over.

@@ -62,6 +62,7 @@ static void end_if_drained(loop *l) {
         return;
     uv_close((uv_handle_t *)&l->bell, NULL);
     uv_close((uv_handle_t *)&l->timer, NULL);
+    uv_close((uv_handle_t *)&l->rest_timer, NULL);
     uv_close((uv_handle_t *)&l->alarm, NULL);
 }
 
@@ -119,6 +120,23 @@ void loop_post(loop *l, connection *c) {
     l->inbox_last = c;
     uv_async_send(&l->bell);
     pthread_mutex_unlock(&l->inbox_mutex);
+}
+
+static void on_rested(uv_timer_t *timer) {
+    loop *l = timer->data;
+    connection *c = l->resting;
+    l->resting = c->next_in_inbox;
+    if (!l->resting)
+        uv_timer_stop(timer);
+    connection_resume(c);
+}
+
+void loop_rest(loop *l, connection *c) {
+    if (!l->resting)
+        uv_timer_start(&l->rest_timer, on_rested, 1, 1);
+    c->next_in_inbox = NULL;
+    *(l->resting ? &l->resting_last->next_in_inbox : &l->resting) = c;
+    l->resting_last = c;
 }
 
 void loop_stop(loop *l) {
@@ -184,7 +202,8 @@ static bool open_handles(loop *l) {
         return false;
     }
     uv_timer_init(&l->uv, &l->timer);
-    l->bell.data = l->timer.data = l->alarm.data = l;
+    uv_timer_init(&l->uv, &l->rest_timer);
+    l->bell.data = l->timer.data = l->rest_timer.data = l->alarm.data = l;
     uv_timer_start(&l->timer, on_timer, TIMER_MS, TIMER_MS);
     uv_poll_start(&l->alarm, UV_READABLE, on_alarm);
     return true;

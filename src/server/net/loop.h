@@ -42,6 +42,8 @@ typedef struct {
     int alarm_descriptor;
     uv_poll_t alarm;
     connection *connections;
+    connection *resting, *resting_last; // Those of loop_rest, in order.
+    uv_timer_t rest_timer;
     exchange *spares[SPARE_EXCHANGES];
     int spare_count;
     bool spares_used; // Since the timer last looked.
@@ -54,6 +56,8 @@ typedef struct {
 bool loop_start(loop *l, service *s, const server_settings *settings);
 // From any thread: has the loop call connection_resume.
 void loop_post(loop *l, connection *c);
+// On its own thread: the same, but later. The loop resumes one such connection each millisecond.
+void loop_rest(loop *l, connection *c);
 // Asks it to answer what has been received, close its connections and end.
 void loop_stop(loop *l);
 void loop_join(loop *l);

@@ -35,6 +35,7 @@ typedef struct {
     pthread_t thread;
     pid_t id;
     int64_t busy_since;                               // 0 between tasks.
+    bool heavy;                                       // As its task.
     bool demoted;                                     // It has given up its place, and leaves after this task.
     bool lowered;                                     // In priority, which a thread may not raise again.
     int64_t used_before;                              // Its processor time when it was demoted.
@@ -80,6 +81,7 @@ static void run_next(pool *p, seat *self) {
     p->backlog--;
     p->busy++;
     self->busy_since = clock_now();
+    self->heavy = t && t->heavy;
     if (p->monitor_asleep)
         pthread_cond_signal(&p->monitor_wanted);
     pthread_mutex_unlock(&p->mutex);
@@ -174,15 +176,16 @@ static void demote_long_tasks(pool *p) {
     int64_t long_ago = clock_now() - LONG_TASK;
     int before = p->demoted;
     for (seat *s = p->seats; s < p->seats + p->seat_count; s++) {
-        if (!s->busy_since || s->busy_since > long_ago || s->lowered)
+        if (!s->busy_since || (s->busy_since > long_ago && !s->heavy) || s->lowered)
             continue;
-        if (s->demoted && processor_time(s->thread) - s->used_before >= HEAVY_TASK) {
-            lower_priority(s->id, HEAVY_NICER_BY);
-            s->lowered = true;
-        } else if (!s->demoted && p->demoted < MOST_DEMOTED && (p->first || p->last_posted > s->busy_since)) {
+        if (!s->demoted && p->demoted < MOST_DEMOTED && (p->first || p->last_posted > s->busy_since)) {
             s->used_before = processor_time(s->thread);
             s->demoted = true;
             p->demoted++;
+        }
+        if (s->demoted && (s->heavy || processor_time(s->thread) - s->used_before >= HEAVY_TASK)) {
+            lower_priority(s->id, HEAVY_NICER_BY);
+            s->lowered = true;
         }
     }
     // A demoted thread can only leave if another stays.
@@ -268,7 +271,8 @@ void pool_destroy(pool *p) {
     memory_free(p);
 }
 
-void pool_post(pool *p, task *t) {
+static void post(pool *p, task *t, bool heavy) {
+    t->heavy = heavy;
     t->next = NULL;
     pthread_mutex_lock(&p->mutex);
     *(p->first ? &p->last->next : &p->first) = t;
@@ -278,6 +282,14 @@ void pool_post(pool *p, task *t) {
     if (p->has_monitor && p->busy)
         demote_long_tasks(p);
     pthread_mutex_unlock(&p->mutex);
+}
+
+void pool_post(pool *p, task *t) {
+    post(p, t, false);
+}
+
+void pool_post_heavy(pool *p, task *t) {
+    post(p, t, true);
 }
 
 void pool_share(pool *p, int helpers, void (*work)(void *context, int way), void *context) {

@@ -6,6 +6,7 @@
 typedef struct task {
     struct task *next;
     void (*run)(struct task *self);
+    bool heavy; // The pool sets it.
 } task;
 
 typedef struct pool pool;
@@ -24,6 +25,8 @@ void pool_destroy(pool *p);
 
 // Tasks start in order.
 void pool_post(pool *p, task *t);
+// For one that is known to take far longer than a tick, so that a fair pool need not wait to see.
+void pool_post_heavy(pool *p, task *t);
 // Calls `work` on this thread, and on up to `helpers` others that come free before it has returned here. Each call
 // gets its own `way`, from 0 to `helpers`. Returns when all have.
 void pool_share(pool *p, int helpers, void (*work)(void *context, int way), void *context);

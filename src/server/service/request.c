@@ -64,6 +64,8 @@ static void finish(request *r) {
 static void hand_to_lane(request *r) {
     if (r->lane == LANE_CALLER)
         r->wake(r);
+    else if (r->lane == LANE_WORKERS && r->values > HEAVY_VALUES)
+        pool_post_heavy(r->service->workers, &r->task);
     else
         pool_post(r->lane == LANE_WORKERS ? r->service->workers : r->service->waiters, &r->task);
 }

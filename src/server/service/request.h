@@ -10,6 +10,9 @@
 #include "server/service/schedule.h"
 #include "server/service/service.h"
 
+// A message with more MessagePack values is no game's tick: it is 30,000 plain ops, or a hull of 130,000 points.
+enum { HEAVY_VALUES = 1 << 19 };
+
 // In the order in which a request may move on.
 typedef enum { LANE_CALLER, LANE_WORKERS, LANE_WAITERS } lane;
 

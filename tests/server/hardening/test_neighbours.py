@@ -120,6 +120,22 @@ class Neighbours(unittest.TestCase):
         wait_until(lambda: self.connections() == 1, "their queries have stopped")
         self.assertEqual(self.good.call("info", world="w")["bodies"], 1001)
 
+    def test_heavy_messages_arrive_whole_beside_a_long_batch(self):
+        self.start("--query-timeout", "3600")
+        self.good.call("create", world="crowd", dim=2)
+        self.good.batch("crowd", balls(1, 100000) | {"position": [0, 0]})
+        busy, *heavy = (self.server.connect() for _ in range(5))
+        endless = {"op": "nearest", "count": 10**6, "position": [0, 0], "within": 9, "fields": []}
+        busy.start("batch", world="crowd", ops=[endless])
+        ops = [RAY] * 50000
+        message = msgpack.packb([0, 1, "batch", [{"world": "w", "ops": ops}]])
+        for client in heavy[1:]:
+            client.send(message[:-1])
+            reset(client)
+        self.assertTrue(heavy[0].batch("w", *ops) == self.good.batch("w", RAY) * len(ops))
+        reset(busy)
+        wait_until(lambda: self.connections() == 2, "the others have gone")
+
     def test_idle_http_connections_do_not_keep_a_health_check_out(self):
         self.start("--message-timeout", "600")
         for i in range(700):
