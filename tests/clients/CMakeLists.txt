@@ -9,5 +9,6 @@ collided_command_test(client_languages /usr/bin/python3 test_languages.py)
 collided_command_test(client_packages /usr/bin/python3 test_packages.py)
 set_tests_properties(clients clients_local same_bits client_browser client_languages client_packages
                      PROPERTIES FIXTURES_REQUIRED node_client)
-# Python and LuaJIT cannot load a library that was built with a sanitizer.
-set_tests_properties(clients_local same_bits client_browser client_packages PROPERTIES LABELS plain)
+# Python and LuaJIT cannot load a library that was built with a sanitizer, and the others test no C of their own.
+set_tests_properties(clients clients_local same_bits client_browser client_languages client_packages
+                     PROPERTIES LABELS plain)

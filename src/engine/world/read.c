@@ -1,6 +1,4 @@
 // Reading bodies, names and ticks back.
-#include <assert.h>
-
 #include "engine/world/between.h"
 #include "engine/world/id_order.h"
 #include "engine/world/state.h"
@@ -39,8 +37,7 @@ bool world_get_at(const world *w, uint64_t id, double at, body_view *out) {
     body_describe(past.state, out);
     out->spec.shape =
         body_between(past.state, past.next, past.fraction, w->settings.dim, &out->spec.pose, &out->storage);
-    assert(past.next || past.fraction == 0);
-    if (out->spec.parent && past.fraction != 0 && body_links_of(past.next).parent == out->spec.parent) {
+    if (out->spec.parent && past.next && past.fraction != 0 && body_links_of(past.next).parent == out->spec.parent) {
         local_pose *local = &out->spec.local;
         const local_pose *next = &past.next->extras->local;
         *local = (local_pose){vec_lerp(local->position, next->position, past.fraction),

@@ -57,8 +57,8 @@ static const char *const statement_text[SQLITE_STATEMENTS] = {
     [HAS_BLOB] = "SELECT length(data) FROM blobs WHERE hash = ?3",
     [GET_BLOB] = "SELECT 0, 0, data FROM blobs WHERE hash = ?3",
     // Up to 2.
-    [COUNT_BLOB_USERS] = "SELECT count(*) FROM (SELECT 1 FROM record_needs WHERE needed = ?3"
-                         "                      UNION ALL SELECT 1 FROM blob_needs WHERE needed = ?3 LIMIT 2)",
+    [COUNT_BLOB_USERS] = ("SELECT count(*) FROM (SELECT 1 FROM record_needs WHERE needed = ?3"
+                          "                      UNION ALL SELECT 1 FROM blob_needs WHERE needed = ?3 LIMIT 2)"),
     [ADD_BLOB] = "INSERT OR IGNORE INTO blobs VALUES (?3, ?4)",
     [ADD_BLOB_NEED] = "INSERT OR IGNORE INTO blob_needs VALUES (?4, ?3)",
     [DELETE_BLOB] = "DELETE FROM blobs WHERE hash = ?3",
