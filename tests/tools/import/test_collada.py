@@ -1,4 +1,4 @@
-"""What Collada has beyond the other scenes: nodes without names, and skins."""
+"""What Collada has beyond the other scenes: nodes without names, skins, and parts that Assimp cannot read."""
 
 from importing import ImportCase, names
 from scenes import sample
@@ -50,3 +50,23 @@ class Collada(ImportCase):
         path = self.write("a.dae", skinned('<node id="j2" name="Bone"/>'))
         self.refused(path, says='node "flag": several nodes.*joint "Bone"')
         self.assertEqual(names(self.load(path, "--skip", "flag")), ["ramp"])
+
+    def test_what_would_be_lost_is_refused_by_its_cause(self):
+        ramp, scale = sample("ramp.dae"), "<scale>2 1 1</scale>"
+        holed = ramp.replace("polylist", "polygons").replace("<vcount>4</vcount><p>0 1 2 3</p>", "{}")
+        for text, cause in (
+            (ramp.replace(scale, '<instance_node url="props.dae#crate"/>'), "another file"),
+            (ramp.replace('url="#g1"', 'url="props.dae#g1"'), "another file"),
+            (ramp.replace(scale, '<instance_node url="#crate"/>'), "instanced node crate"),
+            (ramp.replace(scale, "<skew>45 0 1 0 1 0 0</skew>"), "<skew>"),
+            (holed.format("<ph><p>0 1 2 3</p><h>0 1 2</h></ph>"), "hole"),
+        ):
+            with self.subTest(cause):
+                self.refused(self.write("a.dae", text), says=cause)
+
+    def test_a_geometry_that_is_no_mesh_is_named_in_a_warning(self):
+        hull = '<geometry id="hull"><convex_mesh convex_hull_of="#g1"/></geometry></library_geometries>'
+        node = '<node id="n2"><instance_geometry url="#hull"/></node></visual_scene>'
+        text = sample("ramp.dae").replace("</library_geometries>", hull).replace("</visual_scene>", node)
+        (warning,) = self.load(self.write("a.dae", text))["warnings"]
+        self.assertIn("<convex_mesh>", warning)

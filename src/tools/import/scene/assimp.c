@@ -21,7 +21,8 @@ static char logged_error[256];
 
 // Assimp drops an object that it cannot read or find, or of a kind that it does not know, and says so only in its log.
 static void on_log(const char *message, char *context) {
-    static const char *const losses[] = {"FBX-", "bad_alloc", "Unable to resolve reference to instanced node"};
+    static const char *const losses[] = {"FBX-", "bad_alloc", "Unable to resolve reference to instanced node",
+                                         "Unresolved reference format of node"};
     const char *cause = strstr(message, "Unable to find geometry");
     for (size_t i = 0; !cause && strncmp(message, "Error", 5) == 0 && i < sizeof losses / sizeof *losses; i++)
         cause = strstr(message, losses[i]);
@@ -66,6 +67,10 @@ bool assimp_open(assimp_reader *r, level *l, blob file, const char *format) {
         cause = GUARD_MEMORY_CAUSE;
     else if (strstr(cause, "No suitable reader"))
         cause = "its content is of another kind";
+    else if (strstr(cause, "reference format"))
+        cause = "it refers to a part of another file; export the whole level as one file";
+    else if (strstr(cause, "sub element <h>"))
+        cause = "it has a polygon with a hole; triangulate when you export";
     else if (strstr(cause, "block offset is out of range"))
         cause = "it is cut short, or is a binary FBX written by Assimp, which Assimp cannot read; export glTF";
     level_fail(l, "%s: cannot be read as .%s: %s", l->path, format, cause);

@@ -108,8 +108,17 @@ static void add_children(collada_reader *c, const struct aiNode *node, const sce
 bool collada_read(level *l, blob *file) {
     collada_reader c;
     assimp_reader *r = &c.assimp;
-    if (!file_as_text(l, l->path, file) || !assimp_open(r, l, *file, "dae"))
+    if (!file_as_text(l, l->path, file))
         return false;
+    // Assimp aborts on one, or leaves it out, by how it was built.
+    if (strstr(file->data, "<skew"))
+        return level_fail(l, "%s: a <skew> transform cannot be read; export transforms as matrices", l->path);
+    if (!assimp_open(r, l, *file, "dae"))
+        return false;
+    static const char *const passed_over[] = {"<convex_mesh", "<spline", "<brep"}; // By Assimp, without a word.
+    for (size_t i = 0; i < G_N_ELEMENTS(passed_over); i++)
+        if (strstr(file->data, passed_over[i]))
+            level_warn(l, "a %s> geometry is left out; export it as polygons", passed_over[i]);
     // A scene has no transform of its own. Assimp gives it one, of the file's unit and the turn of its up axis to y.
     affine root = assimp_affine(&r->source->mRootNode->mTransformation);
     r->scene.unit = assimp_decimal((float)vec_length(root.axis[0]));
