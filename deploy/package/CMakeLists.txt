@@ -26,7 +26,7 @@ install(FILES ../completion/collided.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zs
 install(FILES ../systemd/collided.service DESTINATION lib/systemd/system)
 install(FILES ../systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME collided.conf)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/proto TYPE DOC OPTIONAL
         REGEX "/proto/generat(e|or)$" EXCLUDE)
 

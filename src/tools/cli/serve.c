@@ -142,7 +142,8 @@ static void read_options(int argc, char **argv, serve_options *o) {
         {"keepalive", "SECONDS", "The silence after which a peer is probed; 0 is never.", .integer = &keepalive,
          .max = 32767},
         {"busy-poll", "SECONDS",
-         "How long a thread stays awake for the next message while they come that close; 0 is never.",
+         "How long a thread stays awake for the next message, when they come that close or at a steady tick; 0 is "
+         "never.",
          .number = &o->server.poll_seconds, .max = 1},
         {"drain-timeout", "SECONDS", "How long a stop waits for clients to take their replies.",
          .number = &o->server.drain_seconds, .max = 3600},
