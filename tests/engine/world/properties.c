@@ -1,14 +1,13 @@
 // COLLIDED_SEEDS asks for a longer run.
 #include <criterion/criterion.h>
-#include <stdlib.h>
 
+#include "engine/world/stage.h"
 #include "engine/world/trial.h"
 
 static void run_trials(int dim, simd_level simd) {
     if (!simd_supported(simd))
         cr_skip_test("this processor has no %s", simd_name(simd));
-    const char *asked = getenv("COLLIDED_SEEDS");
-    uint64_t seeds = asked ? strtoull(asked, NULL, 10) : 12;
+    uint64_t seeds = stage_seeds(12);
     size_t hits = 0, undone = 0, parent_checks[PARENT_CHAIN_TOO_LONG + 1] = {0};
     for (uint64_t seed = 1 + 100000 * simd; seeds--; seed++) {
         trial_result result = trial_run(seed, dim, simd, 80);

@@ -15,7 +15,7 @@ static void require(bool succeeded) {
 
 uint64_t stage_seeds(uint64_t usual) {
     const char *asked = getenv("COLLIDED_SEEDS");
-    return asked ? usual * strtoull(asked, NULL, 10) / 100 : usual;
+    return asked ? strtoull(asked, NULL, 10) : usual;
 }
 
 world *stage_world(int dim, uint32_t history) {

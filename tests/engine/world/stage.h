@@ -8,7 +8,7 @@
 extern const query_options CLOSEST, ALL;
 extern const shape POINT;
 
-// So many seeds, or COLLIDED_SEEDS percent of them.
+// So many seeds, or as many as COLLIDED_SEEDS asks for.
 uint64_t stage_seeds(uint64_t usual);
 
 world *stage_world(int dim, uint32_t history);
