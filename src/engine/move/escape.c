@@ -209,6 +209,7 @@ void escape(mover *m) {
     bool in_crowd = m->crowd == CROWD_SAMPLED && leave_crowd(m);
     double depth = measure_start(m);
     if (depth > 0) {
+        m->stuck = true; // Until a push frees it.
         m->stuck = !push_out(m, depth);
         measure_start(m);
     }

@@ -3,6 +3,7 @@
 //     move.c      sets the move up, and gives the mover its new shape
 //     outline.c   the mover's own shape
 //     escape.c    pushes it out of what it starts in; stuck.c has the rules for when that fails
+//     crowd.c     lets it through a crowd that stands on its spot
 //     travel.c    spends the motion in straight legs
 //     cast.c      finds what ends a leg; ties.c tells surfaces from seams, and one_way.c judges one-way bodies
 //     deflect.c   turns the rest of the motion along the surfaces touched
@@ -59,6 +60,9 @@ typedef struct {
     double least_distance, most_distance, least_height, most_height;
 } profile_piece;
 
+// Tiles of at least half the mover's size cannot reach into its box in greater numbers than 4 along each axis.
+#define MAX_LONERS 64
+
 struct move_scratch {
     gathering near;
     obstacle *obstacles;
@@ -69,6 +73,10 @@ struct move_scratch {
     gathering near_riser;
     profile_piece *profile;
     size_t obstacle_capacity, plane_capacity, order_capacity, contact_capacity, hit_capacity, profile_capacity;
+    // For crowd.c: the middles of the bodies like the mover, and those of them that are not of its crowd.
+    float4 *middles;
+    const body *loners[MAX_LONERS];
+    size_t middle_capacity, loner_count;
     double steepest, least_rise; // The latest slope, and its cosine.
     query_scratch *rays;         // For one_way.c. Made when first needed.
 };
@@ -95,7 +103,7 @@ typedef struct {
     double face;         // The face's own height along the normal.
 } pin;
 
-// So many of a crowd are listed as hits. All of them would make a reply grow with the square of the crowd.
+// More than so many bodies on one spot are a crowd, and only so many of them are listed as hits.
 #define CROWD_HITS 16
 
 // Of a crowd that the mover starts in, a few are obstacles until they have been reported, and then none.
@@ -286,12 +294,15 @@ void escape(mover *m);
 // The motion, less any part that would take the mover deeper into a surface by too little for a cast to notice.
 vec without_creep(const mover *m, vec motion);
 
-// stuck.c
+// crowd.c
 
 // Strikes the bodies of a crowd that the mover starts in off a list.
 void thin_out_crowd(mover *m, gathering *g);
 // Reports some of that crowd, which is no obstacle from then on. False if the mover turns out not to be in it.
 bool leave_crowd(mover *m);
+
+// stuck.c
+
 // Whether a box or hull is in two bodies like itself that also overlap each other: other movers, and not tiles.
 bool is_in_huddle(mover *m);
 // Whether a push would put a character on the head of a body like itself, which stands on the same level.

@@ -33,7 +33,8 @@ void gather_near(mover *m, const swept_box *region, gathering *g) {
             g->bodies[kept++] = g->bodies[i];
     g->body_count = kept;
     thin_out_crowd(m, g);
-    m->status = gather_pieces(m->world, region, m->budget, g);
+    if (m->status == QUERY_DONE)
+        m->status = gather_pieces(m->world, region, m->budget, g);
 }
 
 void gather_obstacles(mover *m) {

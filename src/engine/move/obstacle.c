@@ -151,6 +151,9 @@ bool sweep_obstacle(mover *m, obstacle *o, const segment *path, double limit, co
             return v == SWEEP_HIT && out->t <= limit;
     } else if (!is_worth_testing(m, o, path, m->slop)) {
         return false;
+    } else if (m->stuck && overlaps_obstacle(m, o, path->from, m->slop, out)) {
+        // A sweep would find the same depth by the general routine, and again for each path from here.
+        return true;
     }
     return charge_test(m, o->piece) && sweep_convex(&m->shape, path, &o->piece->convex, m->slop, limit, m->dim, out) &&
            out->t <= limit;

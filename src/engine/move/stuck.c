@@ -1,100 +1,12 @@
 // A mover that cannot be pushed free may still go wherever it gets no deeper.
 #include "engine/move/mover.h"
 
-// Bodies of at least half the mover's size that do not overlap each other cannot reach into its box in greater numbers
-// than 4 along each axis. More than that are a crowd on one spot.
-#define CROWD 64
 // Of so many bodies that all overlap the mover and are not tiles, two are next to certain to overlap each other.
 #define HUDDLE_SAMPLE 8
 // In the mover's half widths: tiles that were laid to overlap a little, so as to hide their seams, do so by less.
 #define HUDDLE_DEPTH 0.25
 // In tolerances: how far ahead a stuck mover looks to see whether it is getting deeper.
 #define LOOK_AHEAD 4
-
-// Whether a body is like the mover, between half and twice its size, and reaches into its box where it began.
-static bool is_peer(const mover *m, const body *b) {
-    static const convex_kind kinds[] = {[SHAPE_BOX] = CONVEX_BOX,
-                                        [SHAPE_SPHERE] = CONVEX_SPHERE,
-                                        [SHAPE_CAPSULE] = CONVEX_CAPSULE,
-                                        [SHAPE_HULL] = CONVEX_HULL};
-    shape storage;
-    const shape *s = body_shape(b, &storage);
-    if (!shape_is_convex(s) || kinds[s->type] != m->shape.kind || b->layers & (m->request->touch | m->request->cross))
-        return false;
-    box32 extent = body_extent(b, m->dim);
-    float4 own = float4_from(vec_sub(m->extent.high, m->extent.low).axis), size = extent.high - extent.low;
-    float4 depth = float4_min(extent.high - float4_from(vec_sub(m->start_box.low, b->position).axis),
-                              float4_from(vec_sub(m->start_box.high, b->position).axis) - extent.low);
-    unsigned axes = (1u << m->dim) - 1;
-    return (int4_bits((2 * size >= own) & (size <= 2 * own) & (depth > (float)m->tolerance)) & axes) == axes;
-}
-
-// Moves the bodies with the lowest ids to the front.
-static void pick_lowest(const body **bodies, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        const body *next = bodies[i];
-        size_t at = i < CROWD_HITS ? i : CROWD_HITS - 1;
-        if (at < i && bodies[at]->id < next->id)
-            continue;
-        bodies[i] = bodies[at];
-        for (; at > 0 && bodies[at - 1]->id > next->id; at--)
-            bodies[at] = bodies[at - 1];
-        bodies[at] = next;
-    }
-}
-
-void thin_out_crowd(mover *m, gathering *g) {
-    if (m->crowd == CROWD_UNKNOWN && g->body_count <= CROWD)
-        m->crowd = CROWD_NONE;
-    if (m->crowd == CROWD_NONE)
-        return;
-    size_t others = 0;
-    for (size_t i = 0; i < g->body_count; i++) {
-        const body *b = g->bodies[i];
-        if (!is_peer(m, b)) {
-            g->bodies[i] = g->bodies[others];
-            g->bodies[others++] = b;
-        }
-    }
-    size_t peers = g->body_count - others;
-    if (m->crowd == CROWD_IGNORED) {
-        g->body_count = others;
-    } else if (peers > CROWD) {
-        m->crowd = CROWD_SAMPLED;
-        pick_lowest(g->bodies + others, peers);
-        g->body_count = others + CROWD_HITS;
-        for (size_t i = 0; i < CROWD_HITS; i++)
-            m->crowd_sample[i] = g->bodies[others + i]->id;
-    } else {
-        m->crowd = CROWD_NONE;
-    }
-}
-
-// Both lists are in order of body.
-bool leave_crowd(mover *m) {
-    size_t next = 0, earlier_hits = m->hit_count;
-    for (size_t i = 0; i < m->obstacle_count; i++) {
-        obstacle *o = &m->scratch->obstacles[i];
-        while (next < CROWD_HITS - 1 && m->crowd_sample[next] < o->piece->body)
-            next++;
-        if (m->crowd_sample[next] != o->piece->body)
-            continue;
-        contact c;
-        if (overlaps_obstacle(m, o, m->position, m->tolerance, &c)) {
-            move_contact met = contact_with(o, &c);
-            report(m, &met);
-        }
-        rule_out(m, o);
-    }
-    if (m->hit_count > earlier_hits) {
-        m->crowd = CROWD_IGNORED;
-        return true;
-    }
-    // Only their boxes reach the mover's. It stands beside the crowd, which is a wall like any other.
-    m->crowd = CROWD_NONE;
-    gather_obstacles(m);
-    return false;
-}
 
 static bool is_like_mover(const mover *m, const convex *c) {
     if (c->kind != m->shape.kind)

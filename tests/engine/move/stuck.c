@@ -83,6 +83,24 @@ Test(stuck, a_wall_still_stops_one_of_a_great_crowd) {
     scene_close(&s);
 }
 
+Test(stuck, tiles_of_its_own_size_are_no_part_of_a_crowd) {
+    scene s = scene_open(2);
+    shape square = {.type = SHAPE_BOX, .half = {{0.5, 0.5, 0}}};
+    for (int i = -4; i <= 4; i++)
+        put(&s,
+            (body_spec){.pose.position = {{i * M_SQRT1_2, -i * M_SQRT1_2, 0}},
+                        .pose.rotation = rotation_from_angle(M_PI_4)},
+            (shape){.type = SHAPE_BOX, .half = {{M_SQRT1_2, 0.5, 0}}});
+    // The crowd leans on that wall, so the bounds of each of them reach into those of its tiles.
+    pose leaning = {.position = {{-0.9, -0.9, 0}}, .rotation = rotation_from_angle(M_PI_4)};
+    for (int i = 0; i < 100; i++)
+        put(&s, (body_spec){.id = MOVER + i, .pose = leaning}, square);
+    move_result result = ask(&s, request_by(&s, vec_of(3, 3, 0)));
+    double stop = -(M_SQRT1_2 + 0.5) * M_SQRT1_2;
+    assert_near(result.position, vec_of(stop, stop, 0), 1e-9);
+    scene_close(&s);
+}
+
 Test(stuck, a_great_crowd_is_a_wall_to_one_who_stands_beside_it) {
     scene s = scene_open(2);
     shape ball = {.type = SHAPE_SPHERE, .radius = 0.5};
