@@ -93,7 +93,8 @@ static void refine_ray(search *s, query_state *k) {
 
 static void refine_contacts(search *s, const query *row, hit_list hits) {
     for (hit *h = hits.hits; h < hits.hits + hits.count && s->status == QUERY_DONE; h++) {
-        if (h->on_seam && !(row->options->omit & DETAIL_NORMAL))
+        // The point is lifted along the normal.
+        if (h->on_seam && ~row->options->omit & (DETAIL_NORMAL | DETAIL_POINT))
             correct_seam_normal(s, row, h);
         if (h->on_flat && !h->inside && !(row->options->omit & DETAIL_POINT))
             lift_point(s, row, h);

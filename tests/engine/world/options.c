@@ -94,3 +94,42 @@ Test(options, omitting_a_detail_changes_no_other) {
     }
     cr_assert_gt(hits, 5000);
 }
+
+static vec whole_point(dice *d) {
+    vec point;
+    for (int axis = 0; axis < 3; axis++)
+        point.axis[axis] = (double)dice_below(d, 5) - 2;
+    return point;
+}
+
+// Whole numbers put many hits exactly on a seam, where the normal is corrected before the point is lifted along it.
+Test(options, a_point_on_a_seam_is_the_same_without_its_normal) {
+    convex cube = stage_shape(&(shape){.type = SHAPE_BOX, .half = {{1, 1, 1}}}, ROTATION_NONE, 3);
+    query_options point_only = CLOSEST;
+    point_only.omit = DETAIL_ALL & ~DETAIL_POINT;
+    size_t on_seams = 0;
+    for (uint64_t seed = 0; seed < stage_seeds(200); seed++) {
+        dice d;
+        dice_init(&d, seed, 3);
+        float corners[12];
+        for (int i = 0; i < 12; i++)
+            corners[i] = (float)dice_below(&d, 5) - 2;
+        world *w = stage_world(3, 0);
+        const shape *sheet =
+            shape_create(&(shape){.type = SHAPE_MESH, .mesh = {corners, (uint32_t[]){0, 1, 2, 1, 2, 3}, 4, 2}}, 3);
+        stage_put(w, 1, sheet, (pose){.rotation = ROTATION_NONE, .scale = 1});
+        shape_release(sheet);
+        for (int i = 0; i < 100; i++) {
+            query row = {.path = {whole_point(&d), whole_point(&d)}, .shape = &cube, .options = &CLOSEST};
+            answer whole = stage_ask(w, QUERY_SWEEP, row);
+            row.options = &point_only;
+            answer got = stage_ask(w, QUERY_SWEEP, row);
+            if (got.count != whole.count || (got.count && !same_but_for(got.hits, whole.hits, point_only.omit)))
+                cr_assert_fail("seed %lu, query %d", seed, i);
+            on_seams += got.count && got.hits->on_seam;
+        }
+        world_destroy(w);
+        dice_clear(&d);
+    }
+    cr_assert_gt(on_seams, 100);
+}
