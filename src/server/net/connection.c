@@ -240,6 +240,10 @@ static void rest_if_heavy(connection *c, ssize_t size_read) {
     if (size_read < LEAST_READ || c->state != CONNECTION_OPEN || is_held_back(c) || !has_input(c) ||
         c->exchange->frame.values <= HEAVY_VALUES || c->loop->stopping || !pool_is_busy(c->loop->service->workers))
         return;
+    // Its rest is not the client's doing, so the message's clock stops.
+    uint64_t now = uv_now(&c->loop->uv);
+    c->time_left = c->deadline > now ? c->deadline - now : 1;
+    c->deadline = 0;
     c->yielding = true;
     c->reading = false;
     uv_read_stop(&c->stream);
@@ -351,11 +355,18 @@ bool connection_create(loop *l, int descriptor, bool refused) {
     return true;
 }
 
+static void stop_yielding(connection *c) {
+    if (c->time_left && c->state == CONNECTION_OPEN)
+        c->deadline = uv_now(&c->loop->uv) + c->time_left;
+    c->time_left = 0;
+    c->yielding = false;
+}
+
 void connection_resume(connection *c) {
     if (c->state == CONNECTION_NEW)
         open_connection(c);
     else if (c->yielding)
-        c->yielding = false;
+        stop_yielding(c);
     else if (request_continue(&c->exchange->request))
         request_done(c);
     c->turn_end = 0;

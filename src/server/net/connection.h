@@ -44,6 +44,7 @@ struct connection {
     uint64_t taken_at; // and when it last did.
     int64_t turn_end;
     uint64_t deadline, hello_by; // 0 for none.
+    uint64_t time_left;          // While it rests: what was left until the deadline.
 };
 
 // From the accepting thread. False if memory ran out; the descriptor is then still the caller's.

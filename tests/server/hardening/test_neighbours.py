@@ -120,13 +120,24 @@ class Neighbours(unittest.TestCase):
         wait_until(lambda: self.connections() == 1, "their queries have stopped")
         self.assertEqual(self.good.call("info", world="w")["bodies"], 1001)
 
-    def test_heavy_messages_arrive_whole_beside_a_long_batch(self):
-        self.start("--query-timeout", "3600")
+    def start_beside_a_long_batch(self, *flags):
+        self.start("--query-timeout", "3600", *flags)
         self.good.call("create", world="crowd", dim=2)
         self.good.batch("crowd", balls(1, 100000) | {"position": [0, 0]})
-        busy, *heavy = (self.server.connect() for _ in range(5))
+        busy = self.server.connect()
         endless = {"op": "nearest", "count": 10**6, "position": [0, 0], "within": 9, "fields": []}
         busy.start("batch", world="crowd", ops=[endless])
+        return busy
+
+    def test_a_heavy_message_that_is_paced_still_has_to_end(self):
+        busy, heavy = self.start_beside_a_long_batch("--message-timeout", "2"), self.server.connect()
+        heavy.send(msgpack.packb([0, 1, "batch", [{"world": "w", "ops": [RAY] * 100000}]])[:-1])
+        self.assertEqual(heavy.receive()[2]["code"], "timeout")
+        reset(busy)
+
+    def test_heavy_messages_arrive_whole_beside_a_long_batch(self):
+        busy = self.start_beside_a_long_batch()
+        heavy = [self.server.connect() for _ in range(4)]
         ops = [RAY] * 50000
         message = msgpack.packb([0, 1, "batch", [{"world": "w", "ops": ops}]])
         for client in heavy[1:]:
