@@ -81,7 +81,7 @@ typedef struct {
     const tier *tier;
     const tree_node *nodes;
     uint32_t level; // The slot of the tree's only body, if that has a tree of its own. Else NO_SLOT.
-    // A row need not walk the tree if it asks for none of these layers, or for a time before this phase.
+    // A row need not walk the tree if its mask has none of these layers, or if it asks for a time before this phase.
     uint32_t layers;
     uint64_t earliest;
 } pass;
@@ -115,6 +115,11 @@ static pass present_pass(const tier *t, body_home home, size_t rewound_rows) {
                   earliest_phase(t, home, rewound_rows)};
 }
 
+// The layers of the retired are spans of time.
+static inline uint32_t mask_in(const search *s, const pass *p, const query_state *k) {
+    return p->kind == PASS_RETIRED ? retired_mask(&s->world->history.retired, k->moment.phase) : k->row->mask;
+}
+
 // Puts a walker back in the pass's tree, as it sets off or returns from a body's parts.
 static inline void enter_pass(const search *s, const pass *p, query_state *k) {
     walker *w = &k->walker;
@@ -122,7 +127,7 @@ static inline void enter_pass(const search *s, const pass *p, query_state *k) {
     k->piece_limit = k->limit;
     w->probe = k->probe;
     w->clip = probe_key(s->probe_kind, k->limit);
-    w->mask = p->kind == PASS_RETIRED ? retired_mask(&s->world->history.retired, k->moment.phase) : k->row->mask;
+    w->mask = mask_in(s, p, k);
     w->nodes = p->kind == PASS_COMMIT ? k->moment.commit->tree.nodes : p->nodes;
 }
 
@@ -241,12 +246,12 @@ static void visit_stopped(search *s, const pass *p) {
         visit_items(s, p, items);
 }
 
-static inline bool joins_pass(const pass *p, const query_state *k) {
-    if (k->finished || !(k->row->mask & p->layers))
+static inline bool joins_pass(const search *s, const pass *p, const query_state *k) {
+    if (k->finished || (p->kind != PASS_PRESENT && !k->row->rewound) || !(mask_in(s, p, k) & p->layers))
         return false;
     if (p->level != NO_SLOT && k->row->resumed)
         return is_to_be_tested(k, p->tier->states[p->level].since);
-    return k->row->rewound ? k->moment.phase >= p->earliest : p->kind == PASS_PRESENT;
+    return !k->row->rewound || k->moment.phase >= p->earliest;
 }
 
 static void run_pass(search *s, size_t row_count, pass p) {
@@ -258,7 +263,7 @@ static void run_pass(search *s, size_t row_count, pass p) {
     walker *at_level[QUERY_ROWS];
     size_t count = 0;
     for (query_state *k = s->scratch->states, *end = k + row_count; k < end; k++) {
-        if (!joins_pass(&p, k))
+        if (!joins_pass(s, &p, k))
             continue;
         enter_pass(s, &p, k);
         if (p.level != NO_SLOT)
@@ -302,11 +307,11 @@ static void run(search *s, const query *rows, size_t count, double margin) {
                 run_pass(s, count, present_pass(t, home, rewound));
     if (rewound)
         run_pass(s, count, (pass){.kind = PASS_COMMIT, .level = NO_SLOT, .layers = UINT32_MAX});
-    if (rewound && w->history.retired.first)
-        run_pass(
-            s, count,
-            (pass){
-                .kind = PASS_RETIRED, .nodes = w->history.retired.tree.nodes, .level = NO_SLOT, .layers = UINT32_MAX});
+    if (rewound && w->history.retired.first) {
+        const tree_node *nodes = w->history.retired.tree.nodes;
+        run_pass(s, count,
+                 (pass){.kind = PASS_RETIRED, .nodes = nodes, .level = NO_SLOT, .layers = node_layers(nodes)});
+    }
 }
 
 static search search_in(const world *w, query_kind kind, const query_budget *budget, query_scratch *scratch) {
