@@ -73,6 +73,8 @@ bounds convex_bounds(const convex *c, int dim);
 bounds convex_quick_bounds(const convex *c, int dim);
 
 size_t hull_corner_count(const hull *h);
+// The radius of the largest ball that a hull holds about the mean of its corners, which `centre` is set to.
+double hull_inner_ball(const hull *h, vec *centre);
 
 // What a piece adds to the time of a test, in corners: a hull's are all looked at, many times over.
 static inline size_t convex_weight(const convex *c) {

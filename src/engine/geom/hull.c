@@ -156,3 +156,14 @@ hull *hull_create_until(const vec *points, size_t count, int dim, const stop_sig
     memory_free(own);
     return h;
 }
+
+double hull_inner_ball(const hull *h, vec *centre) {
+    *centre = vec_of(0, 0, 0);
+    for (size_t i = 0; i < h->point_count; i++)
+        *centre = vec_add(*centre, hull_point(h, i));
+    *centre = vec_divide(*centre, (double)h->point_count);
+    lanes depth = lanes_of(h->plane_count ? INFINITY : 0);
+    for (size_t i = 0; 2 * i < h->plane_count; i++)
+        depth = lanes_min(depth, plane_depths(h->planes + i, 1, *centre));
+    return greater(lanes_least(depth), 0);
+}

@@ -3,13 +3,16 @@
 #include "engine/base/memory.h"
 #include "engine/move/mover.h"
 
-// As a share of the mover's size: two peers whose middles are this close on every axis stand on one spot. Tiles of half
-// its size are 0.5 apart, or a little less if they were laid to overlap.
-#define SAME_SPOT 0.375f
+// Two bodies are sunk in each other if the balls inside them still meet at this share of their size. Tiles that were
+// laid to overlap a little do not.
+#define SUNK 0.75f
+// A body is in a crowd if it is sunk in so many others. A tile that was put twice, or in a few layers, is not.
+#define LEAST_COMPANY 6
+// No level has more bodies than this sunk in each other within one player's reach.
+#define LARGEST_HEAP 64
 
 // A peer is like the mover, between half and twice its size, and reaches into its box where it began.
-// `middle` is measured from that box's low corner.
-static bool is_peer(const mover *m, const body *b, float4 *middle) {
+static bool is_peer(const mover *m, const body *b) {
     static const convex_kind kinds[] = {[SHAPE_BOX] = CONVEX_BOX,
                                         [SHAPE_SPHERE] = CONVEX_SPHERE,
                                         [SHAPE_CAPSULE] = CONVEX_CAPSULE,
@@ -22,7 +25,6 @@ static bool is_peer(const mover *m, const body *b, float4 *middle) {
     float4 own = float4_from(vec_sub(m->extent.high, m->extent.low).axis), size = extent.high - extent.low;
     float4 corner = float4_from(vec_sub(m->start_box.low, b->position).axis);
     float4 depth = float4_min(extent.high - corner, corner + own - extent.low);
-    *middle = (extent.low + extent.high) * 0.5f - corner;
     unsigned axes = (1u << m->dim) - 1;
     return (int4_bits((2 * size >= own) & (size <= 2 * own) & (depth > (float)m->tolerance)) & axes) == axes;
 }
@@ -41,28 +43,67 @@ static void pick_lowest(const body **bodies, size_t count) {
     }
 }
 
-// Whether a peer stands on the spot of another. In a crowd one of the next few does.
-static bool shares_spot(const mover *m, const float4 *middles, size_t count, size_t which) {
-    float4 near = float4_from(vec_sub(m->extent.high, m->extent.low).axis) * SAME_SPOT;
-    unsigned axes = (1u << m->dim) - 1;
-    for (size_t i = which + 1; i < which + count; i++)
-        if ((int4_bits(float4_abs(middles[i < count ? i : i - count] - middles[which]) < near) & axes) == axes)
-            return true;
-    return false;
+// A ball that lies inside a convex shape, in the shape's own frame.
+static double inner_ball(const shape *s, int dim, vec *centre) {
+    if (s->type == SHAPE_HULL)
+        return hull_inner_ball(s->hull.built, centre);
+    *centre = s->type == SHAPE_CAPSULE ? vec_lerp(s->a, s->b, 0.5) : vec_of(0, 0, 0);
+    return s->type == SHAPE_BOX ? lesser(lesser(s->half.x, s->half.y), dim == 3 ? s->half.z : INFINITY) : s->radius;
 }
 
-// Lists the peers that are no part of a crowd, such as the tiles of a wall beside it. False if the rest are too few.
-static bool find_loners(const mover *m, const body **peers, const float4 *middles, size_t count) {
+// Each ball is its centre, measured from the mover, and its radius.
+static void place_balls(const mover *m, const body **peers, size_t count, float4 *balls) {
+    vec centre = vec_of(0, 0, 0);
+    double radius = 0;
+    for (size_t i = 0; i < count; i++) {
+        const body *b = peers[i];
+        shape storage;
+        if (i == 0 || !b->shape || b->shape != peers[i - 1]->shape)
+            radius = inner_ball(body_shape(b, &storage), m->dim, &centre);
+        vec offset = centre;
+        if (!b->plain && vec_reach(centre) > 0) {
+            frame f;
+            frame_init(&f, &(pose){.rotation = body_rotation(b), .scale = b->scale}, m->dim);
+            offset = frame_to_world(&f, centre);
+        }
+        balls[i] = float4_from(vec_add(vec_sub(b->position, m->position), offset).axis);
+        balls[i][3] = (float)(radius * b->scale) * SUNK;
+    }
+}
+
+// Whether a ball is sunk in enough of `count` others, which begin at `first` and wrap around at `end`. In a crowd, the
+// next few will do.
+static bool has_company(float4 ball, const float4 *balls, size_t first, size_t count, size_t end) {
+    int company = 0;
+    for (size_t i = first; i < first + count && company < LEAST_COMPANY; i++) {
+        float4 other = balls[i < end ? i : i - end], apart = other - ball;
+        float reach = other[3] + ball[3];
+        company += float4_sum3(apart * apart) < reach * reach;
+    }
+    return company == LEAST_COMPANY;
+}
+
+// Lists the peers that are no part of a crowd, such as the tiles under it. False if the rest make none.
+static bool find_loners(mover *m, const body **peers, size_t count) {
     move_scratch *s = m->scratch;
+    if (!memory_reserve_aligned(&s->balls, &s->ball_capacity, count, sizeof *s->balls)) {
+        m->status = QUERY_NO_MEMORY;
+        return false;
+    }
+    place_balls(m, peers, count, s->balls);
     s->loner_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (shares_spot(m, middles, count, i))
+        if (has_company(s->balls[i], s->balls, i + 1, count - 1, count))
             continue;
         if (s->loner_count == MAX_LONERS)
             return false;
         s->loners[s->loner_count++] = peers[i];
     }
-    return count - s->loner_count > CROWD_HITS;
+    // A lone player on a heap of crates is in no crowd.
+    float4 own = float4_from(vec_lerp(m->extent.low, m->extent.high, 0.5).axis);
+    own[3] = (float)m->half_width * SUNK;
+    size_t members = count - s->loner_count;
+    return members > LARGEST_HEAP || (members > CROWD_HITS && has_company(own, s->balls, 0, count, count));
 }
 
 static bool is_loner(const mover *m, const body *b) {
@@ -84,23 +125,17 @@ void thin_out_crowd(mover *m, gathering *g) {
         m->crowd = CROWD_NONE;
     if (m->crowd == CROWD_NONE)
         return;
-    move_scratch *s = m->scratch;
-    if (!memory_reserve_aligned(&s->middles, &s->middle_capacity, g->body_count, sizeof *s->middles)) {
-        m->status = QUERY_NO_MEMORY;
-        return;
-    }
-    size_t others = g->body_count;
-    for (size_t i = others; i-- > 0;)
-        if (is_peer(m, g->bodies[i], &s->middles[others - 1]))
-            swap_bodies(g, i, --others);
+    size_t others = 0;
+    for (size_t i = 0; i < g->body_count; i++)
+        if (!is_peer(m, g->bodies[i]))
+            swap_bodies(g, i, others++);
     if (m->crowd == CROWD_UNKNOWN) {
         size_t peers = g->body_count - others;
-        bool crowded = peers > CROWD_HITS && find_loners(m, g->bodies + others, s->middles + others, peers);
-        m->crowd = crowded ? CROWD_SAMPLED : CROWD_NONE;
+        m->crowd = peers > CROWD_HITS && find_loners(m, g->bodies + others, peers) ? CROWD_SAMPLED : CROWD_NONE;
     }
     if (m->crowd == CROWD_NONE)
         return;
-    for (size_t i = others; s->loner_count && i < g->body_count; i++)
+    for (size_t i = others; m->scratch->loner_count && i < g->body_count; i++)
         if (is_loner(m, g->bodies[i]))
             swap_bodies(g, i, others++);
     size_t members = g->body_count - others, sampled = members < CROWD_HITS ? members : CROWD_HITS;

@@ -25,7 +25,7 @@ static void trim(move_scratch *s, size_t most) {
     memory_trim(&s->order, &s->order_capacity, most);
     memory_trim(&s->contacts, &s->contact_capacity, most);
     memory_trim(&s->hits, &s->hit_capacity, most);
-    memory_trim(&s->middles, &s->middle_capacity, most);
+    memory_trim(&s->balls, &s->ball_capacity, most);
     memory_trim(&s->profile, &s->profile_capacity, most);
 }
 

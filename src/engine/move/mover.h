@@ -73,10 +73,10 @@ struct move_scratch {
     gathering near_riser;
     profile_piece *profile;
     size_t obstacle_capacity, plane_capacity, order_capacity, contact_capacity, hit_capacity, profile_capacity;
-    // For crowd.c: the middles of the bodies like the mover, and those of them that are not of its crowd.
-    float4 *middles;
+    // For crowd.c: a ball inside each body like the mover, and those bodies that are not of its crowd.
+    float4 *balls;
     const body *loners[MAX_LONERS];
-    size_t middle_capacity, loner_count;
+    size_t ball_capacity, loner_count;
     double steepest, least_rise; // The latest slope, and its cosine.
     query_scratch *rays;         // For one_way.c. Made when first needed.
 };

@@ -70,6 +70,16 @@ static const pin *pin_of(const mover *m, const obstacle *o) {
     return NULL;
 }
 
+static vec centre_of(const mover *m) {
+    return vec_add(m->position, vec_lerp(m->extent.low, m->extent.high, 0.5));
+}
+
+// A mover that is half way through a face or more, as in another on its spot, does not lie along it. What is flush with
+// that face may be the tile that it stands on, or the wall in front of it.
+static bool lies_along(const mover *m, const convex *target, vec normal) {
+    return vec_dot(centre_of(m), normal) > furthest_along(target, normal, m->dim) + m->tolerance;
+}
+
 // The shortest way out of a facet may be sideways, over an edge that is only a seam of its mesh. That edge is no face.
 // If so, this turns the contact to the facet's own plane, on the side of the mover's centre.
 static bool turn_to_face(const mover *m, const convex *target, contact *c) {
@@ -80,8 +90,7 @@ static bool turn_to_face(const mover *m, const convex *target, contact *c) {
     vec front = vec_unit(vec_cross(vec_sub(corner[1], corner[0]), other));
     if (fabs(vec_dot(front, c->normal)) >= LEAST_SUPPORT)
         return false;
-    vec centre = vec_add(m->position, vec_lerp(m->extent.low, m->extent.high, 0.5));
-    c->normal = vec_dot(front, vec_sub(centre, corner[0])) < 0 ? vec_negate(front) : front;
+    c->normal = vec_dot(front, vec_sub(centre_of(m), corner[0])) < 0 ? vec_negate(front) : front;
     return true;
 }
 
@@ -102,7 +111,7 @@ void find_pins(mover *m) {
                 pin_of(m, o))
                 continue;
             bool edge_on = turn_to_face(m, target, &c);
-            if (edge_on == worst_edge_on ? c.depth > worst.depth : worst_edge_on) {
+            if ((edge_on == worst_edge_on ? c.depth > worst.depth : worst_edge_on) && lies_along(m, target, c.normal)) {
                 deepest = o;
                 worst = c;
                 worst_edge_on = edge_on;

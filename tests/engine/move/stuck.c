@@ -128,3 +128,66 @@ Test(stuck, does_not_sink_where_the_seams_of_floor_and_ceiling_line_up) {
         scene_close(&s);
     }
 }
+
+Test(stuck, a_heap_of_crates_carries_a_lone_player) {
+    scene s = scene_open(3);
+    for (int x = -4; x <= 4; x++)
+        for (int z = -4; z <= 4; z++)
+            put_box(&s, vec_of(x / 3.0, -1, z / 3.0), vec_of(x / 3.0 + 1, 0, z / 3.0 + 1));
+    put_figure(&s, FIGURE_BOX, vec_of(0.5, -0.01, 0.5));
+    move_result result = ask(&s, request_walk(&s, vec_of(0, -0.1, 0), 0.3, 0.3));
+    cr_assert(result.grounded && !result.stuck);
+    assert_near(result.position, vec_of(0.5, 0.9, 0.5), TOLERANCE);
+    scene_close(&s);
+}
+
+// A tile of the room, as a box or as the two halves of one.
+static void put_tile(scene *s, vec low, double side, bool halved) {
+    body_spec level = {.layers = 2};
+    if (!halved) {
+        put_box_with(s, low, vec_add(low, vec_of(side, 1, side)), level);
+        return;
+    }
+    for (int half = 0; half < 2; half++) {
+        vec points[6];
+        for (int i = 0; i < 6; i++) {
+            double x = i % 3 == 2 ? half : i % 3, across = i % 3 == 2 ? half : 1 - i % 3;
+            points[i] = s->dim == 2 ? vec_of(low.x + x * side, low.y + across, 0)
+                                    : vec_add(low, vec_of(x * side, i > 2, across * side));
+        }
+        put(s, level, (shape){.type = SHAPE_HULL, .hull = {points, 6}});
+    }
+}
+
+// Players on one spot in the corner of a room, whose tiles are about their size and line up with their sides.
+static void huddle_in_a_corner(scene *s, rng *r) {
+    choose_site(s, r);
+    double side = rng_below(r, 2) ? 1 : 0.5;
+    bool halved = rng_below(r, 2);
+    for (uint64_t copies = 1 + rng_below(r, 3); copies--;)
+        for (int x = 1; x <= 4 / side; x++)
+            for (int z = -2; z < (s->dim == 3 ? 2 : -1); z++)
+                put_tile(s, vec_of(-x * side, -1, z * side), side, halved);
+    put_block(s, vec_of(0, -1, -9), vec_of(1, 9, 9), rng_below(r, 2), false, (body_spec){.layers = 2});
+
+    double sunk = rng_below(r, 2) ? 0.01 : 0;
+    put_figure(s, rng_below(r, 2) ? FIGURE_BOX : FIGURE_HULL, vec_of(-0.4, -sunk, 0));
+    body_view first;
+    require(s, world_get(s->world, MOVER, &first));
+    first.spec.pose.rotation = s->site.rotation;
+    uint64_t count = 1 + rng_below(r, rng_below(r, 2) ? 4 : 40);
+    for (first.spec.id = MOVER; first.spec.id < MOVER + count; first.spec.id++)
+        require(s, world_put(s->world, &first.spec, false) && world_settle(s->world));
+    world_keep(s->world);
+
+    vec start = to_site(s, position_of(s));
+    for (int i = 0; i < 4; i++) {
+        vec by = vec_of(i ? rng_between(r, -1, 2) : 0, -rng_between(r, 0.1, 3), 0);
+        vec end = to_site(s, ask(s, request_walk(s, along_site(s, by), 0.3, 0.3)).position);
+        require(s, end.y > start.y - 2 * TOLERANCE && end.x < start.x + 2 * TOLERANCE);
+    }
+}
+
+Test(stuck, floor_and_wall_hold_players_on_one_spot) {
+    for_seeds(600, huddle_in_a_corner);
+}
