@@ -51,9 +51,9 @@ static double inner_ball(const shape *s, int dim, vec *centre) {
     return s->type == SHAPE_BOX ? lesser(lesser(s->half.x, s->half.y), dim == 3 ? s->half.z : INFINITY) : s->radius;
 }
 
-// Each ball is its centre, measured from the mover, and its radius.
+// Each ball is its centre, measured from the mover's middle, and its radius.
 static void place_balls(const mover *m, const body **peers, size_t count, float4 *balls) {
-    vec centre = vec_of(0, 0, 0);
+    vec middle = vec_lerp(m->start_box.low, m->start_box.high, 0.5), centre = vec_of(0, 0, 0);
     double radius = 0;
     for (size_t i = 0; i < count; i++) {
         const body *b = peers[i];
@@ -66,9 +66,13 @@ static void place_balls(const mover *m, const body **peers, size_t count, float4
             frame_init(&f, &(pose){.rotation = body_rotation(b), .scale = b->scale}, m->dim);
             offset = frame_to_world(&f, centre);
         }
-        balls[i] = float4_from(vec_add(vec_sub(b->position, m->position), offset).axis);
-        balls[i][3] = (float)(radius * b->scale) * SUNK;
+        vec at = vec_add(vec_sub(b->position, middle), offset);
+        balls[i] = (float4){(float)at.x, (float)at.y, (float)at.z, (float)(radius * b->scale) * SUNK};
     }
+}
+
+static bool holds_middle(float4 ball) {
+    return float4_sum3(ball * ball) < ball[3] * ball[3];
 }
 
 // Whether a ball is sunk in enough of `count` others, which begin at `first` and wrap around at `end`. In a crowd, the
@@ -91,17 +95,21 @@ static bool find_loners(mover *m, const body **peers, size_t count) {
         return false;
     }
     place_balls(m, peers, count, s->balls);
+    // Balls that hold the mover's middle all meet there, which settles a crowd on one point in one pass.
+    size_t at_middle = 0;
+    for (size_t i = 0; i < count && at_middle <= LEAST_COMPANY; i++)
+        at_middle += holds_middle(s->balls[i]);
     s->loner_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (has_company(s->balls[i], s->balls, i + 1, count - 1, count))
+        if ((at_middle > LEAST_COMPANY && holds_middle(s->balls[i])) ||
+            has_company(s->balls[i], s->balls, i + 1, count - 1, count))
             continue;
         if (s->loner_count == MAX_LONERS)
             return false;
         s->loners[s->loner_count++] = peers[i];
     }
     // A lone player on a heap of crates is in no crowd.
-    float4 own = float4_from(vec_lerp(m->extent.low, m->extent.high, 0.5).axis);
-    own[3] = (float)m->half_width * SUNK;
+    float4 own = {0, 0, 0, (float)m->half_width * SUNK};
     size_t members = count - s->loner_count;
     return members > LARGEST_HEAP || (members > CROWD_HITS && has_company(own, s->balls, 0, count, count));
 }
