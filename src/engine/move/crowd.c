@@ -6,8 +6,11 @@
 // Two bodies are sunk in each other if the balls inside them still meet at this share of their size. Tiles that were
 // laid to overlap a little do not.
 #define SUNK 0.75f
-// A body is in a crowd if it is sunk in so many others. A tile that was put twice, or in a few layers, is not.
+// A body is in a crowd if it is sunk in so many others of its sort. A tile that was put a few times is not, and nor is
+// a door that crushes a crowd.
 #define LEAST_COMPANY 6
+// Bodies of a sort have the same layers, and widths that differ by less than this share.
+#define SAME_WIDTH 0.1f
 // No level has more bodies than this sunk in each other within one player's reach.
 #define LARGEST_HEAP 64
 
@@ -75,16 +78,25 @@ static bool holds_middle(float4 ball) {
     return float4_sum3(ball * ball) < ball[3] * ball[3];
 }
 
-// Whether a ball is sunk in enough of `count` others, which begin at `first` and wrap around at `end`. In a crowd, the
-// next few will do.
-static bool has_company(float4 ball, const float4 *balls, size_t first, size_t count, size_t end) {
+static bool balls_meet(float4 a, float4 b) {
+    return float4_sum3((a - b) * (a - b)) < (a[3] + b[3]) * (a[3] + b[3]);
+}
+
+// In a crowd, the next few peers will do.
+static bool has_company(const body **peers, const float4 *balls, size_t count, size_t which) {
+    float4 own = balls[which];
     int company = 0;
-    for (size_t i = first; i < first + count && company < LEAST_COMPANY; i++) {
-        float4 other = balls[i < end ? i : i - end], apart = other - ball;
-        float reach = other[3] + ball[3];
-        company += float4_sum3(apart * apart) < reach * reach;
+    for (size_t next = which + 1; next < which + count && company < LEAST_COMPANY; next++) {
+        size_t i = next < count ? next : next - count;
+        company += balls_meet(own, balls[i]) && peers[i]->layers == peers[which]->layers &&
+                   fabsf(own[3] - balls[i][3]) < SAME_WIDTH * own[3];
     }
     return company == LEAST_COMPANY;
+}
+
+// Balls that hold the mover's middle all meet there. That settles a crowd of one sort on one point in one pass.
+static bool is_first_sort_at_middle(const body **peers, const float4 *balls, size_t i) {
+    return holds_middle(balls[i]) && balls[i][3] == balls[0][3] && peers[i]->layers == peers[0]->layers;
 }
 
 // Lists the peers that are no part of a crowd, such as the tiles under it. False if the rest make none.
@@ -95,23 +107,23 @@ static bool find_loners(mover *m, const body **peers, size_t count) {
         return false;
     }
     place_balls(m, peers, count, s->balls);
-    // Balls that hold the mover's middle all meet there, which settles a crowd on one point in one pass.
-    size_t at_middle = 0;
-    for (size_t i = 0; i < count && at_middle <= LEAST_COMPANY; i++)
-        at_middle += holds_middle(s->balls[i]);
+    size_t at_middle = 0, around_mover = 0;
+    for (size_t i = 0; i < count && at_middle <= LEAST_COMPANY; i++) {
+        at_middle += is_first_sort_at_middle(peers, s->balls, i);
+        around_mover += balls_meet((float4){0, 0, 0, (float)m->half_width * SUNK}, s->balls[i]);
+    }
     s->loner_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if ((at_middle > LEAST_COMPANY && holds_middle(s->balls[i])) ||
-            has_company(s->balls[i], s->balls, i + 1, count - 1, count))
+        if ((at_middle > LEAST_COMPANY && is_first_sort_at_middle(peers, s->balls, i)) ||
+            has_company(peers, s->balls, count, i))
             continue;
         if (s->loner_count == MAX_LONERS)
             return false;
         s->loners[s->loner_count++] = peers[i];
     }
     // A lone player on a heap of crates is in no crowd.
-    float4 own = {0, 0, 0, (float)m->half_width * SUNK};
     size_t members = count - s->loner_count;
-    return members > LARGEST_HEAP || (members > CROWD_HITS && has_company(own, s->balls, 0, count, count));
+    return members > LARGEST_HEAP || (members > CROWD_HITS && around_mover >= LEAST_COMPANY);
 }
 
 static bool is_loner(const mover *m, const body *b) {

@@ -55,6 +55,15 @@ vec without_creep(const mover *m, vec motion) {
     return motion;
 }
 
+// Whether the mover's centre is in a solid.
+static bool is_buried(const mover *m) {
+    vec nearest;
+    for (const obstacle *o = m->scratch->obstacles; o < m->scratch->obstacles + m->obstacle_count; o++)
+        if (is_solid(o) && nearest_convex(centre_of(m), &o->piece->convex, m->dim, &nearest) <= m->tolerance)
+            return true;
+    return false;
+}
+
 // Whether a push that ends clear of a piece that it began in has gone through it, rather than back out.
 static bool goes_through(const mover *m, const obstacle *o, const contact *start, const contact *end, vec push) {
     // A push that is square to the shortest way out may cross a facet, if that way is over a seam of its mesh.
@@ -63,11 +72,15 @@ static bool goes_through(const mover *m, const obstacle *o, const contact *start
     // The normals are over 120 degrees apart, so it ends at the piece's far side.
     if (vec_dot(start->normal, push) < 0 && vec_dot(start->normal, end->normal) < -0.5)
         return true;
-    if (o->piece->convex.kind != CONVEX_FACET)
-        return false;
-    vec centre = vec_add(m->position, vec_lerp(m->extent.low, m->extent.high, 0.5));
+    vec centre = centre_of(m);
+    segment way = {centre, vec_add(centre, push)};
+    const convex *c = &o->piece->convex;
     ray_hit crossing;
-    return ray_facet(&(segment){centre, vec_add(centre, push)}, o->piece->convex.corner, 0, 1, m->dim, &crossing);
+    if (c->kind == CONVEX_FACET)
+        return ray_facet(&way, c->corner, 0, 1, m->dim, &crossing);
+    // The same goes for the seam of two tiles, unless the mover is buried and has to get through them.
+    return c->radius == 0 && ray_convex(&way, c, &(ray_rules){m->tolerance, .graze = true}, 1, m->dim, &crossing) &&
+           crossing.exit < 1 && !is_buried(m);
 }
 
 // How badly a push fares with one piece: 0 if it is fine, else a depth, and the pushes that would do better.

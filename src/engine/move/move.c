@@ -124,6 +124,7 @@ query_status move_body(const world *w, const move_request *request, const query_
                .scratch = scratch,
                .dim = settings->dim,
                .owner = view.spec.owner,
+               .layers = view.spec.layers,
                .position = request->start ? *request->start : view.spec.pose.position,
                .upright = vec_reach(request->up) > 0};
     m.motion = request->relative ? request->goal : vec_sub(request->goal, m.position);

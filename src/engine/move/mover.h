@@ -101,6 +101,7 @@ typedef struct {
 typedef struct {
     halfspace no_deeper; // The positions that are no deeper in it than the start.
     double face;         // The face's own height along the normal.
+    uint32_t layers;     // Of its body.
 } pin;
 
 // More than so many bodies on one spot are a crowd, and only so many of them are listed as hits.
@@ -121,6 +122,7 @@ typedef struct {
     size_t work;
     int dim;
     uint64_t owner;
+    uint32_t layers;
 
     convex shape;      // Standing at the origin.
     bounds extent;     // Of the shape.
@@ -164,6 +166,10 @@ static inline move_contact contact_with(const obstacle *o, const contact *c) {
 
 static inline double height_of(const mover *m, vec v) {
     return vec_dot(v, m->up);
+}
+
+static inline vec centre_of(const mover *m) {
+    return vec_add(m->position, vec_lerp(m->extent.low, m->extent.high, 0.5));
 }
 
 // Whether a motion heads to the side that a unit vector points to, by more than rounding.

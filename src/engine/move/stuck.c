@@ -8,15 +8,18 @@
 // In tolerances: how far ahead a stuck mover looks to see whether it is getting deeper.
 #define LOOK_AHEAD 4
 
-static bool is_like_mover(const mover *m, const convex *c) {
-    if (c->kind != m->shape.kind)
-        return false;
+// Between half and twice.
+static bool has_size_of_mover(const mover *m, const convex *c) {
     bounds box = convex_quick_bounds(c, m->dim);
     vec own = vec_sub(m->extent.high, m->extent.low), size = vec_sub(box.high, box.low);
     for (int a = 0; a < m->dim; a++)
         if (2 * size.axis[a] < own.axis[a] || size.axis[a] > 2 * own.axis[a])
             return false;
     return true;
+}
+
+static bool is_like_mover(const mover *m, const convex *c) {
+    return c->kind == m->shape.kind && has_size_of_mover(m, c);
 }
 
 bool is_in_huddle(mover *m) {
@@ -65,19 +68,17 @@ bool is_lift_onto_peer(mover *m, vec push) {
 static const pin *pin_of(const mover *m, const obstacle *o) {
     const convex *c = &o->piece->convex;
     for (const pin *p = m->pins; c->radius == 0 && p < m->pins + m->pin_count; p++)
-        if (fabs(furthest_along(c, p->no_deeper.normal, m->dim) - p->face) <= m->tolerance)
+        if (o->piece->layers & p->layers &&
+            fabs(furthest_along(c, p->no_deeper.normal, m->dim) - p->face) <= m->tolerance)
             return p;
     return NULL;
 }
 
-static vec centre_of(const mover *m) {
-    return vec_add(m->position, vec_lerp(m->extent.low, m->extent.high, 0.5));
-}
-
-// A mover that is half way through a face or more, as in another on its spot, does not lie along it. What is flush with
-// that face may be the tile that it stands on, or the wall in front of it.
-static bool lies_along(const mover *m, const convex *target, vec normal) {
-    return vec_dot(centre_of(m), normal) > furthest_along(target, normal, m->dim) + m->tolerance;
+// Another player is no surface to follow: what is flush with its side may be the tile that both stand on, or the end of
+// a wall. So of the bodies that could be players, only one above a character's head makes a pin.
+static bool makes_pin(const mover *m, const piece *p, vec normal) {
+    bool may_be_player = p->convex.kind != CONVEX_FACET && p->layers & m->layers && has_size_of_mover(m, &p->convex);
+    return !may_be_player || (m->upright && height_of(m, normal) < -M_SQRT1_2);
 }
 
 // The shortest way out of a facet may be sideways, over an edge that is only a seam of its mesh. That edge is no face.
@@ -111,7 +112,8 @@ void find_pins(mover *m) {
                 pin_of(m, o))
                 continue;
             bool edge_on = turn_to_face(m, target, &c);
-            if ((edge_on == worst_edge_on ? c.depth > worst.depth : worst_edge_on) && lies_along(m, target, c.normal)) {
+            if ((edge_on == worst_edge_on ? c.depth > worst.depth : worst_edge_on) &&
+                makes_pin(m, o->piece, c.normal)) {
                 deepest = o;
                 worst = c;
                 worst_edge_on = edge_on;
@@ -120,7 +122,8 @@ void find_pins(mover *m) {
         if (!deepest)
             return;
         m->pins[m->pin_count++] = (pin){{worst.normal, vec_dot(worst.normal, m->position)},
-                                        furthest_along(&deepest->piece->convex, worst.normal, m->dim)};
+                                        furthest_along(&deepest->piece->convex, worst.normal, m->dim),
+                                        deepest->piece->layers};
     }
 }
 

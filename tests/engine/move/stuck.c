@@ -191,3 +191,62 @@ static void huddle_in_a_corner(scene *s, rng *r) {
 Test(stuck, floor_and_wall_hold_players_on_one_spot) {
     for_seeds(600, huddle_in_a_corner);
 }
+
+static scene scene_of_two_players(int dim, vec half, vec mover, vec other) {
+    scene s = scene_open(dim);
+    put(&s, (body_spec){.id = MOVER, .pose.position = mover}, (shape){.type = SHAPE_BOX, .half = half});
+    put(&s, (body_spec){.pose.position = other}, (shape){.type = SHAPE_BOX, .half = half});
+    return s;
+}
+
+// The level is on the players' layer, and then on another.
+Test(stuck, what_is_flush_with_another_player_still_blocks) {
+    for (body_spec level = {.layers = 1}; level.layers <= 2; level.layers++) {
+        // The tile that both stand on.
+        scene s = scene_of_two_players(2, vec_of(0.5, 0.5, 0), vec_of(1.25, 0.5, 0), vec_of(0.5, 0.5, 0));
+        put_box_with(&s, vec_of(0, -1, 0), vec_of(1, 0, 0), level);
+        put_box_with(&s, vec_of(1.75, -5, 0), vec_of(3, 5, 0), level);
+        assert_near(ask(&s, request_walk(&s, vec_of(0, -3, 0), 0, 0)).position, vec_of(1.25, 0.5, 0), TOLERANCE);
+        scene_close(&s);
+
+        // The end of a wall.
+        s = scene_of_two_players(3, vec_of(0.5, 0.5, 0.5), vec_of(0.5, 0.5, 1.25), vec_of(0.5, 0.5, 0.5));
+        put_block(&s, vec_of(1, -5, -3), vec_of(1.1, 5, 1), MADE_OF_MESH, false, level);
+        put_box_with(&s, vec_of(-9, -5, 1.75), vec_of(9, 5, 3), level);
+        assert_near(ask(&s, request_walk(&s, vec_of(2, 0, 0), 0, 0)).position, vec_of(0.5, 0.5, 1.25), TOLERANCE);
+        scene_close(&s);
+
+        // A wall as high as the player whose head it is sunk in.
+        s = scene_of_two_players(2, vec_of(0.5, 1, 0), vec_of(0.5, 2.8, 0), vec_of(0.5, 1, 0));
+        put_box_with(&s, vec_of(1, 0, 0), vec_of(2, 2, 0), level);
+        put_box_with(&s, vec_of(-9, 3.8, 0), vec_of(9, 5, 0), level);
+        assert_near(ask(&s, request_walk(&s, vec_of(2, 0, 0), 0, 0)).position, vec_of(0.5, 2.8, 0), TOLERANCE);
+        scene_close(&s);
+    }
+}
+
+Test(stuck, a_door_is_no_part_of_the_crowd_that_it_crushes) {
+    for (body_spec level = {.layers = 1}; level.layers <= 2; level.layers++) {
+        scene s = scene_open(2);
+        put_box_with(&s, vec_of(-9, -1, 0), vec_of(9, 0, 0), level);
+        put_box_with(&s, vec_of(4, 0, 0), vec_of(5, 9, 0), level);
+        put_box_with(&s, vec_of(2.5, 0, 0), vec_of(3.5, 2, 0), level);
+        for (int i = 0; i < 70; i++)
+            put(&s, (body_spec){.id = MOVER + i, .pose.position = {{3.6, 0.9, 0}}},
+                (shape){.type = SHAPE_BOX, .half = {{0.4, 0.9, 0}}});
+        assert_near(ask(&s, request_walk(&s, vec_of(-2, 0, 0), 0, 0)).position, vec_of(3.6, 0.9, 0), TOLERANCE);
+        scene_close(&s);
+    }
+}
+
+Test(stuck, is_not_pushed_up_through_the_seam_of_a_thin_ceiling) {
+    scene s = scene_open(2);
+    put_box(&s, vec_of(-9, -1, 0), vec_of(9, 0, 0));
+    for (int x = -9; x < 9; x++)
+        put_box(&s, vec_of(x, 1.3, 0), vec_of(x + 1, 1.5, 0));
+    put_figure(&s, FIGURE_BOX, vec_of(1, 0, 0));
+    move_result result = ask(&s, request_walk(&s, vec_of(0, -0.02, 0), 0, 0));
+    cr_assert(result.stuck);
+    assert_near(result.position, vec_of(1, 0.9, 0), TOLERANCE);
+    scene_close(&s);
+}
