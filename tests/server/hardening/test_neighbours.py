@@ -75,15 +75,19 @@ class Neighbours(unittest.TestCase):
         self.assertLess(memory(self.server, "VmHWM"), 350 * MEGABYTE)
 
     def test_a_client_that_takes_none_of_a_large_reply_is_closed_and_a_slow_one_is_not(self):
-        self.start("--message-timeout", "1", "--query-timeout", "60")
+        self.start("--message-timeout", "2", "--query-timeout", "60")
         deaf, slow = self.server.connect(), self.server.connect()
-        for client in deaf, slow:
-            client.start("batch", world="w", ops=[RAY | {"count": 300000}])
-        while self.connections() == 3:
+        # The slow one's reply begins first, so it has waited longer than the other when that is closed.
+        request = slow.start("batch", world="w", ops=[HUGE])
+        slow.unpacker.feed(slow.socket.recv(1))
+        deaf.start("batch", world="w", ops=[RAY | {"count": 300000}])
+        while "took none of its replies" not in self.server.log():
             slow.unpacker.feed(slow.socket.recv(1 << 18))
-            time.sleep(0.05)
-        self.assertEqual(len(slow.finish(1)["results"][0]["t"]), 8 * 300000)
-        self.assertEqual(self.connections(), 2)
+            time.sleep(0.1)
+        self.assertEqual(len(slow.finish(request)["results"][0]["t"]), 8 * HUGE["count"])
+        wait_until(lambda: self.connections() == 2, "one of the three is closed")
+        with self.assertRaises(ConnectionError):
+            deaf.receive()
 
     def test_building_a_shape_has_a_time_limit(self):
         self.start("--query-timeout", "0.01", "--build-timeout", "0.02")
