@@ -151,7 +151,7 @@ static int add_direction(vec *directions, int count, vec direction) {
 }
 
 // The ways in which seams are likely to run: the world's axes, and those of the pieces that the mover is in.
-// Round pieces make no seams, and nor do other movers.
+// Round pieces make no seams, and nor do other movers. Tiles that were put twice look like those, so up is still tried.
 static int list_directions(mover *m, vec *directions) {
     bool any_flat = false;
     int count = m->upright ? add_direction(directions, 0, m->up) : 0;
@@ -173,7 +173,11 @@ static int list_directions(mover *m, vec *directions) {
                 count = add_direction(directions, count, c->frame.axes.axis[a]);
         }
     }
-    return any_flat && !(m->shape.radius == 0 && is_in_huddle(m)) ? count : 0;
+    if (!any_flat)
+        return 0;
+    if (m->shape.radius == 0 && is_in_huddle(m))
+        return m->upright ? 1 : 0;
+    return count;
 }
 
 // Deep in a seam, each piece's own way out leads into the other. This looks for a straight way out of all of them.

@@ -311,7 +311,7 @@ bool leave_crowd(mover *m);
 
 // Whether a box or hull is in two bodies like itself that also overlap each other: other movers, and not tiles.
 bool is_in_huddle(mover *m);
-// Whether a push would put a character on the head of a body like itself, which stands on the same level.
+// Whether a push would put a character on the head of another, which stands on the same level.
 bool is_lift_onto_peer(mover *m, vec push);
 // Notes the flat faces that a stuck mover is sunk in.
 void find_pins(mover *m);

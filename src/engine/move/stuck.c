@@ -5,6 +5,9 @@
 #define HUDDLE_SAMPLE 8
 // In the mover's half widths: tiles that were laid to overlap a little, so as to hide their seams, do so by less.
 #define HUDDLE_DEPTH 0.25
+// In the mover's heights: another character on its level has its soles this near to the mover's, and is no shorter by
+// more than this.
+#define SAME_LEVEL 0.25
 // In tolerances: how far ahead a stuck mover looks to see whether it is getting deeper.
 #define LOOK_AHEAD 4
 
@@ -45,6 +48,7 @@ bool is_in_huddle(mover *m) {
     return false;
 }
 
+// A tile that a character is buried in looks much the same. It is told apart by its layers, or by being lower.
 bool is_lift_onto_peer(mover *m, vec push) {
     double height = m->crown - m->sole;
     if (!m->upright || height_of(m, push) < height / 2)
@@ -55,10 +59,13 @@ bool is_lift_onto_peer(mover *m, vec push) {
     for (obstacle *o; (o = candidates_next(&near, m));) {
         const convex *peer = &o->piece->convex;
         contact c;
-        if (!is_solid(o) || !is_like_mover(m, peer) || !overlaps_obstacle(m, o, m->position, m->slop, &c))
+        if (!is_solid(o) || !(o->piece->layers & m->layers) || !is_like_mover(m, peer) ||
+            !overlaps_obstacle(m, o, m->position, m->slop, &c))
             continue;
         double its_sole = -furthest_along(peer, vec_negate(m->up), m->dim);
-        if (fabs(its_sole - height_of(m, m->position) - m->sole) < height / 4)
+        double its_height = furthest_along(peer, m->up, m->dim) - its_sole;
+        if (fabs(its_sole - height_of(m, m->position) - m->sole) < SAME_LEVEL * height &&
+            its_height > (1 - SAME_LEVEL) * height)
             return true;
     }
     return false;

@@ -250,3 +250,28 @@ Test(stuck, is_not_pushed_up_through_the_seam_of_a_thin_ceiling) {
     assert_near(result.position, vec_of(1, 0.9, 0), TOLERANCE);
     scene_close(&s);
 }
+
+// As when a spawn point gives the place of the feet, and the shape is centred on it.
+static void buried_in_tiles(scene *s, rng *r) {
+    body_spec tile = {.layers = 1 + (uint32_t)rng_below(r, 2)};
+    int copies = 1 + (int)rng_below(r, 3), rows = 1 + (int)rng_below(r, 2);
+    for (int i = 0; i < copies * rows; i++)
+        for (int x = -2; x < 3; x++)
+            for (int z = -2; z < (s->dim == 3 ? 3 : -1); z++)
+                put_box_with(s, vec_of(x, -1 - i % rows, z), vec_of(x + 1, -(i % rows), z + 1), tile);
+    // Only its layers tell a cube from the tiles.
+    vec half = tile.layers == 2 && rng_below(r, 2) ? vec_of(0.5, 0.5, 0.5) : vec_of(0.4, 0.9, 0.4);
+    double depth = rng_below(r, 4) ? rng_between(r, 0.5, 0.99) : half.y;
+    body_spec player = {.id = MOVER, .pose.position = {{rng_between(r, 0, 1), half.y - depth, rng_between(r, 0, 1)}}};
+    player.pose.position = flatten(s, player.pose.position);
+    if (s->dim == 3 && rng_below(r, 2))
+        player.pose.rotation = (rotation){0, sin(0.3), 0, cos(0.3)};
+    put(s, player, (shape){.type = SHAPE_BOX, .half = flatten(s, half)});
+
+    move_result result = run(s, request_walk(s, vec_of(0, -1, 0), 0, 0));
+    require(s, !result.stuck && result.grounded && fabs(result.position.y - half.y) < TOLERANCE);
+}
+
+Test(stuck, comes_out_on_top_of_a_tiled_floor_that_it_is_put_into) {
+    for_seeds(400, buried_in_tiles);
+}
