@@ -1,36 +1,15 @@
-// Loads and exports world files, which docs/durability.md describes: a signature, a version, the settings, the ops that
-// build the world, and a CRC-32.
+// Loads a world file into a world, and exports a world as one.
 #include "client.h"
+#include "file_format.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/random.h>
 
-static const char SIGNATURE[] = "\xae"
-                                "collided world";
 enum {
-    SIGNATURE_BYTES = sizeof SIGNATURE - 1,
-    VERSION = 2,
-    CHECKSUM_BYTES = 5,
-    BATCH_BYTES = 1 << 20, // Small enough not to hold up the server's other clients.
-    SCRATCH_TTL = 120,     // Seconds after which a server drops a scratch world, should this process die.
+    SCRATCH_TTL = 120, // Seconds after which a server drops a scratch world, should this process die.
     READ_ONLY_TRIES = 20
 };
-
-// zlib's CRC-32, which the client does not link for this alone, as a MessagePack uint32.
-static void checksum(const char *bytes, size_t size, unsigned char packed[CHECKSUM_BYTES]) {
-    uint32_t table[256], crc = UINT32_MAX;
-    for (uint32_t i = 0; i < 256; i++) {
-        table[i] = i;
-        for (int bit = 0; bit < 8; bit++)
-            table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
-    }
-    for (size_t i = 0; i < size; i++)
-        crc = table[(crc ^ (unsigned char)bytes[i]) & 255] ^ crc >> 8;
-    packed[0] = 0xce;
-    for (int i = 1; i < CHECKSUM_BYTES; i++)
-        packed[i] = (unsigned char)(~crc >> (32 - 8 * i));
-}
 
 static bool failed_with(const collided_error *error, const char *code) {
     return strcmp(error->code, code) == 0;
@@ -53,54 +32,19 @@ static void drop_scratch(collided_world *scratch) {
 
 // Loading
 
-static bool fail_contents(collided_error *error) {
-    return collided_fail(error, "bad_request",
-                         "file: it holds something other than settings and ops that build a world");
+// Puts the argument's name before the cause.
+static bool blame_file(collided_error *error) {
+    collided_error cause = *error;
+    return collided_fail(error, cause.code, "file: %s", cause.message);
 }
 
-static bool check_file(const char *file, size_t size, collided_error *error) {
-    if (size < SIGNATURE_BYTES || memcmp(file, SIGNATURE, SIGNATURE_BYTES) != 0)
-        return collided_fail(error, "bad_request",
-                             "file: this is not a world file; `collided import --output` makes one of a level");
-    int version = size > SIGNATURE_BYTES ? (unsigned char)file[SIGNATURE_BYTES] : 0;
-    if (version > VERSION)
-        return collided_fail(error, "bad_request", "file: it has format version %d, and this client reads up to %d",
-                             version, VERSION);
-    unsigned char expected[CHECKSUM_BYTES];
-    checksum(file, size - CHECKSUM_BYTES, expected);
-    if (size <= SIGNATURE_BYTES + CHECKSUM_BYTES || memcmp(file + size - CHECKSUM_BYTES, expected, CHECKSUM_BYTES) != 0)
-        return collided_fail(error, "bad_request", "file: it is cut short or damaged, and fails its checksum");
-    return true;
-}
-
-static bool builds_a_world(const msgpack_object *op) {
-    const msgpack_object *name = object_get(op, "op");
-    return object_is(name, "define") || object_is(name, "put") || object_is(name, "set") || object_is(name, "undefine");
-}
-
-// Counts the ops that fit in `room` bytes, or the first if none does, and gives their size. 0 if one is not sound.
-static size_t measure_ops(const char *ops, size_t size, size_t room, size_t *count) {
-    msgpack_unpacked op;
-    msgpack_unpacked_init(&op);
-    size_t taken = 0;
-    for (size_t next = *count = 0; next < size; ++*count) {
-        if (msgpack_unpack_next(&op, ops, size, &next) != MSGPACK_UNPACK_SUCCESS || !builds_a_world(&op.data)) {
-            taken = 0;
-            break;
-        }
-        if (*count > 0 && next > room)
-            break;
-        taken = next;
-    }
-    msgpack_unpacked_destroy(&op);
-    return taken;
-}
-
-static bool send_ops(collided_world *world, const char *ops, size_t size, collided_error *error) {
-    for (size_t room = BATCH_BYTES, count; size > 0;) {
-        size_t taken = measure_ops(ops, size, room, &count);
-        if (!taken)
-            return fail_contents(error);
+static bool send_ops(collided_world *world, const world_file *file, collided_error *error) {
+    size_t room = FILE_BATCH_BYTES, count;
+    for (const char *ops = file->ops; ops < file->end;) {
+        const char *stop = collided_file_measure(ops, file->end, room, &count, error);
+        if (!stop)
+            return blame_file(error);
+        size_t taken = (size_t)(stop - ops);
         packer message = {0};
         open_map params = collided_world_message(world, &message, "batch");
         pack_array(pack_key(&params, "ops"), count);
@@ -108,31 +52,21 @@ static bool send_ops(collided_world *world, const char *ops, size_t size, collid
         collided_request *request = collided_request_start(world->client, world->route, &message, REQUEST_ONCE, error);
         bool sent = request && collided_request_wait(request, error);
         collided_request_free(request);
-        if (sent) {
-            ops += taken;
-            size -= taken;
-        } else if (failed_with(error, "too_large") && count > 1) {
+        if (sent)
+            ops = stop;
+        else if (failed_with(error, "too_large") && count > 1)
             room = taken / 4;
-        } else {
+        else
             return false;
-        }
     }
     return true;
 }
 
 static collided_world *load(collided_client *client, const char *name, const char *file, size_t size,
                             collided_world_options options, collided_error *error) {
-    if (!check_file(file, size, error))
-        return NULL;
-    size_t at = SIGNATURE_BYTES + 1, end = size - CHECKSUM_BYTES;
-    msgpack_unpacked header;
-    msgpack_unpacked_init(&header);
-    collided_info saved = {0};
-    if (msgpack_unpack_next(&header, file, end, &at) == MSGPACK_UNPACK_SUCCESS)
-        saved = collided_info_read(&header.data);
-    msgpack_unpacked_destroy(&header);
-    if (!saved.dim) {
-        fail_contents(error);
+    world_file saved;
+    if (!collided_file_open(file, size, &saved, error)) {
+        blame_file(error);
         return NULL;
     }
 
@@ -140,7 +74,7 @@ static collided_world *load(collided_client *client, const char *name, const cha
     collided_world *scratch =
         create_scratch(client, (collided_world_options){.dim = saved.dim, .tolerance = saved.tolerance}, error);
     collided_world *loaded = NULL;
-    if (scratch && send_ops(scratch, file + at, end - at, error)) {
+    if (scratch && send_ops(scratch, &saved, error)) {
         options.from = scratch->name;
         options.history = options.history ? options.history : saved.history;
         options.durable |= saved.durable && !options.not_durable && !client->local;
@@ -193,8 +127,7 @@ static bool write_file(collided_world *original, collided_world *source, packer 
     if (!collided_world_info(original, &info, error))
         return false;
     pack_reset(file);
-    pack_bytes(file, SIGNATURE, SIGNATURE_BYTES);
-    pack_uint(file, VERSION);
+    collided_file_begin(file);
     open_map header = pack_open_map(file);
     pack_text(pack_key(&header, "world"), original->name);
     pack_int(pack_key(&header, "dim"), info.dim);
@@ -236,9 +169,8 @@ static bool write_consistent_file(collided_world *world, packer *file, collided_
 void *collided_world_export(collided_world *world, size_t *size, collided_error *error) {
     packer file = {0};
     if (write_consistent_file(world, &file, error ? error : &(collided_error){0})) {
-        unsigned char *sum = pack_space(&file, CHECKSUM_BYTES);
-        if (sum) {
-            checksum(file.data, file.size - CHECKSUM_BYTES, sum);
+        collided_file_end(&file);
+        if (!file.failed) {
             *size = file.size;
             return file.data;
         }

@@ -1,2 +1,1 @@
-pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
-collided_library(archive collided_remote PkgConfig::ZLIB)
+collided_library(archive collided_remote)

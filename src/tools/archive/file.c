@@ -1,4 +1,4 @@
-// Export files on a disk, and the two ends of their contents.
+// World files on a disk.
 #include "tools/archive/archive.h"
 #include "tools/archive/read.h"
 
@@ -8,16 +8,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
-
-void archive_begin(packer *out) {
-    pack_text(out, ARCHIVE_SIGNATURE);
-    pack_uint(out, ARCHIVE_VERSION);
-}
-
-void archive_end(packer *out) {
-    msgpack_pack_fix_uint32(MSGPACK(out), (uint32_t)crc32_z(0, (const Bytef *)out->data, out->size));
-}
 
 char *archive_read(const char *path, size_t *size) {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");

@@ -15,11 +15,11 @@ static const char details[] =
 
 static void print_summary(const packer *file) {
     uint64_t bodies = 0, shapes = 0;
-    archive a;
+    world_file a;
     msgpack_unpacked op;
     msgpack_unpacked_init(&op);
-    for (bool open = archive_open(file->data, file->size, &a, &(collided_error){0});
-         open && archive_next(&a.ops, a.end, &op);) {
+    for (bool open = collided_file_open(file->data, file->size, &a, &(collided_error){0});
+         open && collided_file_next(&a.ops, a.end, &op);) {
         const msgpack_object *kind = object_get(&op.data, "op");
         bodies += object_is(kind, "put");
         shapes += object_is(kind, "define");

@@ -62,7 +62,7 @@ static bool write_header(writer *w, const stage_target *settings, collided_error
     if (settings->tolerance > 0)
         pack_number(pack_key(&params, "tolerance"), settings->tolerance);
     const msgpack_object *info = finish_call(w, error);
-    archive_begin(&w->file);
+    collided_file_begin(&w->file);
     open_map header = pack_open_map(&w->file);
     if (settings->world)
         pack_text(pack_key(&header, "world"), settings->world);
@@ -79,7 +79,7 @@ bool output_level(level *l, const stage_target *settings, const char *path, coll
         heap_exhausted();
     msgpack_unpacked_init(&w.reply);
     bool done = write_header(&w, settings, error) && level_upload(l, &w.sink, error);
-    archive_end(&w.file);
+    collided_file_end(&w.file);
     if (w.file.failed)
         heap_exhausted();
     if (done && !archive_save(path, &w.file))

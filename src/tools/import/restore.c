@@ -1,5 +1,6 @@
 #include "tools/import/restore.h"
 
+#include "tools/archive/archive.h"
 #include "tools/archive/read.h"
 #include "tools/import/summary.h"
 #include "tools/import/survey.h"
@@ -19,11 +20,11 @@ bool restore_applies(const char *path) {
     char start[32];
     size_t size = fread(start, 1, sizeof start, file);
     (void)fclose(file);
-    return archive_recognise(start, size);
+    return collided_file_recognise(start, size);
 }
 
 // A flag goes before the file's setting.
-static int send_archive(const import_options *options, const archive *a) {
+static int send_archive(const import_options *options, const world_file *a) {
     stage_target target = options->target;
     target.dim = a->dim;
     target.tolerance = target.tolerance > 0 ? target.tolerance : a->tolerance;
@@ -48,9 +49,9 @@ static int send_archive(const import_options *options, const archive *a) {
 }
 
 static int restore(const import_options *options, level *l, blob bytes) {
-    archive a;
+    world_file a;
     collided_error error;
-    if (!archive_open(bytes.data, bytes.size, &a, &error))
+    if (!collided_file_open(bytes.data, bytes.size, &a, &error))
         return command_fail("import", "%s: %s", options->path, error.message);
     int status = options->dry_run ? EXIT_SUCCESS : send_archive(options, &a);
     if (status != EXIT_SUCCESS)

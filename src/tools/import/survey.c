@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 typedef struct {
-    const archive *archive;
+    const world_file *archive;
     json_t *named;      // Where in the archive each name was defined.
     GHashTable *frames; // By id: where each body puts its children. Its scale does not apply to them.
     survey found;
@@ -104,7 +104,7 @@ static void add_shape(surveyor *s, const msgpack_object *shape, const affine *pl
     msgpack_unpacked_init(&definition);
     if (definition_of(s, shape)) {
         const char *at = s->archive->ops + json_integer_value(definition_of(s, shape));
-        shape = archive_next(&at, s->archive->end, &definition) ? object_get(&definition.data, "shape") : NULL;
+        shape = collided_file_next(&at, s->archive->end, &definition) ? object_get(&definition.data, "shape") : NULL;
     }
     const msgpack_object *parts = is_part ? NULL : object_get(shape, "parts");
     for (size_t i = 0; i < object_count(parts); i++) {
@@ -139,12 +139,12 @@ static void note_name(surveyor *s, const msgpack_object *op, const msgpack_objec
                                      json_integer(other ? json_integer_value(other) : offset));
 }
 
-survey survey_archive(const archive *a) {
+survey survey_archive(const world_file *a) {
     surveyor s = {
         .archive = a, .named = json_object(), .frames = g_hash_table_new_full(g_int64_hash, g_int64_equal, free, free)};
     msgpack_unpacked op;
     msgpack_unpacked_init(&op);
-    for (const char *at = a->ops, *start = at; archive_next(&at, a->end, &op); start = at) {
+    for (const char *at = a->ops, *start = at; collided_file_next(&at, a->end, &op); start = at) {
         const msgpack_object *name = object_get(&op.data, "name");
         if (name && name->type == MSGPACK_OBJECT_STR)
             note_name(&s, &op.data, &name->via.str, start - a->ops);

@@ -302,13 +302,13 @@ class Archive(unittest.TestCase):
         good = (HERE / "version-1.collided").read_bytes()
         start = "collided world", 1, {"dim": 2}
         for data, cause in (
-            (b"", "not written by collided export"),
+            (b"", "not a world file"),
             (good[:16], "cut short"),
             (good[:-100], "checksum"),
             (good[:500] + bytes([good[500] ^ 1]) + good[501:], "checksum"),
             (good.replace(b"\n", b"\r\n"), "checksum"),
             (sealed("collided world", 3, {}), "version 3"),
-            (sealed("collided world", 1, []), "header"),
+            (sealed("collided world", 1, []), "other than settings"),
             (sealed(*start, {"op": "commit", "tick": 1}), "ops that build a world"),
             (sealed(*start, balls(1, 1), {"op": "put", "body": 2, "shape": "unknown"}), "unknown"),
         ):
