@@ -1,5 +1,6 @@
 #include "tools/replay/compare.h"
 
+#include "clients/c/batch.h"
 #include "common/json/json.h"
 
 #include <inttypes.h>
@@ -38,20 +39,25 @@ static bool values_differ(const trail *t, const msgpack_object *then, const msgp
     return false;
 }
 
+static const member *find_field(const member *fields, size_t count, const msgpack_object *key) {
+    for (size_t i = 0; i < count; i++)
+        if (loose_is(key, fields[i].name))
+            return &fields[i];
+    return NULL;
+}
+
 // The bytes of one number in a column, and whether it is an integer.
 static size_t column_width(const msgpack_object *key, bool *whole) {
-    static const struct {
-        const char *name;
-        size_t width;
-    } integers[] = {{"body", 8},     {"owner", 8},       {"ground", 8},  {"part", 4},   {"offsets", 4},  {"indices", 4},
-                    {"material", 2}, {"materials", 2},   {"inside", 1},  {"back", 1},   {"grounded", 1}, {"stuck", 1},
-                    {"response", 1}, {"ends_inside", 1}, {"resized", 1}, {"carried", 1}};
-    *whole = true;
-    for (size_t i = 0; i < sizeof integers / sizeof *integers; i++)
-        if (loose_is(key, integers[i].name))
-            return integers[i].width;
-    *whole = false;
-    return loose_is(key, "vertices") || loose_is(key, "heights") ? 4 : 8;
+    const member *field = find_field(collided_hit_fields, HIT_FIELD_COUNT, key);
+    if (!field)
+        field = find_field(collided_row_fields, ROW_FIELD_COUNT, key);
+    if (field) {
+        *whole = field->form != FORM_NUMBER && field->form != FORM_VECTOR;
+        return form_width(*whole ? field->form : FORM_NUMBER, 0);
+    }
+    // The rest are `offsets`, and the arrays of a shape.
+    *whole = !loose_is(key, "vertices") && !loose_is(key, "heights");
+    return loose_is(key, "materials") ? sizeof(uint16_t) : sizeof(uint32_t);
 }
 
 static msgpack_object column_value(const msgpack_object *key, text column, size_t index) {
@@ -118,12 +124,12 @@ static bool same_hit_or_miss(const trail *t, const msgpack_object *then, const m
     text before = loose_text(object_get(then, name)), after = loose_text(object_get(now, name));
     if (before.size != after.size)
         return values_differ(t, then, now, difference);
-    for (size_t row = 0; row < before.size / 8; row++) {
-        msgpack_object first = column_value(&key, before, row), second = column_value(&key, after, row);
+    for (size_t i = 0; i < before.size / 8; i++) {
+        msgpack_object first = column_value(&key, before, i), second = column_value(&key, after, i);
         double missed = *name == 't';
         hit = object_number(&first) != missed;
         if (hit != (object_number(&second) != missed))
-            return differ(&(trail){t, NULL, row}, words[hit], words[!hit], difference);
+            return differ(&(trail){t, NULL, i}, words[hit], words[!hit], difference);
     }
     return true;
 }
