@@ -37,18 +37,22 @@ def poll(condition: Callable[[], Any], what: str) -> None:
     wait_until(holds_or_pauses, what)
 
 
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+def reserve_port(port: int = 0) -> socket.socket:
+    """While it is open the system gives its port to nobody, but a server that names it may listen there."""
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", port))
+    return reservation
 
 
 def url_of(*ports: int) -> str:
-    return f"postgresql://collided:{PASSWORD}@{','.join(f'127.0.0.1:{port}' for port in ports)}/postgres"
+    """libpq counts whole seconds, so by default a stall of just over one keeps a node from starting."""
+    hosts = ",".join(f"127.0.0.1:{port}" for port in ports)
+    return f"postgresql://collided:{PASSWORD}@{hosts}/postgres?connect_timeout=4"
 
 
 class Lock:
-    """The session that holds a lock. It is quick, as a node waits only 1.5 s for the lock."""
+    """The session that holds a lock. It is quick, as a node waits only 4 s for an answer."""
 
     def __init__(self, session: "subprocess.Popen[str]") -> None:
         self.session = session
@@ -67,7 +71,8 @@ class Database:
     """Nodes sign in as a plain user that owns one schema. With `primary`, it is a streaming standby of that one."""
 
     def __init__(self, primary: Optional["Database"] = None, own_clock: bool = False, port: int = 0) -> None:
-        self.folder, self.port = tempfile.mkdtemp(prefix="collided-postgres-"), port or free_port()
+        self.reservation = reserve_port(port)
+        self.folder, self.port = tempfile.mkdtemp(prefix="collided-postgres-"), self.reservation.getsockname()[1]
         self.options: dict[str, Any] = {"cwd": self.folder}
         self.environment = dict(os.environ)
         if os.getuid() == 0:  # PostgreSQL refuses to run as root.
@@ -117,6 +122,7 @@ class Database:
 
     def close(self) -> None:
         self.crash()
+        self.reservation.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def psql(self) -> list[str]:
@@ -134,6 +140,10 @@ class Database:
             lock.sql(f"SET search_path = collided; SET statement_timeout = '{PATIENCE} s'")
             lock.sql(f"BEGIN; LOCK {table} IN {mode} MODE")
             yield lock
+
+    def lift_lock_timeout(self) -> None:
+        """Nodes no longer give up on a lock after 1.5 s: a setting that a function declares ends with its call."""
+        self.sql("ALTER FUNCTION collided_begin SET lock_timeout = 0")
 
     def empty(self) -> None:
         self.sql("DROP SCHEMA IF EXISTS collided CASCADE; CREATE SCHEMA collided AUTHORIZATION collided")
@@ -162,7 +172,8 @@ class Database:
     @contextlib.contextmanager
     def pooler(self) -> Iterator[int]:
         """The port of a PgBouncer in transaction mode, which has two sessions for all its clients."""
-        port = free_port()
+        reservation = reserve_port()
+        port = reservation.getsockname()[1]
         files = {
             "users": f'"collided" "{PASSWORD}"\n',
             "pooler.ini": f"[databases]\npostgres = host=127.0.0.1 port={self.port}\n[pgbouncer]\n"
@@ -172,7 +183,7 @@ class Database:
         for name, content in files.items():
             pathlib.Path(self.folder, name).write_text(content)
             pathlib.Path(self.folder, name).chmod(0o644)
-        with self.spawn(program("pgbouncer"), "pooler.ini") as process:
+        with reservation, self.spawn(program("pgbouncer"), "pooler.ini") as process:
             try:
                 ready = [program("pg_isready"), "-q", "-d", url_of(port)]
                 poll(lambda: subprocess.run(ready).returncode == 0, "PgBouncer is ready")

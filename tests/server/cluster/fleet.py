@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import functools
 import http.client
+import itertools
 import json
 import random
 import threading
@@ -12,7 +13,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Iterator, Optional
 
-from database import Database
+from database import Database, reserve_port
 from harness import PATIENCE, Client, Refused, Server, serve
 from relay import Relay
 
@@ -167,7 +168,14 @@ class ClusterTest(unittest.TestCase):
                 started.wait()
                 return server.__enter__()
 
-            servers = [serve("--cluster", url, "--threads", "1", *flags) for url in urls]
+            def listen() -> tuple[str, ...]:
+                """The port stays this test's when the node has gone, for its successor and for clients that ask on."""
+                if "--listen" in flags:
+                    return ()
+                return "--listen", f"127.0.0.1:{self.stack.enter_context(reserve_port()).getsockname()[1]}"
+
+            common = "--threads", "1", "--query-timeout", str(PATIENCE)
+            servers = [serve("--cluster", url, *listen(), *common, *flags) for url in urls]
             running = list(threads.map(enter, servers))
             self.nodes.extend(running)
             try:
@@ -191,11 +199,17 @@ class ClusterTest(unittest.TestCase):
         return next(node for node in self.nodes if node.port == self.anywhere.port)
 
     def create_on(self, node: Server, name: str, **settings: Any) -> dict[str, Any]:
-        """Creates worlds, named `name` and a number, until one lands on the node."""
-        for number in range(100):
+        """Creates worlds, named `name` and a number, until one lands on the node.
+
+        None does while the node is late with its renewal.
+        """
+        deadline = time.monotonic() + PATIENCE
+        for number in itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.count()):
             info = self.anywhere.call("create", world=f"{name} {number}", **{"dim": 2, **settings})
             if self.holder(info["world"]) is node:
                 return info
+            if number >= len(self.nodes):
+                time.sleep(0.05)
         raise AssertionError("no world went to the node")
 
     def scribes(self, **settings: Any) -> list[Scribe]:

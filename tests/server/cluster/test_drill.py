@@ -65,10 +65,11 @@ class Drill(ClusterTest):
 
     @contextlib.contextmanager
     def failover(self, _: Server) -> Iterator[None]:
-        self.primary.close()
-        self.standby.promote()
-        self.primary, port = self.standby, self.primary.port
-        self.standby = Database(self.primary, own_clock=True, port=port)
+        with contextlib.closing(self.primary) as old:  # Until then it keeps its port for the new standby.
+            old.crash()
+            self.standby.promote()
+            self.primary = self.standby
+            self.standby = Database(self.primary, own_clock=True, port=old.port)
         self.primary.configure("synchronous_standby_names", "*")
         self.standby.set_clock(self.rng.choice([-30, 0, 30]))
         yield

@@ -1,11 +1,12 @@
 """Nodes that die, freeze or lose the database, and a database that crashes, all under writes."""
 
+import os
 import signal
 import time
 
 from contents import balls
 from fleet import APPEND, FleetTest, Scribe, address, ask_http
-from harness import wait_until
+from harness import PATIENCE, wait_until
 
 RAY = {"op": "ray", "from": [-5, 1], "to": [5, 1]}
 
@@ -26,6 +27,7 @@ class Failures(FleetTest):
         requests = [(victim.connect(), world, op) for world in (durable, passing) for op in (RAY, balls(1, 1))]
         victim.process.send_signal(signal.SIGSTOP)
         self.stack.callback(victim.process.send_signal, signal.SIGCONT)
+        os.waitid(os.P_PID, victim.process.pid, os.WSTOPPED)  # Until then, some of its threads may still answer.
         scribes[1].progress()
         self.anywhere.close()
         self.anywhere.port = self.nodes[0].port
@@ -48,7 +50,7 @@ class Failures(FleetTest):
         match = Scribe([victim], self.create_on(victim, "match"))
         self.stack.callback(match.stopping.set)
         self.relay.stall_after = APPEND
-        self.relay.cut.wait()
+        self.assertTrue(self.relay.cut.wait(PATIENCE))
         scribes[0].progress()
         self.assertEqual(self.code_of(client.batch, durable, RAY), "unavailable")
         other = self.nodes[1].connect()

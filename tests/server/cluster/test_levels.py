@@ -5,6 +5,7 @@ import pathlib
 import re
 
 from contents import contents
+from database import poll
 from fleet import ClusterTest, memory_of
 from harness import Server, wait_until
 from matches import terrain
@@ -80,8 +81,12 @@ class Levels(ClusterTest):
         expected = contents(self.anywhere, "match")
         for world in ("level", "other"):
             self.anywhere.call("drop", world=world)
-        self.age_blobs()
-        wait_until(lambda: self.stored() < 1.1 * kept, "the other level is freed")
+
+        def is_freed() -> bool:
+            self.age_blobs()  # Each time, as a snapshot that is still being stored makes its blobs young again.
+            return self.stored() < 1.1 * kept
+
+        poll(is_freed, "the other level is freed")
         self.stop_all()
         self.assertEqual(contents(self.add_node().connect(), "match"), expected)
 
@@ -95,6 +100,7 @@ class Levels(ClusterTest):
         self.stop_all()  # That leaves a snapshot, so the owner is not asked for one.
         self.add_node().connect().call("info", world="level")
         owner, client = self.nodes[0].connect(), self.add_node().connect()
+        self.database.lift_lock_timeout()
         with self.database.locked("collided_blobs", "ACCESS EXCLUSIVE") as lock:
             request = client.start("create", world="match", **{"from": "level"})
             lock.await_waiter()
@@ -110,7 +116,7 @@ class Levels(ClusterTest):
         small = [self.add_node("--max-memory", "16M") for _ in range(2)]
         self.assertEqual(self.nodes.pop(0).stop(), 0)
         wait_until(lambda: self.code_of(self.anywhere.call, "info", world="match") == "no_memory", "none has room")
-        self.assertIn("passed it to another node", small[0].log() + small[1].log())
+        wait_until(lambda: "passed it to another node" in small[0].log() + small[1].log(), "one has passed it on")
         large = self.add_node()
         for world in ("level", "match"):
             self.assertEqual(contents(self.anywhere, world), expected)

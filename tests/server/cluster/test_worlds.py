@@ -3,16 +3,37 @@
 import collections
 import json
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from contents import Writer, balls, contents, state
 from fleet import FleetTest, address, ask_http
-from harness import Refused, run, wait_until
+from harness import PATIENCE, Client, Refused, run, wait_until
+
+# New worlds avoid a node that is late with its renewal. With this, none ever seems to be.
+ALWAYS_PUNCTUAL = (
+    "CREATE FUNCTION punctual() RETURNS trigger LANGUAGE plpgsql AS"
+    " $$ BEGIN NEW.renewed = now() + interval '1 hour'; RETURN NEW; END $$;"
+    "CREATE TRIGGER punctual BEFORE UPDATE ON collided_nodes FOR EACH ROW EXECUTE FUNCTION punctual();"
+    "UPDATE collided_nodes SET renewed = now()"
+)
+
+
+def full_list(client: Client, **params: Any) -> Any:
+    """A list that every node had its say in. After 1.5 s, one is given without those that have not answered."""
+    deadline = time.monotonic() + PATIENCE
+    while (start := time.monotonic()) < deadline:
+        page = client.call("list", **params)
+        if time.monotonic() - start < 1.5:
+            return page
+    raise AssertionError("every list ran out of patience with a node")
 
 
 class Worlds(FleetTest):
     def test_any_node_creates_and_lists_and_the_holder_does_the_rest(self) -> None:
         clients = [node.connect() for node in self.nodes]
+        self.database.sql(ALWAYS_PUNCTUAL)
         names = [f"match {number:02} é" for number in range(12)]
         for number, name in enumerate(names):
             self.assertTrue(clients[1].call("create", world=name, dim=2, durable=number % 2 == 0)["created"])
@@ -21,8 +42,8 @@ class Worlds(FleetTest):
 
         infos = [self.anywhere.call("info", world=name) for name in names]
         for node, client in zip(self.nodes, clients):
-            self.assertEqual(client.call("list"), {"worlds": infos, "more": False})
-            self.assertEqual(client.call("list", after=names[2], limit=4), {"worlds": infos[3:7], "more": True})
+            self.assertEqual(full_list(client), {"worlds": infos, "more": False})
+            self.assertEqual(full_list(client, after=names[2], limit=4), {"worlds": infos[3:7], "more": True})
             self.assertEqual(self.code_of(client.call, "info", world="none"), "no_world")
             name = next(name for name in names if self.holder(name) is not node)
             for method, params in (("info", {}), ("drop", {}), ("batch", {"ops": []})):
@@ -92,7 +113,8 @@ class Worlds(FleetTest):
             self.anywhere.batch(world, balls(1, 2000, step))
         expected = state(self.anywhere, world)
         self.assertEqual(node.stop(), 0)
-        self.assertLess(int(self.database.sql("SELECT count(*) FROM collided_records")), 14)
+        records = f"SELECT count(*) FROM collided_records JOIN collided_worlds ON id = world WHERE name = '{world}'"
+        self.assertLess(int(self.database.sql(records)), 12)
         self.assertEqual(state(self.anywhere, world), expected)
 
     def test_a_damaged_world_is_refused_and_can_be_dropped(self) -> None:

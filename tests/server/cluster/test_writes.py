@@ -24,12 +24,14 @@ class Writes(FleetTest):
         self.assertEqual(self.code_of(self.anywhere.call, "info", world=world), "no_world")
 
     def test_a_write_that_was_never_made_says_so(self) -> None:
-        world, client = self.create_on(self.nodes[0], "w", durable=True)["world"], self.nodes[0].connect()
-        self.relay.lose_reply_to = b"LEFT JOIN collided_worlds w ON name"  # Only a lookup is lost.
+        client = self.nodes[0].connect()
+        # Only a lookup is lost. While there is no world, the node makes none of its own.
+        self.relay.lose_reply_to = b"LEFT JOIN collided_worlds w ON name"
         self.assertEqual(self.error_of(client.call, "create", world="new", dim=2), ("unavailable", False))
+        world = self.create_on(self.nodes[0], "w", durable=True)["world"]
         with self.database.locked("collided_records"):
             self.assertEqual(self.error_of(client.batch, world, balls(1, 5)), ("unavailable", False))
-        self.assertEqual([(info["world"], info["revision"]) for info in client.call("list")["worlds"]][-1], (world, 0))
+        self.assertIn((world, 0), [(info["world"], info["revision"]) for info in client.call("list")["worlds"]])
 
     def test_a_refused_write_changes_nothing(self) -> None:
         world = self.create_on(self.nodes[1], "w", durable=True)["world"]
@@ -54,6 +56,7 @@ class Writes(FleetTest):
         node, writer = self.nodes[1], RigWriter(5, 3)
         world, twin = (self.create_on(node, f"{d}", dim=3, durable=d, history=99)["world"] for d in (True, False))
         slow, reader = node.connect(), node.connect()
+        self.database.lift_lock_timeout()
         for _ in range(8):
             ops = [op for _ in range(4) for op in writer.batch()]
             with self.database.locked("collided_records") as lock:
@@ -70,6 +73,7 @@ class Writes(FleetTest):
         node = self.nodes[1]
         large, small = (self.create_on(node, name, durable=True)["world"] for name in ("large", "small"))
         slow, quick = node.connect(), node.connect()
+        self.database.lift_lock_timeout()
         with self.database.locked("collided_blobs") as lock:
             request = slow.start("batch", world=large, ops=[balls(1, 20_000)])
             lock.await_waiter()
