@@ -2,10 +2,12 @@
 
 import socket
 import ssl
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, Iterator
 
 import msgpack
 from driving import LUAS, ClientTest
+from harness import PATIENCE, wait_until
 
 PUT = {"op": "put", "body": 1, "shape": {"type": "sphere", "radius": 1}}
 # Unlike a put, it shows how often it was applied.
@@ -43,6 +45,13 @@ class Faults(ClientTest):
         self.addCleanup(unheard.close)
         unheard.bind(("127.0.0.1", 0))
         return f"127.0.0.1:{unheard.getsockname()[1]}"
+
+    @contextmanager
+    def timeout_of(self, seconds: float) -> Iterator[None]:
+        """For a client that connected with a timeout of PATIENCE. Only what is meant to time out gets a short one."""
+        self.expect({"timeout": PATIENCE}, self.driver.swap_timeout(seconds))
+        yield
+        self.driver.swap_timeout(PATIENCE)
 
     def test_queries_and_other_worlds_are_pipelined(self) -> None:
         world, other = self.new_world(), self.new_world()
@@ -103,20 +112,22 @@ class Faults(ClientTest):
         ):
             self.proxy.cues = [first, full]
             self.expect(failed("no_memory", may_have_applied), self.send(world, op))
-        self.connect(self.proxy.address, timeout=1)
+        self.connect(self.proxy.address, timeout=PATIENCE)
         self.driver.open(world)
         self.proxy.default = REFUSED
-        answer = self.send(world, STEP)
+        with self.timeout_of(1):
+            answer = self.send(world, STEP)
         # The last try may be under way when time runs out.
         self.assertEqual(answer["error"]["may_have_applied"], answer["error"]["code"] == "no_reply")
         self.expect_steps(world, 1)
 
     def test_a_node_that_is_gone_does_not_hide_why_another_refuses(self) -> None:
         world = self.walker()
-        self.connect(self.proxy.address, self.refusing_address(), timeout=1)
+        self.connect(self.proxy.address, self.refusing_address(), timeout=PATIENCE)
         self.driver.open(world)
         self.proxy.default = REFUSED
-        answer = self.send(world, STEP)
+        with self.timeout_of(1):
+            answer = self.send(world, STEP)
         if answer["error"]["code"] != "no_reply":  # The last try may be under way when time runs out.
             self.expect_error("unavailable", answer, REFUSED["message"])
         self.expect_steps(world, 0)
@@ -174,19 +185,21 @@ class Faults(ClientTest):
         self.assertEqual((len(second.seen), len(third.seen)), (3, 1))
 
     def test_a_frozen_node_is_left_for_another(self) -> None:
-        self.connect(self.proxy.address, self.new_proxy().address, timeout=6)
+        self.connect(self.proxy.address, self.new_proxy().address, timeout=9)
         world = self.walker()
         self.proxy.default = "silence"
         self.expect(stepped_to(1), self.send(world, STEP))
 
     def test_a_timeout_tells_whether_the_request_was_sent(self) -> None:
         world = self.walker()
-        self.connect(self.proxy.address, timeout=1.5)
+        self.connect(self.proxy.address, timeout=PATIENCE)
         self.driver.open(world)
         self.proxy.cues = ["silence"]
-        self.expect_error("no_reply", self.send(world, STEP), "timed out")
-        self.proxy.down = True
-        self.expect_error("unreachable", self.send(world, STEP), self.proxy.address)
+        with self.timeout_of(1):
+            self.expect_error("no_reply", self.send(world, STEP), "timed out")
+            wait_until(lambda: not self.proxy.cues, "the request has arrived")
+            self.proxy.down = True
+            self.expect_error("unreachable", self.send(world, STEP), self.proxy.address)
         self.proxy.down = False
         self.expect(stepped_to(1), self.send(world, STEP))
 

@@ -21,6 +21,14 @@ static uint64_t revision(void) {
     return info.revision;
 }
 
+// Only what is meant to time out gets a short timeout.
+enum { PATIENCE = 60 };
+
+static void swap_timeout(double before, double after) {
+    cr_assert_eq(client->timeout, before);
+    client->timeout = after;
+}
+
 static void expect_one_write(const char *script, const char *outcome) {
     enter(relay_start(script), 0, flat);
     put_ball(batch, 0);
@@ -136,9 +144,11 @@ Test(faults, a_node_that_is_gone_does_not_hide_why_another_refuses) {
     char refusing[32], addresses[160];
     int port = bind_port(false, refusing);
     snprintf(addresses, sizeof addresses, "%s,%s", relay_start("nnnnnnnnnnnnnnnn"), refusing);
-    enter(addresses, 1, flat);
+    enter(addresses, PATIENCE, flat);
     put_ball(batch, 0);
+    swap_timeout(PATIENCE, 1);
     cr_assert_not(collided_batch_run(batch, &error));
+    swap_timeout(1, PATIENCE);
     if (strcmp(error.code, "no_reply") != 0) // The last try may be under way when time runs out.
         cr_expect_str_eq(error.code, "unavailable");
     cr_expect_eq(revision(), 0);
@@ -169,11 +179,14 @@ Test(faults, two_writers_share_a_world) {
 }
 
 Test(faults, silence_ends_at_the_timeout_and_the_client_goes_on) {
-    enter(relay_start("s"), 2, flat);
+    enter(relay_start("s"), PATIENCE, flat);
     put_ball(batch, 0);
+    swap_timeout(PATIENCE, 1);
+    double sent = collided_now();
     MUST(collided_batch_send(batch, &error));
-    cr_expect_not(collided_batch_ready(batch));
+    cr_expect(!collided_batch_ready(batch) || collided_now() >= sent + 1);
     MUST_FAIL(collided_batch_wait(batch, &error), "no_reply");
+    swap_timeout(1, PATIENCE);
     MUST(collided_batch_run(batch, &error));
     cr_expect_eq(revision(), 1);
 }

@@ -23,7 +23,8 @@ static struct {
 
 void start_server(void) {
     setenv("COLLIDED_ENGINE_LIBRARY", ENGINE_LIBRARY, true);
-    MUST(local_server_start_program(&server, getenv("COLLIDED_PROGRAM"), NULL, &error));
+    const char *patient[] = {"--query-timeout", "60", NULL};
+    MUST(local_server_start_program(&server, getenv("COLLIDED_PROGRAM"), patient, &error));
 }
 
 void enter(const char *addresses, double timeout, collided_world_options options) {

@@ -31,6 +31,12 @@ function commands.connect(addresses, options)
   return answer({}, failure)
 end
 
+function commands.swap_timeout(seconds)
+  local before = client._session.timeout
+  client._session.timeout = seconds
+  return { timeout = before }
+end
+
 for name, finish in pairs({ create = keep, open = keep, info = answer, list = answer, drop = answer, call = answer }) do
   commands[name] = function(...)
     return finish(client[name](client, ...))

@@ -45,6 +45,11 @@ const commands = {
     client = await connect(addresses, { token, timeout: timeout && timeout * 1000, tls });
     return {};
   },
+  swap_timeout(seconds) {
+    const before = client.transport.timeout / 1000;
+    client.transport.timeout = seconds * 1000;
+    return { timeout: before };
+  },
   create: async (name, settings) => keep(await client.create(name, settings)),
   open: async (name) => keep(await client.open(name)),
   load: async (name, path, settings) => keep(await client.load(name, readFileSync(path), settings)),

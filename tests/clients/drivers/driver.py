@@ -39,6 +39,11 @@ class Commands:
         self.client = client
         return {}
 
+    def swap_timeout(self, seconds: float) -> Any:
+        session = self.client._session
+        before, session._timeout = session._timeout, seconds
+        return {"timeout": before}
+
     async def keep(self, action: Any) -> Any:
         world = await caught(action)
         if isinstance(world, dict):

@@ -59,7 +59,7 @@ test("the engine loads through Vite, in development and in a build", async (t) =
 });
 
 test("at 150 ms of lag, only another player causes a correction", async (t) => {
-  const collided = await launch(["serve", "--listen", "127.0.0.1:0"], /^listening on (.*)/);
+  const collided = await launch(["serve", "--listen", "127.0.0.1:0", "--query-timeout", "60"], /^listening on (.*)/);
   const game = spawn(process.execPath, [join(PACKAGE, "prediction/server.js"), collided.found, "0"], {
     stdio: ["ignore", "pipe", "inherit"],
   });
@@ -76,7 +76,11 @@ test("at 150 ms of lag, only another player causes a correction", async (t) => {
       }`);
     // The page notes where it has been, since this process may be too slow to see every stretch go by.
     await page.evaluate(`window.path = [];
-      new MutationObserver(() => path.push(position.value.split(" ").map(Number))).observe(position, { childList: true })`);
+      window.backlogs = [];
+      new MutationObserver(() => {
+        path.push(position.value.split(" ").map(Number));
+        backlogs.push(Number(pending.value));
+      }).observe(position, { childList: true })`);
     assert.equal(await page.inputValue("#lag"), "150");
 
     await until("x < -16");
@@ -104,7 +108,9 @@ test("at 150 ms of lag, only another player causes a correction", async (t) => {
       path.some(([, y]) => y === 2),
       "never on the terrace",
     );
-    assert.ok((await number("pending")) >= 5, "the inputs are not lagged");
+    // A single frame may follow a stall, in which all inputs were confirmed.
+    const backlogs = /** @type {number[]} */ (await page.evaluate("backlogs"));
+    assert.ok(backlogs.filter((count) => count >= 5).length > backlogs.length / 2, "the inputs are not lagged");
     console.log(`${await number("confirmed")} inputs confirmed without a correction`);
 
     await page.keyboard.down("KeyW");
