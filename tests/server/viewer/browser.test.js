@@ -164,7 +164,8 @@ test("the ray's form says what is wrong, and shows no answer meanwhile", async (
     }
     await page.keyboard.press("Enter");
     await page.keyboard.press("Space");
-    assert.deepEqual([await page.textContent("#mode"), await focused(page)], ["live", "probe-length"]);
+    await shows(page, "#mode", "live");
+    assert.equal(await focused(page), "probe-length");
     await page.keyboard.press("Escape");
     await page.locator("#probe").waitFor({ state: "hidden" });
   });
@@ -207,7 +208,8 @@ test("the list takes queries under a resting pointer, keys, and a phone's width"
 
     const misses = page.locator(".chip", { hasText: "misses" });
     await misses.press("Space");
-    assert.deepEqual([await misses.getAttribute("aria-pressed"), await page.textContent("#mode")], ["true", "live"]);
+    assert.equal(await misses.getAttribute("aria-pressed"), "true");
+    await shows(page, "#mode", "live");
     await page.click("#frame");
     await page.keyboard.press("Space");
     await shows(page, "#mode", "paused");

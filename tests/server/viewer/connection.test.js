@@ -98,14 +98,17 @@ test("behind HAProxy: a wrong token, a frozen server, a dead one, and its return
     await started.create("secret", { dim: 2 }, ball(1, [0, 0]));
     return started;
   };
-  let guarded = await start();
+  // On an address of its own, where no other test takes its port while it is down.
+  let guarded = await start("127.0.0.2:0");
   const proxy = await proxyFor(guarded.address);
   try {
     await visit(proxy.url, async (page) => {
       await page.fill("#token", "barley");
       await page.keyboard.press("Enter");
       await shows(page, "#token-problem", "That is not this server's token.");
-      assert.deepEqual([await page.inputValue("#token"), await page.locator("#worlds option").count()], ["", 0]);
+      // The browser tells of the dialog's closing with its next frame, which may come after the refusal.
+      await until(async () => (await page.inputValue("#token")) === "");
+      assert.equal(await page.locator("#worlds option").count(), 0);
       await page.keyboard.press("Escape");
       await page.fill("#token", "sesame");
       await page.keyboard.press("Enter");

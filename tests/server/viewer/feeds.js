@@ -29,7 +29,7 @@ export async function watched(server, world, settings, ...ops) {
   return feed;
 }
 
-/** Runs a batch, and gives its first query as the page gets it. */
+/** Runs a batch, and gives its first query as the page gets it. The batch must bear being run again. */
 export async function sampled(feed, ...ops) {
   let queries = [];
   // On a starved machine the sampler may think itself too costly, and let a query pass.

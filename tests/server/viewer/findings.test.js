@@ -261,7 +261,7 @@ test("a push names whom it carried, pushed and crushed, and moves them in the pi
   const feed = await watched(server, "push", { dim: 2 }, ...bodies);
   const push = (x, rest) => ({ op: "push", body: 1, position: [x, 0], movers: 2, up: [0, 1], ...rest });
   assert.equal(verdict(await sampled(feed, push(-2, { dry: true }))), "body 1, 2 carried, 4 stuck");
-  assert.equal(verdict(await sampled(feed, push(2))), "body 1, 2 carried, 3 pushed");
+  assert.equal(verdict(await sampled(feed, ...bodies, push(2))), "body 1, 2 carried, 3 pushed");
   [2, 6].forEach((x, i) => assert.ok(Math.abs(feed.scene.body(2 + i).position[0] - x) < 1e-3));
 });
 

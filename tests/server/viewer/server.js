@@ -24,7 +24,7 @@ export async function launch(args, line) {
 }
 
 export async function serve(flags = [], { token = "", address = "127.0.0.1:0" } = {}) {
-  const args = ["serve", "--listen", "127.0.0.1:0", "--http", address, ...flags];
+  const args = ["serve", "--listen", "127.0.0.1:0", "--http", address, "--query-timeout", "60", ...flags];
   const { found, stop, child } = await launch(args, /^http on (.*)/);
   return Object.assign(new Gateway(`http://${found}`, token), { address: found, stop, child });
 }

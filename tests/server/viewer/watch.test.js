@@ -239,7 +239,7 @@ test("watching ends by itself, writes nothing, and keeps no world alive", async 
   const feed = await watched(server, "idle", { dim: 2 }, ball(1, [5, 0]));
   near((await feed.probe({ from: [0, 0, 0], to: [8, 0, 0], shape: 2, size: 1 })).hits[0].t, 3 / 8);
   assert.equal((await server.call("info", { world: "idle" })).revision, 1);
-  const mortal = await watched(server, "mortal", { dim: 2, ttl: 2 });
+  const mortal = await watched(server, "mortal", { dim: 2, ttl: 4 });
   await until(() =>
     poll(mortal).then(
       () => false,
