@@ -7,8 +7,8 @@ import socket
 import time
 from typing import Any
 
-from harness import ROOT, Server, run, serve, wait_until
-from running import SMALL, ProgramTest, address, names, wait_for_ticks
+from harness import ROOT, run, wait_until
+from running import SMALL, Gate, ProgramTest, address, is_ticking, names, serve, wait_for_ticks
 
 LEVELS = ROOT / "tests/tools/import/samples"
 BRIEF = ("--seconds", "0.2", "--tick-rate", "100")
@@ -45,59 +45,68 @@ class Scenarios(ProgramTest):
 
     def test_verify_notices_a_world_that_is_not_the_level(self) -> None:
         for scenario in ("rays", "platformer", "shooter"):
-            with self.subTest(scenario), serve() as server:
+            with self.subTest(scenario), serve() as server, contextlib.closing(Gate(server)) as gate:
                 client = server.connect()
-                with self.started(
-                    "load", scenario, *SMALL, "--verify", "--server", address(server), "--seconds", 1
-                ) as r:
+                with self.started("load", scenario, *SMALL, "--verify", "--server", gate.address, "--seconds", 1) as r:
+                    gate.open_until(lambda: is_ticking(client), "the matches tick")
                     for world in wait_for_ticks(client):
                         client.batch(world, *({"op": "remove", "body": body} for body in range(1, 400)))
+                    gate.open_until(lambda: r.process.poll() is not None, "the run has ended")
                     figures = r.figures(1)
                 self.assertGreater(figures["wrong"], 0)
                 self.assertRegex(figures["first_wrong"], r"match \d, tick \d+, .* body \d+")
 
 
 class Honesty(ProgramTest):
-    def frozen(self, who: str) -> Any:
-        """One match has 240 ticks, so a tester that waited for each reply would see the stall in under 1% of them."""
+    def frozen(self, who: str, seconds: float) -> Any:
+        """One match has 240 ticks, so a tester that waited for each reply would see the stall in under 1% of them.
+
+        The stall is long, so that one which the machine adds to the other process does not shift the blame.
+        """
         options = ("--bodies", 50, "--matches", 1, "--seconds", 2.4, "--tick-rate", 100)
+        earliest_end = time.monotonic() + 2.4
         with serve() as server, self.started("load", "shooter", *options, "--server", address(server)) as load:
             wait_for_ticks(server.connect())
             process = server.process if who == "server" else load.process
             process.send_signal(signal.SIGSTOP)
-            time.sleep(0.5)
+            ticks_held_up = 100 * min(seconds, earliest_end - time.monotonic())
+            time.sleep(seconds)
             process.send_signal(signal.SIGCONT)
             figures = load.figures()
         self.assertEqual(figures["ticks"], 240)
-        self.assertGreater(figures["latency_us"]["p99"], 400_000)
-        self.assertGreater(figures["late_ticks"], 40)
+        self.assertGreater(figures["latency_us"]["p99"], 0.8 * seconds * 1e6)
+        self.assertGreater(figures["late_ticks"], 0.8 * ticks_held_up)
         return figures["tester"]
 
     def test_a_frozen_server_shows_in_p99(self) -> None:
-        self.assertFalse(self.frozen("server")["bottleneck"])
+        self.assertFalse(self.frozen("server", 4)["bottleneck"])
 
     def test_a_frozen_tester_says_so(self) -> None:
-        self.assertTrue(self.frozen("tester")["bottleneck"])
+        self.assertTrue(self.frozen("tester", 2)["bottleneck"])
 
     def test_every_tick_is_counted_when_the_server_dies(self) -> None:
-        options = (*SMALL, "--seconds", 1, "--timeout", 0.3)
+        options = (*SMALL, "--seconds", 2.5, "--timeout", 2.5)
         with serve() as server, self.started("load", "shooter", *options, "--server", address(server)) as load:
             wait_for_ticks(server.connect())
             server.kill()
             figures = load.figures(1)
-        self.assertEqual((figures["ticks"], figures["lost_connections"]), (120, 2))
+        self.assertEqual((figures["ticks"], figures["lost_connections"]), (300, 2))
         self.assertGreater(figures["errors_by_code"]["unreachable"], 0)
         self.assertEqual(figures["errors"], sum(figures["errors_by_code"].values()))
         self.assertIn("may be left", load.log)
 
     def test_it_goes_on_after_a_restart_and_makes_a_lost_world_again(self) -> None:
-        data = ("--data", str(self.folder))
+        # While this is open the system gives its port to nobody, but a server that names it may listen there.
+        reservation = self.enterContext(socket.socket())
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reservation.bind(("127.0.0.1", 0))
+        flags = ("--data", str(self.folder), "--listen", f"127.0.0.1:{reservation.getsockname()[1]}")
         options = (*SMALL, "--durable", "--verify", "--seconds", 50, "--tick-rate", 20)
-        with contextlib.closing(Server(*data)) as first:
+        with serve(*flags) as first:
             with self.started("load", "platformer", *options, "--server", address(first)) as load:
                 wait_for_ticks(first.connect())
                 first.kill()
-                with serve(*data, "--listen", address(first)) as second:
+                with serve(*flags) as second:
                     client = second.connect()
                     lost = wait_for_ticks(client)[0]
                     client.call("drop", world=lost)

@@ -10,8 +10,8 @@ import zlib
 from typing import Any, Callable
 
 import msgpack
-from harness import Client, Refused, column, serve, wait_until
-from running import SMALL, ProgramTest, address, names
+from harness import Client, Refused, column, wait_until
+from running import SMALL, ProgramTest, address, names, serve
 
 VERSION_1 = pathlib.Path(__file__).with_name("version-1.recording")
 HEADER = len(msgpack.packb("collided recording")) + 1
