@@ -28,6 +28,8 @@ import msgpack
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("COLLIDED_PROGRAM", str(ROOT / "build/collided"))
 PATIENCE = 60  # Seconds. Only a test that fails waits this long.
+# The default limit is a second by the clock, which any query passes if the machine stalls. A later flag overrides this.
+UNHURRIED = "--query-timeout", str(PATIENCE)
 PR_SET_PDEATHSIG = 1
 LIBC = ctypes.CDLL(None)
 

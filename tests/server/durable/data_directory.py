@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from typing import Any
 
-from harness import PATIENCE, Refused, serve
+from harness import UNHURRIED, Refused, serve
 
 
 class DataDirectoryTest(unittest.TestCase):
@@ -16,8 +16,7 @@ class DataDirectoryTest(unittest.TestCase):
         self.file = self.data / "worlds.db"
 
     def serve(self, *flags: str) -> Any:
-        # Reading a whole world back must not run out of time on a busy machine.
-        return serve("--data", str(self.data), "--threads", "2", "--query-timeout", str(PATIENCE), *flags)
+        return serve("--data", str(self.data), "--threads", "2", *UNHURRIED, *flags)
 
     def size(self) -> int:
         return sum(file.stat().st_size for file in self.data.iterdir())

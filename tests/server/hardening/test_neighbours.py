@@ -13,7 +13,7 @@ import unittest
 import msgpack
 from common import MEGABYTE, memory, seconds_used
 from contents import balls
-from harness import Client, Refused, serve, wait_until
+from harness import PATIENCE, UNHURRIED, Client, Refused, serve, wait_until
 
 RAY = {"op": "ray", "from": [-4, 1], "to": [4, 1]}
 HUGE = RAY | {"count": 600000}  # Its reply has over 50 MB.
@@ -34,7 +34,7 @@ class Neighbours(unittest.TestCase):
     def start(self, *flags):
         stack = contextlib.ExitStack()
         self.addCleanup(stack.close)
-        flags = "--threads", "2", "--http", "127.0.0.1:0", "--drain-timeout", "0.1", *flags
+        flags = "--threads", "2", "--http", "127.0.0.1:0", "--drain-timeout", "0.1", *UNHURRIED, *flags
         self.server = stack.enter_context(serve(*flags))
         self.good = self.server.connect()
         self.good.call("create", world="w", dim=2)
@@ -44,7 +44,7 @@ class Neighbours(unittest.TestCase):
         return self.good.call("status")["connections"]
 
     def ask(self, path, body=None):
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.http, timeout=20)) as connection:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.http, PATIENCE)) as connection:
             connection.request("POST" if body else "GET", path, body, {"Content-Type": "application/json"})
             response = connection.getresponse()
             return response.status, response.read()
@@ -58,7 +58,7 @@ class Neighbours(unittest.TestCase):
         self.assertEqual(self.good.call("hello")["limits"]["memory_bytes"], 0)
 
     def test_unread_replies_are_bounded_in_total_and_a_reader_gets_its_turn(self):
-        self.start("--query-timeout", "60")
+        self.start()
         for _ in range(4):
             self.server.connect().start("batch", world="w", ops=[HUGE])
         wait_until(lambda: self.good.call("status")["memory_bytes"] > 130 * MEGABYTE, "replies pile up")
@@ -75,7 +75,7 @@ class Neighbours(unittest.TestCase):
         self.assertLess(memory(self.server, "VmHWM"), 350 * MEGABYTE)
 
     def test_a_client_that_takes_none_of_a_large_reply_is_closed_and_a_slow_one_is_not(self):
-        self.start("--message-timeout", "2", "--query-timeout", "60")
+        self.start("--message-timeout", "2")
         deaf, slow = self.server.connect(), self.server.connect()
         # The slow one's reply begins first, so it has waited longer than the other when that is closed.
         request = slow.start("batch", world="w", ops=[HUGE])

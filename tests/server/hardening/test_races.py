@@ -8,7 +8,7 @@ import unittest
 
 from common import LONG
 from contents import state
-from harness import Server, serve
+from harness import UNHURRIED, Server, serve
 from traffic import Visitor
 
 CLIENTS = 8
@@ -26,14 +26,14 @@ def visit(server: Server, seed: int) -> collections.Counter[str]:
 class Races(unittest.TestCase):
     def test_everything_at_once(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            with serve("--threads", "3", "--data", folder, "--http", "127.0.0.1:0") as server:
+            with serve("--threads", "3", "--data", folder, "--http", "127.0.0.1:0", *UNHURRIED) as server:
                 with concurrent.futures.ThreadPoolExecutor(CLIENTS) as pool:
                     visits = [pool.submit(visit, server, seed) for seed in range(CLIENTS)]
                     server.process.send_signal(signal.SIGHUP)
                 done = sum((visit.result() for visit in visits), collections.Counter())
             print(dict(done))
             self.assertGreater(done.total() - done["refused"], CLIENTS * ACTIONS // 5)
-            with serve("--data", folder) as server:
+            with serve("--data", folder, *UNHURRIED) as server:
                 client = server.connect()
                 for info in client.call("list")["worlds"]:
                     if "ttl" not in info:

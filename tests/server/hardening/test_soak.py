@@ -6,7 +6,7 @@ import time
 import unittest
 
 from common import LONG, MEGABYTE, memory, open_files
-from harness import serve, wait_until
+from harness import UNHURRIED, serve, wait_until
 from traffic import Visitor
 
 # Thread pools and the allocator keep what their busiest moment took, so the load starts with that moment.
@@ -36,7 +36,7 @@ class Soak(unittest.TestCase):
 
     def test_memory_stays_flat(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            with serve("--threads", "2", "--data", folder, "--http", "127.0.0.1:0") as server:
+            with serve("--threads", "2", "--data", folder, "--http", "127.0.0.1:0", *UNHURRIED) as server:
                 # What the viewer holds follows the clock, and takes longer than the short form to level out.
                 self.regular, *self.visitors = everyone = [Visitor(server, seed, views=LONG) for seed in range(5)]
                 server.clients += [visitor.client for visitor in everyone]

@@ -15,7 +15,7 @@ import types
 import unittest
 from pathlib import Path
 
-from harness import PROGRAM, Refused, column, run, serve, wait_until
+from harness import PROGRAM, UNHURRIED, Refused, column, run, serve, wait_until
 
 JSON = {"Content-Type": "application/json"}
 BALL = {"op": "put", "body": 1, "shape": {"type": "sphere", "radius": 1}, "position": [5, 0]}
@@ -26,7 +26,7 @@ class HttpTest(unittest.TestCase):
     def start(self, *flags, **options):
         stack = contextlib.ExitStack()
         self.addCleanup(stack.close)
-        self.server = stack.enter_context(serve("--http", "127.0.0.1:0", *flags, **options))
+        self.server = stack.enter_context(serve("--http", "127.0.0.1:0", *UNHURRIED, *flags, **options))
 
     def ask(self, verb, path, body=None, headers=None, **options):
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.http, timeout=60)) as connection:
@@ -231,7 +231,7 @@ class Safety(HttpTest):
         wait_until(all_are_closed, "the server has hung up on all of them")
 
     def test_the_time_to_take_an_answer_is_not_the_time_to_send_a_request(self):
-        self.start("--message-timeout", "2", "--query-timeout", "60")
+        self.start("--message-timeout", "2")
         client = self.server.connect()
         client.call("create", world="w", dim=2)
         client.batch("w", BALL)
@@ -345,7 +345,7 @@ class Operating(HttpTest):
                 self.assertEqual(self.refusal("list", {}), (503, "unavailable"))
 
     def test_it_is_healthy_but_not_ready_while_it_stops(self):
-        self.start("--drain-timeout", "60", "--query-timeout", "60")
+        self.start("--drain-timeout", "60")
         client = self.server.connect()
         client.call("create", world="w", dim=2)
         client.batch("w", BALL)

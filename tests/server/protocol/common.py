@@ -5,7 +5,7 @@ import itertools
 import unittest
 from typing import Any
 
-from harness import Client, Refused, Server, serve, values_of
+from harness import UNHURRIED, Client, Refused, Server, serve, values_of
 
 BOX = {"type": "box", "half": [1, 1]}
 RAY = {"op": "ray", "from": [-4, 0], "to": [4, 0]}
@@ -51,7 +51,7 @@ class ServerTest(unittest.TestCase):
         """A server for this test alone."""
         stack = contextlib.ExitStack()
         self.addCleanup(stack.close)
-        return stack.enter_context(serve(*flags, **options))
+        return stack.enter_context(serve(*UNHURRIED, *flags, **options))
 
     def refusal(self, code: str, action: Any, *arguments: Any, **params: Any) -> dict[str, Any]:
         with self.assertRaises(Refused) as caught:

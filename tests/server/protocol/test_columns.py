@@ -101,7 +101,7 @@ class Columns(ServerTest):
         self.assertEqual(*(client.batch(world, {"op": "scan"}) for world in worlds))
 
     def test_columns_equal_rows(self) -> None:
-        client = self.start("--query-timeout", "60").connect()
+        client = self.start().connect()
         hits = 0
         for seed, dim in ((1, 2), (2, 3)):
             maker, worlds = Maker(seed, dim), [new_world(client, dim, history=8) for _ in range(2)]
@@ -122,7 +122,7 @@ class Columns(ServerTest):
         self.assertGreater(hits, 1000)
 
     def test_like_plain_queries_give_what_each_gives_alone(self) -> None:
-        client = self.start("--query-timeout", "60").connect()
+        client = self.start().connect()
         spacer = {"op": "get", "body": 1}
         odd_values = (
             None,
@@ -178,7 +178,7 @@ class Columns(ServerTest):
         ends = {key: column("f", (generator.uniform(-60, 60) for _ in range(2 * count))) for key in ("from", "to")}
         answers = []
         for threads in ("1", "3"):
-            client = self.start("--threads", threads, "--query-timeout", "60").connect()
+            client = self.start("--threads", threads).connect()
             world = crowd(client, 500, 60)
             ops = [{"op": "ray", "count": count, **ends, "mode": mode} for mode in ("all", "closest")]
             answers.append(client.batch(world, *ops))
@@ -192,7 +192,7 @@ class Columns(ServerTest):
                 self.assertTrue(b"".join(part[field] for part in parts) == whole[field], field)
 
     def test_a_long_move_runs_each_row_once(self) -> None:
-        client = self.start("--query-timeout", "60").connect()
+        client = self.start().connect()
         world = new_world(client)
         client.batch(world, put(1))
         move = {"op": "move", "body": 1, "by": [1, 0]}
@@ -201,7 +201,7 @@ class Columns(ServerTest):
         self.assertEqual([result["position"][0] for result in results[1:]], list(range(20001, 23001)))
 
     def test_rows_with_very_many_hits(self) -> None:
-        client = self.start("--query-timeout", "60").connect()
+        client = self.start().connect()
         world = crowd(client, 1100, 0.5)
         ray = RAY | {"mode": "all", "fields": ["body"]}
         packed, *plain = client.batch(world, ray | {"count": 130}, *[ray] * 130)

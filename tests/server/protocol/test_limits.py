@@ -7,7 +7,7 @@ import unittest
 
 import msgpack
 from common import BOX, RAY, ServerTest, new_world, put
-from harness import Refused, column, run, wait_until
+from harness import Refused, column, run, serve, wait_until
 
 MOVE = {"op": "move", "body": 1, "by": [1, 0]}
 
@@ -26,7 +26,8 @@ class Limits(ServerTest):
             "depth": 16,
         }
         defaults |= {"rows": 2**20, "query_seconds": 1, "coordinate": 10**9, "history": 4096, "build_seconds": 30}
-        self.assertLessEqual(defaults.items(), self.start().connect().call("hello")["limits"].items())
+        with serve() as server:
+            self.assertLessEqual(defaults.items(), server.connect().call("hello")["limits"].items())
         environment = os.environ | {"COLLIDED_MAX_ROWS": "5", "COLLIDED_MAX_REPLY": "2M", "COLLIDED_MAX_WORLDS": "9"}
         limits = self.start("--max-worlds", "3", env=environment).connect().call("hello")["limits"]
         self.assertEqual((limits["rows"], limits["reply_bytes"], limits["worlds"]), (5, 2 << 20, 3))
@@ -123,7 +124,7 @@ class Limits(ServerTest):
         self.assertEqual(idle.call("hello")["protocol"], 1)
 
     def test_a_full_server_refuses_to_grow_and_still_answers(self) -> None:
-        server = self.start("--max-memory", "24M", "--threads", "2", "--query-timeout", "60")
+        server = self.start("--max-memory", "24M", "--threads", "2")
         client = server.connect()
         world, bodies = new_world(client), 0
         with self.assertRaises(Refused) as caught:
@@ -139,7 +140,7 @@ class Limits(ServerTest):
         self.assertEqual(client.batch(new_world(client), boxes(1, 2000)), [{}])
 
     def test_a_client_that_does_not_read_is_held_back(self) -> None:
-        server = self.start("--threads", "1", "--max-memory", "32M", "--query-timeout", "60")
+        server = self.start("--threads", "1", "--max-memory", "32M")
         deaf, good = server.connect(), server.connect()
         world = new_world(good)
         ops = [put(1, position=[0, 9]), RAY | {"count": 10000}]

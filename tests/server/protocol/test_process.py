@@ -115,7 +115,7 @@ class Process(ServerTest):
             self.assertIn("no avx512", run("serve", "--simd", "avx512").stderr)
 
     def test_sigterm_answers_what_was_received(self) -> None:
-        server = self.start("--threads", "1", "--query-timeout", "60", "--drain-timeout", "60")
+        server = self.start("--threads", "1", "--drain-timeout", "60")
         idle, half, busy = server.connect(), server.connect(), server.connect()
         world = new_world(idle)
         half.send(b"\x94\x00")
@@ -128,7 +128,7 @@ class Process(ServerTest):
         self.assertEqual(server.process.wait(60), 0)
 
     def test_a_stop_does_not_wait_for_ever_on_a_client_that_does_not_read(self) -> None:
-        server = self.start("--drain-timeout", "0.1", "--query-timeout", "60")
+        server = self.start("--drain-timeout", "0.1")
         client = server.connect()
         client.start("batch", world=new_world(client), ops=[RAY | {"count": 200000}])
         client.socket.recv(1)

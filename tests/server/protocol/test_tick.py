@@ -10,7 +10,7 @@ import urllib.request
 from typing import Any
 
 from common import BOX, RAY, ServerTest, new_world, put, rows_of
-from harness import PATIENCE, Client, column, run, serve, values_of
+from harness import PATIENCE, UNHURRIED, Client, column, run, serve, values_of
 from lift import HISTORY, QUESTIONS, TICK, assert_same, play
 
 LINE = {"type": "mesh", "vertices": [0, -1, 0, 0, 0, 1], "indices": [0, 1, 1, 2]}
@@ -233,7 +233,7 @@ class Everywhere(ServerTest):
 
     def test_a_restart(self) -> None:
         data = ("--data", str(self.folder))
-        with serve(*data) as server:
+        with serve(*UNHURRIED, *data) as server:
             client = server.connect()
             answers = play(client, durable=True)
             client.call("create", world="copy", durable=True, history=4, **{"from": "w"})
@@ -251,9 +251,9 @@ class Everywhere(ServerTest):
 
     def test_a_recording_that_opens_with_the_world(self) -> None:
         data, path = ("--data", str(self.folder / "data")), self.folder / "traffic"
-        with serve(*data) as server:
+        with serve(*UNHURRIED, *data) as server:
             answers = play(server.connect(), durable=True)
-        with serve(*data, "--record", str(path)) as server:
+        with serve(*UNHURRIED, *data, "--record", str(path)) as server:
             client = server.connect()
             assert_same(self, client, "w", answers)
             play(client, replace=True, durable=False)

@@ -12,7 +12,7 @@ SCAN = {"op": "scan"}
 
 class Worlds(ServerTest):
     def setUp(self) -> None:
-        self.server = self.start("--threads", "2", "--query-timeout", "60")
+        self.server = self.start("--threads", "2")
         self.client = self.server.connect()
         self.call, self.batch = self.client.call, self.client.batch
 

@@ -14,7 +14,9 @@ TestSuite(durable_batch, .timeout = 120);
 static char directory[] = "/tmp/collided-store-XXXXXX";
 
 static service *open_service(void) {
-    service *s = service_create(&(service_settings){.limits = PROTOCOL_LIMITS_DEFAULT, .threads = 1});
+    service_settings settings = {.limits = PROTOCOL_LIMITS_DEFAULT, .threads = 1};
+    settings.limits.query_seconds = 3600;
+    service *s = service_create(&settings);
     failure why;
     cr_assert(disk_open(s, directory, &why), "%s", why.message);
     return s;
