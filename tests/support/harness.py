@@ -14,6 +14,7 @@ import contextlib
 import ctypes
 import os
 import pathlib
+import re
 import select
 import signal
 import socket
@@ -149,6 +150,22 @@ class Server:
         """All that it has written to standard error."""
         descriptor = self.log_file.fileno()
         return os.pread(descriptor, os.fstat(descriptor).st_size, 0).decode(errors="replace")
+
+    def wait_until_idle(self) -> None:
+        """Waits for what it does in the background, such as a compaction, by finding all its threads asleep at once."""
+
+        def threads() -> list[list[str]]:
+            """The state of each, and how often it has gone to sleep."""
+            files = pathlib.Path(f"/proc/{self.process.pid}/task").glob("*/status")
+            return [re.findall(r"^(?:State|voluntary_ctxt_switches):\s(\w+)", f.read_text(), re.M) for f in files]
+
+        def is_idle() -> bool:
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # A thread has just ended.
+                first = threads()
+                return all(state == "S" for state, _ in first) and threads() == first
+            return False
+
+        wait_until(is_idle, "the server is idle")
 
     def stop(self) -> int:
         """Sends SIGTERM and returns the exit code."""

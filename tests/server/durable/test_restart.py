@@ -84,6 +84,8 @@ class Size(DataDirectoryTest):
             client.call("create", world="w", dim=2, durable=True)
             for step in range(150):  # 10 MB of changes to a world of 70 kB.
                 client.batch("w", balls(1, 2000, step))
+                if step % 5 == 0:  # No compaction begins while another is under way, however long that takes.
+                    server.wait_until_idle()
             expected = state(client, "w")
         self.assertLess(self.size(), 1_500_000)
         with self.serve() as server:

@@ -24,6 +24,7 @@ class Sharing(DataDirectoryTest):
         with self.serve(*flags) as server:
             client = server.connect()
             self.assertEqual(client.call("list")["worlds"], worlds)
+            server.wait_until_idle()
             self.assertLess(memory(client), 1.5 * before)
             self.assertNotIn("--max-memory", server.log())
 
@@ -77,6 +78,7 @@ class Sharing(DataDirectoryTest):
             for world in "abcd":
                 client.call("create", world=world, dim=3, durable=True)
                 client.batch(world, {"op": "define", "name": world, "shape": LEVEL})
+                server.wait_until_idle()
                 used.append(memory(client))
             self.assertLess(used[4] - used[1], (used[1] - used[0]) / 2)
         self.assertLess(self.size(), 700_000)
@@ -126,6 +128,7 @@ class Sharing(DataDirectoryTest):
                 client.batch("w", {"op": "put", "body": 1, "shape": "ground"})
         with self.serve() as server:
             client = server.connect()
+            server.wait_until_idle()  # A compaction at the start would keep the next one from beginning.
             before = memory(client)
             client.batch("w", {"op": "undefine", "name": "ground"}, {"op": "remove", "body": 1})
             # The mesh takes 1.3 MB. What else is held depends on when the last snapshot was taken.

@@ -261,7 +261,8 @@ class Safety(HttpTest):
         self.assertEqual(self.refusal("list", b" " * 30000000), (503, "no_memory"))
         self.assertEqual(self.refusal("list", json.dumps({"limit": [{}] * 500000}).encode()), (503, "no_memory"))
         self.assertEqual(self.ask("POST", "/view/frame", '{"world": "w"}', JSON)[0], 503)
-        wait_until(lambda: self.metrics().get("watched_worlds") == 0, "the watch has given its memory back")
+        wait_until(lambda: self.metrics().get("watched_worlds") == 0, "the watch has ended")
+        self.server.wait_until_idle()  # It gives its memory back after that.
         self.assertEqual(len(client.batch("w", {"op": "get", "body": 1})[0]["bodies"]), 1)
 
     def test_a_stop_lets_an_answer_finish(self):
