@@ -43,6 +43,10 @@ class Neighbours(unittest.TestCase):
     def connections(self):
         return self.good.call("status")["connections"]
 
+    def wait_until_computing(self):
+        before = seconds_used(self.server)
+        wait_until(lambda: seconds_used(self.server) > before + 0.2, "a long batch is running")
+
     def ask(self, path, body=None):
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.http, PATIENCE)) as connection:
             connection.request("POST" if body else "GET", path, body, {"Content-Type": "application/json"})
@@ -61,7 +65,12 @@ class Neighbours(unittest.TestCase):
         self.start()
         for _ in range(4):
             self.server.connect().start("batch", world="w", ops=[HUGE])
-        wait_until(lambda: self.good.call("status")["memory_bytes"] > 130 * MEGABYTE, "replies pile up")
+
+        def have_piled_up():
+            """The pile lasts only until the server closes one of them for it."""
+            return self.good.call("status")["memory_bytes"] > 130 * MEGABYTE or "replies for 2 s" in self.server.log()
+
+        wait_until(have_piled_up, "replies pile up")
         late = [self.server.connect() for _ in range(11)]
         for client in late:
             client.start("batch", world="w", ops=[HUGE])
@@ -75,7 +84,7 @@ class Neighbours(unittest.TestCase):
         self.assertLess(memory(self.server, "VmHWM"), 350 * MEGABYTE)
 
     def test_a_client_that_takes_none_of_a_large_reply_is_closed_and_a_slow_one_is_not(self):
-        self.start("--message-timeout", "2")
+        self.start("--message-timeout", "3")
         deaf, slow = self.server.connect(), self.server.connect()
         # The slow one's reply begins first, so it has waited longer than the other when that is closed.
         request = slow.start("batch", world="w", ops=[HUGE])
@@ -116,9 +125,10 @@ class Neighbours(unittest.TestCase):
         heavy[0].send(msgpack.packb([2, "batch", [{"world": "crowd", "ops": [endless]}]]) * 20)
         client = self.server.connect()
         first = msgpack.packb([0, 1, "batch", [{"world": "crowd", "ops": [endless]}]])
-        client.send(first * 20 + msgpack.packb([0, 1, "batch", [{"world": "w", "ops": [balls(5000, 1), endless]}]]))
-        before = seconds_used(self.server)
-        wait_until(lambda: seconds_used(self.server) > before + 0.2, "the server has read it")
+        write = msgpack.packb([0, 1, "batch", [{"world": "w", "ops": [balls(5000, 1), endless]}]])
+        client.send(msgpack.packb([0, 2, "hello", []]) + first * 20 + write)
+        client.finish(2)  # So the server has read them all.
+        self.wait_until_computing()
         for client in *heavy, client:
             reset(client)
         wait_until(lambda: self.connections() == 1, "their queries have stopped")
@@ -127,14 +137,16 @@ class Neighbours(unittest.TestCase):
     def start_beside_a_long_batch(self, *flags):
         self.start("--query-timeout", "3600", *flags)
         self.good.call("create", world="crowd", dim=2)
-        self.good.batch("crowd", balls(1, 100000) | {"position": [0, 0]})
+        for first in range(1, 100000, 5000):  # Each arrives in one piece, so no --message-timeout is too short for it.
+            self.good.batch("crowd", balls(first, 5000) | {"position": [0, 0]})
         busy = self.server.connect()
         endless = {"op": "nearest", "count": 10**6, "position": [0, 0], "within": 9, "fields": []}
         busy.start("batch", world="crowd", ops=[endless])
+        self.wait_until_computing()
         return busy
 
     def test_a_heavy_message_that_is_paced_still_has_to_end(self):
-        busy, heavy = self.start_beside_a_long_batch("--message-timeout", "2"), self.server.connect()
+        busy, heavy = self.start_beside_a_long_batch("--message-timeout", "1"), self.server.connect()
         heavy.send(msgpack.packb([0, 1, "batch", [{"world": "w", "ops": [RAY] * 100000}]])[:-1])
         self.assertEqual(heavy.receive()[2]["code"], "timeout")
         reset(busy)

@@ -42,6 +42,7 @@ class Soak(unittest.TestCase):
                 server.clients += [visitor.client for visitor in everyone]
                 # This world lasts throughout, while its bodies, shapes and history turn over.
                 self.regular.client.call("create", world="lasting", dim=2, history=64, durable=True)
+                wait_until(lambda: self.regular.client.call("status")["connections"] == 5, "all are accepted")
                 self.actions, files = 0, open_files(server)
                 for _ in range(WARMING_ACTIONS):
                     self.act()

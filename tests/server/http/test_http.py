@@ -331,9 +331,11 @@ class Operating(HttpTest):
         self.assertLessEqual(status["batch_seconds"]["p50"], status["batch_seconds"]["p99"])
 
     def test_it_is_healthy_but_not_ready_while_it_starts(self):
-        with socket.create_server(("127.0.0.1", 0)) as silent_database:
-            with socket.create_server(("127.0.0.1", 0)) as probe:
-                self.server = types.SimpleNamespace(http=probe.getsockname()[1])
+        with socket.create_server(("127.0.0.1", 0)) as silent_database, socket.socket() as reserved:
+            # While it is bound and does not listen, the server can have the port, and nobody else is given it.
+            reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            reserved.bind(("127.0.0.1", 0))
+            self.server = types.SimpleNamespace(http=reserved.getsockname()[1])
             url = f"postgresql://user@127.0.0.1:{silent_database.getsockname()[1]}/db?connect_timeout=60"
             flags = ("--listen", "127.0.0.1:0", "--http", f"127.0.0.1:{self.server.http}", "--cluster", url)
             process = subprocess.Popen([PROGRAM, "serve", *flags])

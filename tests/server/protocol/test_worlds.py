@@ -126,9 +126,8 @@ class Worlds(ServerTest):
             self.assertIn("convex", self.refusal("bad_request", self.batch, world, op)["message"])
 
     def test_ttl_drops_only_an_idle_world(self) -> None:
-        started = time.monotonic()
+        started = used = time.monotonic()
         idle, busy, lasting = (new_world(self.client, ttl=ttl) for ttl in (0.6, 0.6, None))
-        used = time.monotonic()
 
         def idle_is_gone() -> bool:
             nonlocal used
