@@ -4,7 +4,9 @@ import contextlib
 import http.client
 import json
 import math
+import os
 import random
+import signal
 import socket
 import struct
 import time
@@ -149,6 +151,26 @@ class Neighbours(unittest.TestCase):
         busy, heavy = self.start_beside_a_long_batch("--message-timeout", "1"), self.server.connect()
         heavy.send(msgpack.packb([0, 1, "batch", [{"world": "w", "ops": [RAY] * 100000}]])[:-1])
         self.assertEqual(heavy.receive()[2]["code"], "timeout")
+        reset(busy)
+
+    def test_the_time_for_which_a_heavy_message_is_paced_does_not_count_against_it(self):
+        busy = self.start_beside_a_long_batch("--message-timeout", "0.05")
+        heavy = [self.server.connect() for _ in range(300)]
+        for client in heavy:
+            client.call("hello")
+        # It is heavy by the values that it declares, takes several reads, and is refused for its last byte.
+        message = b"\x94\x00\x02\xa5batch\xdd" + struct.pack(">I", 600000) + bytes(30000) + b"\xc1"
+        # All are there before the server reads any, so it never waits for a client.
+        self.server.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.server.process.pid, os.WUNTRACED)
+        for client in heavy:
+            client.send(message)
+        start = time.monotonic()
+        self.server.process.send_signal(signal.SIGCONT)
+        for client in heavy:
+            self.assertIn("unused byte", client.receive()[2]["message"])
+        # Each of the two loops ends one rest a millisecond.
+        self.assertGreater(time.monotonic() - start, 0.25)
         reset(busy)
 
     def test_heavy_messages_arrive_whole_beside_a_long_batch(self):
