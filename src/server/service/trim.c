@@ -10,17 +10,20 @@
 // stands to gain this much, and an eighth of what is in use.
 enum { LEAST_GAIN = 16 << 20 };
 
-static size_t excess(void) {
-    size_t resident = resources_resident(), in_use = memory_in_use();
+static size_t excess(size_t in_use) {
+    size_t resident = resources_resident();
     return resident > in_use ? resident - in_use : 0;
 }
 
 static void trim(task *own) {
     trimmer *t = (trimmer *)own;
+    size_t before = memory_in_use();
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
-    t->least_excess = excess();
+    // What was freed meanwhile may have missed this trim, so it must not count as beyond the next one's reach.
+    size_t after = memory_in_use();
+    t->least_excess = excess(before > after ? before : after);
     t->running = false;
 }
 
@@ -28,7 +31,7 @@ void trimmer_look(trimmer *t, pool *workers) {
     if (t->running || clock_now() < t->next_look)
         return;
     t->next_look = clock_now() + CLOCK_SECOND;
-    size_t now = excess();
+    size_t now = excess(memory_in_use());
     if (now < t->least_excess)
         t->least_excess = now;
     if (now - t->least_excess < LEAST_GAIN + memory_in_use() / 8)
