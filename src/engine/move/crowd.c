@@ -94,11 +94,6 @@ static bool has_company(const body **peers, const float4 *balls, size_t count, s
     return company == LEAST_COMPANY;
 }
 
-// Balls that hold the mover's middle all meet there. That settles a crowd of one sort on one point in one pass.
-static bool is_first_sort_at_middle(const body **peers, const float4 *balls, size_t i) {
-    return holds_middle(balls[i]) && balls[i][3] == balls[0][3] && peers[i]->layers == peers[0]->layers;
-}
-
 // Lists the peers that are no part of a crowd, such as the tiles under it. False if the rest make none.
 static bool find_loners(mover *m, const body **peers, size_t count) {
     move_scratch *s = m->scratch;
@@ -107,15 +102,16 @@ static bool find_loners(mover *m, const body **peers, size_t count) {
         return false;
     }
     place_balls(m, peers, count, s->balls);
+    // Neither count matters past LARGEST_HEAP, and a ball that holds the middle is also around the mover.
     size_t at_middle = 0, around_mover = 0;
-    for (size_t i = 0; i < count && at_middle <= LEAST_COMPANY; i++) {
-        at_middle += is_first_sort_at_middle(peers, s->balls, i);
+    for (size_t i = 0; i < count && at_middle <= LARGEST_HEAP; i++) {
+        at_middle += holds_middle(s->balls[i]);
         around_mover += balls_meet((float4){0, 0, 0, (float)m->half_width * SUNK}, s->balls[i]);
     }
     s->loner_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if ((at_middle > LEAST_COMPANY && is_first_sort_at_middle(peers, s->balls, i)) ||
-            has_company(peers, s->balls, count, i))
+        // So many on one point are a crowd whatever their sorts, which settles a great one in one pass.
+        if ((at_middle > LARGEST_HEAP && holds_middle(s->balls[i])) || has_company(peers, s->balls, count, i))
             continue;
         if (s->loner_count == MAX_LONERS)
             return false;

@@ -1,4 +1,8 @@
 // The start of a move: out of what the mover overlaps, by the shortest push that passes through nothing.
+//
+// A crowd is left out first, and a character among other players is first lifted out of the floor. A push comes from
+// the planes of the overlaps, or else from a search along the seams, and is refused if it ends on another player's
+// head. A mover that is still overlapped is stuck.
 #include "engine/move/mover.h"
 
 // Depths, in tolerances. A query may call anything over a half an overlap, so the slop starts just above that.
@@ -19,6 +23,11 @@
 // Both ways along the world's three axes, and along those of two turned pieces.
 #define MAX_DIRECTIONS 18
 
+// Whether the push that is being sought need not leave a piece that the mover is in.
+static bool may_stay_in(const mover *m, const obstacle *o) {
+    return m->among_twins && is_twin(m, o->piece);
+}
+
 // Measures the pieces at the mover's position and sets the slop. Gives the depth of its worst overlap, or 0.
 static double measure_start(mover *m) {
     cover(m, &(segment){m->position, m->position});
@@ -32,7 +41,7 @@ static double measure_start(mover *m) {
             continue;
         if (c.depth <= OVERLAPPED * m->tolerance)
             sunk = greater(sunk, c.depth);
-        else if (!o->one_way)
+        else if (!o->one_way && !may_stay_in(m, o))
             overlap = greater(overlap, c.depth);
     }
     m->slop = greater(LEAST_SLOP, sunk / m->tolerance + SLOP_MARGIN) * m->tolerance;
@@ -86,7 +95,7 @@ static bool goes_through(const mover *m, const obstacle *o, const contact *start
 // How badly a push fares with one piece: 0 if it is fine, else a depth, and the pushes that would do better.
 static double fault_with(mover *m, obstacle *o, const segment *path, halfspace *better) {
     contact start, end;
-    if (!is_solid(o) || !sweep_obstacle(m, o, path, 1, &start))
+    if (!is_solid(o) || !sweep_obstacle(m, o, path, 1, &start) || (start.inside && may_stay_in(m, o)))
         return 0;
     vec push = vec_sub(path->to, path->from);
     *better = (halfspace){start.normal, start.inside ? start.depth : vec_dot(start.normal, push) * start.t};
@@ -135,7 +144,7 @@ static int push_by_planes(mover *m, double limit, vec *push) {
 
 static bool is_in(mover *m, obstacle *o) {
     contact c;
-    return is_solid(o) && overlaps_obstacle(m, o, m->position, m->slop, &c);
+    return is_solid(o) && overlaps_obstacle(m, o, m->position, m->slop, &c) && !may_stay_in(m, o);
 }
 
 static int add_direction(vec *directions, int count, vec direction) {
@@ -151,7 +160,7 @@ static int add_direction(vec *directions, int count, vec direction) {
 }
 
 // The ways in which seams are likely to run: the world's axes, and those of the pieces that the mover is in.
-// Round pieces make no seams, and nor do other movers. Tiles that were put twice look like those, so up is still tried.
+// Round pieces make no seams.
 static int list_directions(mover *m, vec *directions) {
     bool any_flat = false;
     int count = m->upright ? add_direction(directions, 0, m->up) : 0;
@@ -173,17 +182,20 @@ static int list_directions(mover *m, vec *directions) {
                 count = add_direction(directions, count, c->frame.axes.axis[a]);
         }
     }
-    if (!any_flat)
-        return 0;
-    if (m->shape.radius == 0 && is_in_huddle(m))
-        return m->upright ? 1 : 0;
-    return count;
+    return any_flat ? count : 0;
 }
 
 // Deep in a seam, each piece's own way out leads into the other. This looks for a straight way out of all of them.
 static bool push_along_seams(mover *m, double limit, vec *push) {
     vec directions[MAX_DIRECTIONS];
     int count = list_directions(m, directions);
+    // Other movers make no seams either. But tiles that were put twice look like them, so a short lift is still tried.
+    if (count > 0 && m->shape.radius == 0 && !m->among_twins && is_in_huddle(m)) {
+        if (!m->upright)
+            return false;
+        count = add_direction(directions, 0, m->up);
+        limit = lesser(limit, SHORT_LIFT * (m->crown - m->sole));
+    }
     bool found = false;
     for (int d = 0; d < count; d++) {
         cover(m, &(segment){m->position, m->position});
@@ -205,31 +217,46 @@ static bool push_along_seams(mover *m, double limit, vec *push) {
     return found;
 }
 
-static bool push_out(mover *m, double depth) {
+static bool find_push(mover *m, double depth, vec *push) {
     m->slop = OVERLAPPED * m->tolerance;
-    report_overlaps(m, false);
     double limit = LONGEST_PUSH * (depth + m->tolerance);
-    vec push;
-    int planes = push_by_planes(m, limit, &push);
-    if (planes < 0 && !push_along_seams(m, limit, &push))
+    int planes = push_by_planes(m, limit, push);
+    if (planes < 0 && !push_along_seams(m, limit, push))
         return false;
     if (planes > 1)
-        push_along_seams(m, vec_length(push), &push);
-    if (is_lift_onto_peer(m, push))
+        push_along_seams(m, vec_length(*push), push);
+    assert(vec_length(*push) <= limit);
+    return !is_lift_onto_peer(m, *push);
+}
+
+// Players on one spot may be unable to leave each other, and the way out of both the floor and a player who stands on
+// it may be down. So one that is in a twin comes up out of the floor first, and leaves the twin in a later move.
+static bool find_lift_among_twins(mover *m, vec *push) {
+    if (!m->upright || !is_in_twin(m))
         return false;
-    assert(vec_length(push) <= limit);
-    advance(m, vec_add(m->position, push));
-    return true;
+    m->among_twins = true;
+    double depth = measure_start(m);
+    bool found = depth > 0 && find_push(m, depth, push) && heads_along(*push, m->up);
+    m->among_twins = false;
+    return found;
+}
+
+static void push_out(mover *m, double depth) {
+    m->stuck = true; // Until a push frees it.
+    m->slop = OVERLAPPED * m->tolerance;
+    report_overlaps(m, false);
+    vec push;
+    bool lifted = find_lift_among_twins(m, &push), freed = !lifted && find_push(m, depth, &push);
+    if (lifted || freed)
+        advance(m, vec_add(m->position, push));
+    m->stuck = measure_start(m) > 0 && !freed;
 }
 
 void escape(mover *m) {
     bool in_crowd = m->crowd == CROWD_SAMPLED && leave_crowd(m);
     double depth = measure_start(m);
-    if (depth > 0) {
-        m->stuck = true; // Until a push frees it.
-        m->stuck = !push_out(m, depth);
-        measure_start(m);
-    }
+    if (depth > 0)
+        push_out(m, depth);
     if (m->stuck)
         find_pins(m);
     m->stuck |= in_crowd;

@@ -3,6 +3,7 @@
 //     move.c      sets the move up, and gives the mover its new shape
 //     outline.c   the mover's own shape
 //     escape.c    pushes it out of what it starts in; stuck.c has the rules for when that fails
+//     peers.c     tells other players from the level, for those two
 //     crowd.c     lets it through a crowd that stands on its spot
 //     travel.c    spends the motion in straight legs
 //     cast.c      finds what ends a leg; ties.c tells surfaces from seams, and one_way.c judges one-way bodies
@@ -143,6 +144,7 @@ typedef struct {
     size_t obstacle_count, hit_count;
 
     bool stuck;
+    bool among_twins; // The push that is being sought leaves it in the twins that it is in.
     crowd_state crowd;
     uint64_t crowd_sample[CROWD_HITS]; // Ascending.
     bounds start_box;                  // The extent where the move began.
@@ -307,12 +309,24 @@ void thin_out_crowd(mover *m, gathering *g);
 // Reports some of that crowd, which is no obstacle from then on. False if the mover turns out not to be in it.
 bool leave_crowd(mover *m);
 
+// peers.c
+
+// In a character's heights: a lift of up to this much takes it out of a floor, and a longer one perhaps onto another
+// player. It is over a half, because a shape that is centred on the place meant for its feet is sunk that far.
+#define SHORT_LIFT 0.55
+
+// Whether a piece is on one of the mover's layers and of about its size. Many tiles are.
+bool may_be_player(const mover *m, const piece *p);
+// Whether a piece has a character's own build. Few tiles do.
+bool is_twin(const mover *m, const piece *p);
+bool is_in_twin(mover *m);
+// Whether a box or hull is in two bodies like itself that also overlap each other: other movers, or a tile put twice.
+bool is_in_huddle(mover *m);
+// Whether a push would put a character on top of a body like itself, which stands on the same level.
+bool is_lift_onto_peer(mover *m, vec push);
+
 // stuck.c
 
-// Whether a box or hull is in two bodies like itself that also overlap each other: other movers, and not tiles.
-bool is_in_huddle(mover *m);
-// Whether a push would put a character on the head of another, which stands on the same level.
-bool is_lift_onto_peer(mover *m, vec push);
 // Notes the flat faces that a stuck mover is sunk in.
 void find_pins(mover *m);
 // Whether a solid piece blocks a stuck mover, which may go wherever it gets no deeper.

@@ -1,75 +1,8 @@
 // A mover that cannot be pushed free may still go wherever it gets no deeper.
 #include "engine/move/mover.h"
 
-// Of so many bodies that all overlap the mover and are not tiles, two are next to certain to overlap each other.
-#define HUDDLE_SAMPLE 8
-// In the mover's half widths: tiles that were laid to overlap a little, so as to hide their seams, do so by less.
-#define HUDDLE_DEPTH 0.25
-// In the mover's heights: another character on its level has its soles this near to the mover's, and is no shorter by
-// more than this.
-#define SAME_LEVEL 0.25
 // In tolerances: how far ahead a stuck mover looks to see whether it is getting deeper.
 #define LOOK_AHEAD 4
-
-// Between half and twice.
-static bool has_size_of_mover(const mover *m, const convex *c) {
-    bounds box = convex_quick_bounds(c, m->dim);
-    vec own = vec_sub(m->extent.high, m->extent.low), size = vec_sub(box.high, box.low);
-    for (int a = 0; a < m->dim; a++)
-        if (2 * size.axis[a] < own.axis[a] || size.axis[a] > 2 * own.axis[a])
-            return false;
-    return true;
-}
-
-static bool is_like_mover(const mover *m, const convex *c) {
-    return c->kind == m->shape.kind && has_size_of_mover(m, c);
-}
-
-bool is_in_huddle(mover *m) {
-    assert(m->shape.kind == CONVEX_BOX || m->shape.kind == CONVEX_HULL);
-    const piece *peers[HUDDLE_SAMPLE];
-    int count = 0;
-    candidates near;
-    candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
-    for (obstacle *o; count < HUDDLE_SAMPLE && (o = candidates_next(&near, m));) {
-        contact c;
-        const piece *next = o->piece;
-        if (!is_solid(o) || !is_like_mover(m, &next->convex) || !overlaps_obstacle(m, o, m->position, m->slop, &c))
-            continue;
-        convex at_origin = next->convex;
-        at_origin.frame.position = vec_of(0, 0, 0);
-        for (int i = 0; i < count; i++)
-            if (peers[i]->body != next->body && charge_test(m, peers[i]) &&
-                overlap_convex(&at_origin, next->convex.frame.position, &peers[i]->convex, HUDDLE_DEPTH * m->half_width,
-                               m->dim, &c))
-                return true;
-        peers[count++] = next;
-    }
-    return false;
-}
-
-// A tile that a character is buried in looks much the same. It is told apart by its layers, or by being lower.
-bool is_lift_onto_peer(mover *m, vec push) {
-    double height = m->crown - m->sole;
-    if (!m->upright || height_of(m, push) < height / 2)
-        return false;
-    cover(m, &(segment){m->position, m->position});
-    candidates near;
-    candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
-    for (obstacle *o; (o = candidates_next(&near, m));) {
-        const convex *peer = &o->piece->convex;
-        contact c;
-        if (!is_solid(o) || !(o->piece->layers & m->layers) || !is_like_mover(m, peer) ||
-            !overlaps_obstacle(m, o, m->position, m->slop, &c))
-            continue;
-        double its_sole = -furthest_along(peer, vec_negate(m->up), m->dim);
-        double its_height = furthest_along(peer, m->up, m->dim) - its_sole;
-        if (fabs(its_sole - height_of(m, m->position) - m->sole) < SAME_LEVEL * height &&
-            its_height > (1 - SAME_LEVEL) * height)
-            return true;
-    }
-    return false;
-}
 
 // The pin whose face the piece is flush with, or NULL.
 static const pin *pin_of(const mover *m, const obstacle *o) {
@@ -81,11 +14,13 @@ static const pin *pin_of(const mover *m, const obstacle *o) {
     return NULL;
 }
 
-// Another player is no surface to follow: what is flush with its side may be the tile that both stand on, or the end of
-// a wall. So of the bodies that could be players, only one above a character's head makes a pin.
+// A character follows whatever is above its head. But a face that it is half way through may be a seam that it is
+// buried in, and what is flush with another player's side may be the tile that both stand on, or the end of a wall.
 static bool makes_pin(const mover *m, const piece *p, vec normal) {
-    bool may_be_player = p->convex.kind != CONVEX_FACET && p->layers & m->layers && has_size_of_mover(m, &p->convex);
-    return !may_be_player || (m->upright && height_of(m, normal) < -M_SQRT1_2);
+    if (m->upright && height_of(m, normal) < -M_SQRT1_2)
+        return true;
+    return !may_be_player(m, p) &&
+           vec_dot(centre_of(m), normal) > furthest_along(&p->convex, normal, m->dim) + m->tolerance;
 }
 
 // The shortest way out of a facet may be sideways, over an edge that is only a seam of its mesh. That edge is no face.
@@ -134,13 +69,32 @@ void find_pins(mover *m) {
     }
 }
 
+// Whether a piece goes on from one of the pin's that the mover is sunk in at this position. The side of a floor tile
+// may be flush with that of a press above it, but the two are not one surface.
+static bool continues_pin(mover *m, const pin *p, const obstacle *next, vec position) {
+    bounds box = convex_quick_bounds(&next->piece->convex, m->dim);
+    candidates near;
+    candidates_start(&near, m, &(segment){position, position}, m->slop);
+    for (obstacle *o; (o = candidates_next(&near, m));) {
+        if (o == next || !is_solid(o) || pin_of(m, o) != p)
+            continue;
+        bounds other = convex_quick_bounds(&o->piece->convex, m->dim);
+        vec gap = vec_max(vec_sub(box.low, other.high), vec_sub(other.low, box.high));
+        contact c;
+        if (greater(greater(gap.x, gap.y), gap.z) <= m->tolerance && overlaps_obstacle(m, o, position, m->slop, &c))
+            return true;
+    }
+    return false;
+}
+
 bool blocks_stuck(mover *m, obstacle *o, const segment *path, double limit, contact *out) {
     if (!sweep_obstacle(m, o, path, limit, out))
         return false;
     vec backwards = vec_sub(path->from, path->to);
     // Pieces that are flush with a face that the mover is sunk in are one surface, which it may follow.
     const pin *p = pin_of(m, o);
-    if (p && vec_dot(p->no_deeper.normal, path->from) >= p->no_deeper.offset - m->slop) {
+    if (p && vec_dot(p->no_deeper.normal, path->from) >= p->no_deeper.offset - m->slop &&
+        (out->inside || continues_pin(m, p, o, vec_lerp(path->from, path->to, out->t)))) {
         out->normal = p->no_deeper.normal;
         return heads_along(backwards, out->normal);
     }

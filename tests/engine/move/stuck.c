@@ -254,24 +254,76 @@ Test(stuck, is_not_pushed_up_through_the_seam_of_a_thin_ceiling) {
 // As when a spawn point gives the place of the feet, and the shape is centred on it.
 static void buried_in_tiles(scene *s, rng *r) {
     body_spec tile = {.layers = 1 + (uint32_t)rng_below(r, 2)};
-    int copies = 1 + (int)rng_below(r, 3), rows = 1 + (int)rng_below(r, 2);
+    int copies = 1 + (int)rng_below(r, 3), rows = 1 + (int)rng_below(r, 2), players = 1 + (int)rng_below(r, 3);
     for (int i = 0; i < copies * rows; i++)
-        for (int x = -2; x < 3; x++)
-            for (int z = -2; z < (s->dim == 3 ? 3 : -1); z++)
+        for (int x = -3; x < 4; x++)
+            for (int z = -3; z < (s->dim == 3 ? 4 : -2); z++)
                 put_box_with(s, vec_of(x, -1 - i % rows, z), vec_of(x + 1, -(i % rows), z + 1), tile);
-    // Only its layers tell a cube from the tiles.
-    vec half = tile.layers == 2 && rng_below(r, 2) ? vec_of(0.5, 0.5, 0.5) : vec_of(0.4, 0.9, 0.4);
-    double depth = rng_below(r, 4) ? rng_between(r, 0.5, 0.99) : half.y;
-    body_spec player = {.id = MOVER, .pose.position = {{rng_between(r, 0, 1), half.y - depth, rng_between(r, 0, 1)}}};
-    player.pose.position = flatten(s, player.pose.position);
+    double depth = rng_below(r, 4) ? rng_between(r, 0.01, 0.9) : 0.9;
+    body_spec player = {.pose.position = flatten(s, vec_of(rng_between(r, 0, 1), 0.9 - depth, rng_between(r, 0, 1)))};
     if (s->dim == 3 && rng_below(r, 2))
         player.pose.rotation = (rotation){0, sin(0.3), 0, cos(0.3)};
-    put(s, player, (shape){.type = SHAPE_BOX, .half = flatten(s, half)});
+    shape box = {.type = SHAPE_BOX, .half = flatten(s, vec_of(0.4, 0.9, 0.4))};
+    for (player.id = MOVER; player.id < MOVER + (uint64_t)players; player.id++)
+        put(s, player, box);
 
-    move_result result = run(s, request_walk(s, vec_of(0, -1, 0), 0, 0));
-    require(s, !result.stuck && result.grounded && fabs(result.position.y - half.y) < TOLERANCE);
+    for (player.id = MOVER; player.id < MOVER + (uint64_t)players; player.id++) {
+        move_request request = request_walk(s, vec_of(0, -1, 0), 0, 0);
+        request.body = player.id;
+        move_result result = ask(s, request);
+        require(s, (players > 1 || !result.stuck) && fabs(result.position.y - 0.9) < TOLERANCE);
+        player.pose.position = result.position;
+        put(s, player, box);
+    }
 }
 
 Test(stuck, comes_out_on_top_of_a_tiled_floor_that_it_is_put_into) {
     for_seeds(400, buried_in_tiles);
+}
+
+// The floor's seams line up with the sides of what crushes it, and it stands on the floor's last tile.
+Test(stuck, a_floor_that_is_flush_with_the_side_of_a_press_holds_it) {
+    for (int dim = 2; dim <= 3; dim++)
+        for (double x = 0.2; x < 1.4; x += 0.1) {
+            scene s = scene_open(dim);
+            body_spec level = {.layers = 2};
+            put_box_with(&s, vec_of(0, -1, -9), vec_of(1, 0, 9), level);
+            put_box_with(&s, vec_of(-9, 0.5, -9), vec_of(1, 9, 9), level);
+            put_box_with(&s, vec_of(x + 0.4, -9, -9), vec_of(9, 9, 9), level);
+            put_figure(&s, FIGURE_BOX, vec_of(x, 0, 0));
+            move_result result = ask(&s, request_walk(&s, vec_of(0, -3, 0), 0, 0));
+            cr_assert(result.stuck && result.grounded, "at %g in %dD", x, dim);
+            assert_near(result.position, vec_of(x, 0.9, 0), TOLERANCE);
+            scene_close(&s);
+        }
+}
+
+Test(stuck, is_not_put_on_the_head_of_another_team_or_of_one_who_crouches) {
+    for (int other = 0; other < 8; other++) {
+        scene s = scene_open(2);
+        double half = other & 1 ? 0.6 : 0.9, above_floor = other & 4 ? 2 : 0;
+        uint32_t layers = other & 2 ? 4 : 1;
+        put_box(&s, vec_of(-9, -1, 0), vec_of(9, 0, 0));
+        put_figure(&s, FIGURE_BOX, vec_of(0, above_floor, 0));
+        for (int i = -1; i <= 1; i++)
+            put(&s, (body_spec){.layers = layers, .pose.position = {{0.8 * i, above_floor + half, 0}}},
+                (shape){.type = SHAPE_BOX, .half = {{0.4, half, 0}}});
+        move_result result = ask(&s, request_walk(&s, vec_of(0, 0, 0), 0, 0));
+        cr_assert(result.stuck, "case %d", other);
+        assert_near(result.position, vec_of(0, above_floor + 0.9, 0), TOLERANCE);
+        scene_close(&s);
+    }
+}
+
+Test(stuck, players_who_all_differ_are_a_crowd_on_one_point) {
+    scene s = scene_open(2);
+    put_box(&s, vec_of(-9, -1, 0), vec_of(9, 0, 0));
+    put_figure(&s, FIGURE_BOX, vec_of(0, 0, 0));
+    for (uint32_t i = 0; i < 200; i++)
+        put(&s, (body_spec){.layers = 1 + i, .pose.position.y = 0.9},
+            (shape){.type = SHAPE_BOX, .half = {{0.3 + i / 1000.0, 0.9, 0}}});
+    move_result result = ask(&s, request_walk(&s, vec_of(2, -0.1, 0), 0, 0));
+    cr_assert(result.stuck && result.hit_count <= 17); // Of the crowd, and the floor.
+    assert_near(result.position, vec_of(2, 0.9, 0), TOLERANCE);
+    scene_close(&s);
 }
