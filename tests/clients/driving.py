@@ -44,7 +44,7 @@ names_lock = threading.Lock()
 @contextmanager
 def serve(*flags: str) -> Iterator[str]:
     """Yields the address of a server of its own, whose queries do not fail when the machine stalls."""
-    with harness.serve("--query-timeout", str(harness.PATIENCE), *flags) as server:
+    with harness.serve(*harness.UNHURRIED, *flags) as server:
         yield f"127.0.0.1:{server.port}"
 
 

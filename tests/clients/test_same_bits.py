@@ -96,7 +96,7 @@ class SameBits(unittest.TestCase):
             names += [None] + [f"{name}, batch {i}" for i in range(len(batches))]
             requests.append(msgpack.packb([0, 1, "create", [{**settings, "world": "case", "replace": True}]]))
             requests += [msgpack.packb([0, 1, "batch", [{"world": "case", "ops": ops}]]) for ops in batches]
-        with harness.serve("--query-timeout", str(harness.PATIENCE)) as server:
+        with harness.serve(*harness.UNHURRIED) as server:
             expected = ask_server(server.port, requests)
         self.assertGreater(sum(msgpack.unpackb(reply)[2] is None for reply in expected), 2000)
 

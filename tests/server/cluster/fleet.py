@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Iterator, Optional
 
 from database import Database, reserve_port
-from harness import PATIENCE, Client, Refused, Server, serve
+from harness import PATIENCE, UNHURRIED, Client, Refused, Server, serve
 from relay import Relay
 
 APPEND = b"SELECT collided_add_record(id, $2, $3, $4)"  # Part of the statement that stores a batch.
@@ -174,7 +174,7 @@ class ClusterTest(unittest.TestCase):
                     return ()
                 return "--listen", f"127.0.0.1:{self.stack.enter_context(reserve_port()).getsockname()[1]}"
 
-            common = "--threads", "1", "--query-timeout", str(PATIENCE)
+            common = "--threads", "1", *UNHURRIED
             servers = [serve("--cluster", url, *listen(), *common, *flags) for url in urls]
             running = list(threads.map(enter, servers))
             self.nodes.extend(running)

@@ -19,7 +19,7 @@ SMALL = ("--bodies", "200", "--matches", "2")
 
 def serve(*flags: str) -> ContextManager[Server]:
     """A server whose queries do not fail when the machine stalls."""
-    return harness.serve("--query-timeout", str(PATIENCE), *flags)
+    return harness.serve(*harness.UNHURRIED, *flags)
 
 
 def address(server: Server) -> str:

@@ -97,7 +97,8 @@ class Honesty(ProgramTest):
 
     def test_it_goes_on_after_a_restart_and_makes_a_lost_world_again(self) -> None:
         # While this is open the system gives its port to nobody, but a server that names it may listen there.
-        reservation = self.enterContext(socket.socket())
+        reservation = socket.socket()
+        self.addCleanup(reservation.close)
         reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         reservation.bind(("127.0.0.1", 0))
         flags = ("--data", str(self.folder), "--listen", f"127.0.0.1:{reservation.getsockname()[1]}")
