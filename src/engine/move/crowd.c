@@ -11,6 +11,8 @@
 #define LEAST_COMPANY 6
 // Bodies of a sort have the same layers, and widths that differ by less than this share.
 #define SAME_WIDTH 0.1f
+// In its own radii: a ball that is centred this near to the mover's middle stands on the same point.
+#define SAME_POINT 0.1f
 // No level has more bodies than this sunk in each other within one player's reach.
 #define LARGEST_HEAP 64
 
@@ -94,6 +96,15 @@ static bool has_company(const body **peers, const float4 *balls, size_t count, s
     return company == LEAST_COMPANY;
 }
 
+// Balls that hold the mover's middle all meet there. That settles a crowd of one sort on one point in one pass.
+static bool is_first_sort_at_middle(const body **peers, const float4 *balls, size_t i) {
+    return holds_middle(balls[i]) && balls[i][3] == balls[0][3] && peers[i]->layers == peers[0]->layers;
+}
+
+static bool is_on_point(float4 ball) {
+    return float4_sum3(ball * ball) < SAME_POINT * SAME_POINT * ball[3] * ball[3];
+}
+
 // Lists the peers that are no part of a crowd, such as the tiles under it. False if the rest make none.
 static bool find_loners(mover *m, const body **peers, size_t count) {
     move_scratch *s = m->scratch;
@@ -102,16 +113,19 @@ static bool find_loners(mover *m, const body **peers, size_t count) {
         return false;
     }
     place_balls(m, peers, count, s->balls);
-    // Neither count matters past LARGEST_HEAP, and a ball that holds the middle is also around the mover.
-    size_t at_middle = 0, around_mover = 0;
-    for (size_t i = 0; i < count && at_middle <= LARGEST_HEAP; i++) {
-        at_middle += holds_middle(s->balls[i]);
+    // Once that many are on the point, the other counts can only save time or confirm the crowd.
+    size_t on_point = 0, at_middle = 0, around_mover = 0;
+    for (size_t i = 0; i < count && on_point <= LARGEST_HEAP; i++) {
+        on_point += is_on_point(s->balls[i]);
+        at_middle += is_first_sort_at_middle(peers, s->balls, i);
         around_mover += balls_meet((float4){0, 0, 0, (float)m->half_width * SUNK}, s->balls[i]);
     }
     s->loner_count = 0;
     for (size_t i = 0; i < count; i++) {
-        // So many on one point are a crowd whatever their sorts, which settles a great one in one pass.
-        if ((at_middle > LARGEST_HEAP && holds_middle(s->balls[i])) || has_company(peers, s->balls, count, i))
+        // So many on one point are a crowd whatever their sorts.
+        if ((on_point > LARGEST_HEAP && is_on_point(s->balls[i])) ||
+            (at_middle > LEAST_COMPANY && is_first_sort_at_middle(peers, s->balls, i)) ||
+            has_company(peers, s->balls, count, i))
             continue;
         if (s->loner_count == MAX_LONERS)
             return false;

@@ -1,8 +1,8 @@
 // The start of a move: out of what the mover overlaps, by the shortest push that passes through nothing.
 //
-// A crowd is left out first, and a character among other players is first lifted out of the floor. A push comes from
-// the planes of the overlaps, or else from a search along the seams, and is refused if it ends on another player's
-// head. A mover that is still overlapped is stuck.
+// A crowd is left out first. A push comes from the planes of the overlaps, or else from a search along the seams, and
+// is refused if it ends on another player's head. A character among other players may be lifted out of the floor alone.
+// A mover that is still overlapped is stuck.
 #include "engine/move/mover.h"
 
 // Depths, in tolerances. A query may call anything over a half an overlap, so the slop starts just above that.
@@ -64,11 +64,12 @@ vec without_creep(const mover *m, vec motion) {
     return motion;
 }
 
-// Whether the mover's centre is in a solid.
+// Whether the mover's centre is in a solid that could be a tile.
 static bool is_buried(const mover *m) {
     vec nearest;
     for (const obstacle *o = m->scratch->obstacles; o < m->scratch->obstacles + m->obstacle_count; o++)
-        if (is_solid(o) && nearest_convex(centre_of(m), &o->piece->convex, m->dim, &nearest) <= m->tolerance)
+        if (is_solid(o) && o->piece->convex.radius == 0 && !may_stay_in(m, o) &&
+            nearest_convex(centre_of(m), &o->piece->convex, m->dim, &nearest) <= m->tolerance)
             return true;
     return false;
 }
@@ -95,7 +96,8 @@ static bool goes_through(const mover *m, const obstacle *o, const contact *start
 // How badly a push fares with one piece: 0 if it is fine, else a depth, and the pushes that would do better.
 static double fault_with(mover *m, obstacle *o, const segment *path, halfspace *better) {
     contact start, end;
-    if (!is_solid(o) || !sweep_obstacle(m, o, path, 1, &start) || (start.inside && may_stay_in(m, o)))
+    bool met = is_solid(o) ? sweep_obstacle(m, o, path, 1, &start) : blocks(m, o, path, 1, &start);
+    if (!met || (start.inside && may_stay_in(m, o)))
         return 0;
     vec push = vec_sub(path->to, path->from);
     *better = (halfspace){start.normal, start.inside ? start.depth : vec_dot(start.normal, push) * start.t};
@@ -229,26 +231,34 @@ static bool find_push(mover *m, double depth, vec *push) {
     return !is_lift_onto_peer(m, *push);
 }
 
-// Players on one spot may be unable to leave each other, and the way out of both the floor and a player who stands on
-// it may be down. So one that is in a twin comes up out of the floor first, and leaves the twin in a later move.
+// Takes a character up out of the floor, and leaves it in its twins for a later move.
 static bool find_lift_among_twins(mover *m, vec *push) {
-    if (!m->upright || !is_in_twin(m))
+    if (!m->upright || !is_in_floor_and_twin(m))
         return false;
     m->among_twins = true;
     double depth = measure_start(m);
     bool found = depth > 0 && find_push(m, depth, push) && heads_along(*push, m->up);
     m->among_twins = false;
+    m->slop = OVERLAPPED * m->tolerance;
     return found;
 }
 
 static void push_out(mover *m, double depth) {
-    m->stuck = true; // Until a push frees it.
+    m->stuck = true; // Until a push frees it. Sweeps then expect to start overlapped.
     m->slop = OVERLAPPED * m->tolerance;
     report_overlaps(m, false);
-    vec push;
-    bool lifted = find_lift_among_twins(m, &push), freed = !lifted && find_push(m, depth, &push);
-    if (lifted || freed)
+    vec push, lift;
+    bool freed = find_push(m, depth, &push);
+    // Players on one spot may be unable to leave each other, which must not keep them in the floor. And the way out of
+    // both the floor and a player who stands on it may be down through the one, or up onto the other.
+    bool is_modest =
+        freed && !heads_along(vec_negate(push), m->up) && height_of(m, push) <= SHORT_LIFT * (m->crown - m->sole);
+    if (!is_modest && find_lift_among_twins(m, &lift)) {
+        advance(m, vec_add(m->position, lift));
+        freed = false;
+    } else if (freed) {
         advance(m, vec_add(m->position, push));
+    }
     m->stuck = measure_start(m) > 0 && !freed;
 }
 

@@ -317,9 +317,10 @@ bool leave_crowd(mover *m);
 
 // Whether a piece is on one of the mover's layers and of about its size. Many tiles are.
 bool may_be_player(const mover *m, const piece *p);
-// Whether a piece has a character's own build. Few tiles do.
+// Whether a piece has a character's own build, and is not overhead. A tile has only if the character is one tile wide.
 bool is_twin(const mover *m, const piece *p);
-bool is_in_twin(mover *m);
+// Whether a character is in a twin, and also sunk in ground.
+bool is_in_floor_and_twin(mover *m);
 // Whether a box or hull is in two bodies like itself that also overlap each other: other movers, or a tile put twice.
 bool is_in_huddle(mover *m);
 // Whether a push would put a character on top of a body like itself, which stands on the same level.

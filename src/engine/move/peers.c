@@ -29,45 +29,59 @@ bool may_be_player(const mover *m, const piece *p) {
     return p->convex.kind != CONVEX_FACET && p->layers & m->layers && has_size_of_mover(m, &p->convex);
 }
 
-// Of a ball inside the shape, so that turning it changes nothing.
+// Of a ball inside a box or hull, so that turning it changes nothing.
 static double inner_radius(const convex *c, int dim) {
     if (c->kind == CONVEX_HULL)
         return hull_inner_ball(c->hull, &(vec){0}) * c->frame.scale;
-    return c->kind == CONVEX_BOX ? lesser(lesser(c->half.x, c->half.y), dim == 3 ? c->half.z : INFINITY) : c->radius;
+    return lesser(lesser(c->half.x, c->half.y), dim == 3 ? c->half.z : INFINITY);
 }
 
 static bool is_same_measure(double own, double other) {
     return fabs(own - other) < SAME_MEASURE * own;
 }
 
-static double sole_of(const mover *m, const convex *c) {
-    return -furthest_along(c, vec_negate(m->up), m->dim);
+// Above the mover's own.
+static double height_of_soles(const mover *m, const convex *c) {
+    return -furthest_along(c, vec_negate(m->up), m->dim) - height_of(m, m->position) - m->sole;
 }
 
-// One of another team has other layers, and one that crouches is lower.
+// One of another team has other layers, and one that crouches is lower. No tile is round, so any width will do then.
 bool is_twin(const mover *m, const piece *p) {
     const convex *c = &p->convex;
-    if (!is_like_mover(m, c) || !is_same_measure(inner_radius(&m->shape, m->dim), inner_radius(c, m->dim)))
+    double height = m->crown - m->sole;
+    if (!is_like_mover(m, c) || height_of_soles(m, c) > SHORT_LIFT * height)
         return false;
-    return p->layers == m->layers ||
-           is_same_measure(m->crown - m->sole, furthest_along(c, m->up, m->dim) - sole_of(m, c));
+    if (c->radius > 0)
+        return true;
+    double its_height = furthest_along(c, m->up, m->dim) + furthest_along(c, vec_negate(m->up), m->dim);
+    return is_same_measure(inner_radius(&m->shape, m->dim), inner_radius(c, m->dim)) &&
+           (p->layers == m->layers || is_same_measure(height, its_height));
 }
 
-bool is_in_twin(mover *m) {
+bool is_in_floor_and_twin(mover *m) {
+    double highest_floor = height_of(m, m->position) + m->sole + SHORT_LIFT * (m->crown - m->sole);
+    bool in_floor = false, in_twin = false;
+    cover(m, &(segment){m->position, m->position});
     candidates near;
     candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
-    for (obstacle *o; (o = candidates_next(&near, m));) {
+    for (obstacle *o; !(in_floor && in_twin) && (o = candidates_next(&near, m));) {
         contact c;
-        if (is_solid(o) && is_twin(m, o->piece) && overlaps_obstacle(m, o, m->position, m->slop, &c))
-            return true;
+        bool twin = is_twin(m, o->piece);
+        if ((twin ? in_twin : in_floor) || !is_solid(o) || !overlaps_obstacle(m, o, m->position, m->slop, &c))
+            continue;
+        in_twin |= twin;
+        // The shortest way out of a tile may be sideways, so its height counts too.
+        in_floor |= !twin && (height_of(m, c.normal) >= m->least_rise ||
+                              furthest_along(&o->piece->convex, m->up, m->dim) <= highest_floor);
     }
-    return false;
+    return in_floor && in_twin;
 }
 
 bool is_in_huddle(mover *m) {
     assert(m->shape.kind == CONVEX_BOX || m->shape.kind == CONVEX_HULL);
     const piece *peers[HUDDLE_SAMPLE];
     int count = 0;
+    cover(m, &(segment){m->position, m->position});
     candidates near;
     candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
     for (obstacle *o; count < HUDDLE_SAMPLE && (o = candidates_next(&near, m));) {
@@ -101,7 +115,7 @@ bool is_lift_onto_peer(mover *m, vec push) {
             continue;
         // A body of another build and other layers is a tile that it is buried in, unless both rest on one floor.
         double allowance = peer->layers & m->layers || is_twin(m, peer) ? SAME_LEVEL * height : 2 * m->tolerance;
-        if (fabs(sole_of(m, &peer->convex) - height_of(m, m->position) - m->sole) < allowance)
+        if (fabs(height_of_soles(m, &peer->convex)) < allowance)
             return true;
     }
     return false;

@@ -1,6 +1,10 @@
 // A mover that cannot be pushed free may still go wherever it gets no deeper.
 #include "engine/move/mover.h"
 
+// In the mover's half widths: pieces of one surface, such as planks, may lie this far apart.
+#define WIDEST_JOINT 0.5
+// In a character's heights: an underside that is nearer to its soles belongs to something that stands beside it.
+#define LOWEST_CEILING 0.2
 // In tolerances: how far ahead a stuck mover looks to see whether it is getting deeper.
 #define LOOK_AHEAD 4
 
@@ -14,13 +18,16 @@ static const pin *pin_of(const mover *m, const obstacle *o) {
     return NULL;
 }
 
-// A character follows whatever is above its head. But a face that it is half way through may be a seam that it is
-// buried in, and what is flush with another player's side may be the tile that both stand on, or the end of a wall.
+// A character follows any ceiling. But a face that it is half way through may be a seam that it is buried in, and
+// what is flush with another player's side may be the tile that both stand on, or the end of a wall.
 static bool makes_pin(const mover *m, const piece *p, vec normal) {
-    if (m->upright && height_of(m, normal) < -M_SQRT1_2)
-        return true;
-    return !may_be_player(m, p) &&
-           vec_dot(centre_of(m), normal) > furthest_along(&p->convex, normal, m->dim) + m->tolerance;
+    double face = furthest_along(&p->convex, normal, m->dim);
+    if (m->upright && height_of(m, normal) < -M_SQRT1_2) {
+        double clear = furthest_along(&m->shape, normal, m->dim) + vec_dot(m->position, normal) - face;
+        if (clear > LOWEST_CEILING * (m->crown - m->sole))
+            return true;
+    }
+    return !may_be_player(m, p) && vec_dot(centre_of(m), normal) > face + m->tolerance;
 }
 
 // The shortest way out of a facet may be sideways, over an edge that is only a seam of its mesh. That edge is no face.
@@ -81,7 +88,8 @@ static bool continues_pin(mover *m, const pin *p, const obstacle *next, vec posi
         bounds other = convex_quick_bounds(&o->piece->convex, m->dim);
         vec gap = vec_max(vec_sub(box.low, other.high), vec_sub(other.low, box.high));
         contact c;
-        if (greater(greater(gap.x, gap.y), gap.z) <= m->tolerance && overlaps_obstacle(m, o, position, m->slop, &c))
+        if (greater(greater(gap.x, gap.y), gap.z) <= WIDEST_JOINT * m->half_width &&
+            overlaps_obstacle(m, o, position, m->slop, &c))
             return true;
     }
     return false;

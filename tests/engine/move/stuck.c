@@ -327,3 +327,68 @@ Test(stuck, players_who_all_differ_are_a_crowd_on_one_point) {
     assert_near(result.position, vec_of(2, 0.9, 0), TOLERANCE);
     scene_close(&s);
 }
+
+Test(stuck, walks_out_under_planks_with_gaps) {
+    scene s = scene_open(3);
+    put_box(&s, vec_of(-9, -1, -9), vec_of(9, 0, 9));
+    for (int x = -2; x < 2; x++)
+        put_box(&s, vec_of(x, 1.75, -9), vec_of(x + 0.99, 2, 9));
+    put_figure(&s, FIGURE_BOX, vec_of(-0.5, 0, 0));
+    assert_near(ask(&s, request_walk(&s, vec_of(4, -0.1, 0), 0, 0)).position, vec_of(3.5, 0.9, 0), TOLERANCE);
+    scene_close(&s);
+}
+
+Test(stuck, is_freed_from_the_floor_and_another_player_at_once_where_there_is_room) {
+    scene s = scene_of_two_players(3, vec_of(0.4, 0.9, 0.4), vec_of(0, 0.89, 0), vec_of(0.7, 0.89, 0));
+    put_box(&s, vec_of(-9, -1, -9), vec_of(9, 0, 9));
+    move_result result = ask(&s, request_walk(&s, vec_of(0, -0.1, 0), 0, 0));
+    cr_assert_not(result.stuck);
+    assert_near(result.position, vec_of(-0.1, 0.9, 0), TOLERANCE);
+    scene_close(&s);
+}
+
+Test(stuck, is_not_lifted_into_a_block_of_its_own_size) {
+    scene s = scene_of_two_players(3, vec_of(0.5, 0.5, 0.5), vec_of(0, 0.45, 0), vec_of(0, 1.44, 0));
+    put_box(&s, vec_of(-9, -1, -9), vec_of(9, 0, 9));
+    move_result result = ask(&s, request_walk(&s, vec_of(0, -0.1, 0), 0, 0));
+    cr_assert(result.stuck);
+    assert_near(result.position, vec_of(0, 0.45, 0), TOLERANCE);
+    scene_close(&s);
+}
+
+Test(stuck, is_not_pressed_through_a_one_way_floor) {
+    for (figure f = 0; f < FIGURE_COUNT; f++) {
+        scene s = scene_open(3);
+        put_box_with(&s, vec_of(-9, -0.1, -9), vec_of(9, 0, 9), (body_spec){.one_way = UP});
+        put_box(&s, vec_of(-9, f == FIGURE_BALL ? 0.65 : 1.65, -9), vec_of(9, 3, 9));
+        put_figure(&s, f, vec_of(0, 0, 0));
+        move_result result = ask(&s, request_walk(&s, vec_of(0, -0.1, 0), 0, 0));
+        cr_assert(result.stuck && result.grounded);
+        assert_near(result.position, position_of(&s), TOLERANCE);
+        scene_close(&s);
+    }
+}
+
+Test(stuck, a_door_that_a_great_crowd_is_deep_in_is_no_part_of_it) {
+    scene s = scene_open(2);
+    put_box(&s, vec_of(-9, -1, 0), vec_of(9, 0, 0));
+    put_box_with(&s, vec_of(-0.15, 0, 0), vec_of(0.65, 2, 0), (body_spec){.layers = 2});
+    for (int i = 0; i < 70; i++)
+        put(&s, (body_spec){.id = MOVER + i, .pose.position.y = 0.9},
+            (shape){.type = SHAPE_BOX, .half = {{0.4, 0.9, 0}}});
+    assert_near(ask(&s, request_walk(&s, vec_of(2, 0, 0), 0, 0)).position, vec_of(-0.55, 0.9, 0), TOLERANCE);
+    scene_close(&s);
+}
+
+// The shortest way out of the door is down, through its underside, which is flush with that of the wall.
+Test(stuck, a_wall_holds_a_low_player_who_is_deep_in_a_door) {
+    scene s = scene_of_two_players(2, vec_of(6, 4, 0), vec_of(26, 4, 0), vec_of(26, 4, 0));
+    body_spec level = {.layers = 2};
+    put_box_with(&s, vec_of(-99, -99, 0), vec_of(99, 0, 0), level);
+    put_box_with(&s, vec_of(32, 0, 0), vec_of(48, 16, 0), level);
+    put_box_with(&s, vec_of(-99, 0, 0), vec_of(31, 99, 0), level);
+    move_result result = ask(&s, request_walk(&s, vec_of(3, -1, 0), 0, 0));
+    cr_assert(result.stuck);
+    assert_near(result.position, vec_of(26, 4, 0), TOLERANCE);
+    scene_close(&s);
+}
