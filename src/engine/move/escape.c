@@ -177,8 +177,7 @@ static int list_directions(mover *m, vec *directions) {
             continue;
         any_flat |= c->radius == 0;
         if (c->kind == CONVEX_FACET) {
-            vec other = m->dim == 3 ? vec_sub(c->corner[2], c->corner[0]) : vec_of(0, 0, 1);
-            count = add_direction(directions, count, vec_cross(vec_sub(c->corner[1], c->corner[0]), other));
+            count = add_direction(directions, count, facet_front(c, m->dim));
         } else if ((c->kind == CONVEX_BOX || c->kind == CONVEX_HULL) && c->frame.turned) {
             for (int a = 0; a < m->dim; a++)
                 count = add_direction(directions, count, c->frame.axes.axis[a]);
@@ -196,7 +195,7 @@ static bool push_along_seams(mover *m, double limit, vec *push) {
         if (!m->upright)
             return false;
         count = add_direction(directions, 0, m->up);
-        limit = lesser(limit, SHORT_LIFT * (m->crown - m->sole));
+        limit = lesser(limit, short_lift(m));
     }
     bool found = false;
     for (int d = 0; d < count; d++) {
@@ -233,7 +232,7 @@ static bool find_push(mover *m, double depth, vec *push) {
 
 // Takes a character up out of the floor, and leaves it in its twins for a later move.
 static bool find_lift_among_twins(mover *m, vec *push) {
-    if (!m->upright || !is_in_floor_and_twin(m))
+    if (m->sunk == 0 || !is_in_twin(m))
         return false;
     m->among_twins = true;
     double depth = measure_start(m);
@@ -247,19 +246,18 @@ static void push_out(mover *m, double depth) {
     m->stuck = true; // Until a push frees it. Sweeps then expect to start overlapped.
     m->slop = OVERLAPPED * m->tolerance;
     report_overlaps(m, false);
+    m->sunk = m->upright ? depth_in_floor(m) : 0;
     vec push, lift;
     bool freed = find_push(m, depth, &push);
     // Players on one spot may be unable to leave each other, which must not keep them in the floor. And the way out of
     // both the floor and a player who stands on it may be down through the one, or up onto the other.
-    bool is_modest =
-        freed && !heads_along(vec_negate(push), m->up) && height_of(m, push) <= SHORT_LIFT * (m->crown - m->sole);
-    if (!is_modest && find_lift_among_twins(m, &lift)) {
-        advance(m, vec_add(m->position, lift));
-        freed = false;
-    } else if (freed) {
-        advance(m, vec_add(m->position, push));
+    bool is_modest = freed && !heads_along(vec_negate(push), m->up) && height_of(m, push) <= short_lift(m);
+    bool lifted = !is_modest && find_lift_among_twins(m, &lift);
+    if (lifted || freed) {
+        advance(m, vec_add(m->position, lifted ? lift : push));
+        m->sunk = 0;
     }
-    m->stuck = measure_start(m) > 0 && !freed;
+    m->stuck = measure_start(m) > 0 && (lifted || !freed);
 }
 
 void escape(mover *m) {

@@ -19,7 +19,7 @@ move_scratch *move_scratch_create(void) {
 
 static void trim(move_scratch *s, size_t most) {
     gathering_trim(&s->near, most);
-    gathering_trim(&s->near_riser, most);
+    gathering_trim(&s->aside, most);
     memory_trim(&s->obstacles, &s->obstacle_capacity, most);
     memory_trim(&s->planes, &s->plane_capacity, most);
     memory_trim(&s->order, &s->order_capacity, most);

@@ -3,7 +3,7 @@
 //     move.c      sets the move up, and gives the mover its new shape
 //     outline.c   the mover's own shape
 //     escape.c    pushes it out of what it starts in; stuck.c has the rules for when that fails
-//     peers.c     tells other players from the level, for those two
+//     peers.c     tells other players from the level, for those two; floor.c finds the floor that it is sunk in
 //     crowd.c     lets it through a crowd that stands on its spot
 //     travel.c    spends the motion in straight legs
 //     cast.c      finds what ends a leg; ties.c tells surfaces from seams, and one_way.c judges one-way bodies
@@ -71,7 +71,7 @@ struct move_scratch {
     uint64_t *order;
     move_contact *contacts;
     move_hit *hits;
-    gathering near_riser;
+    gathering aside; // For a look at a riser or a row of tiles, which leaves the obstacles as they are.
     profile_piece *profile;
     size_t obstacle_capacity, plane_capacity, order_capacity, contact_capacity, hit_capacity, profile_capacity;
     // For crowd.c: a ball inside each body like the mover, and those bodies that are not of its crowd.
@@ -103,6 +103,7 @@ typedef struct {
     halfspace no_deeper; // The positions that are no deeper in it than the start.
     double face;         // The face's own height along the normal.
     uint32_t layers;     // Of its body.
+    bool only_holds;     // The mover is too deep to follow it into further pieces.
 } pin;
 
 // More than so many bodies on one spot are a crowd, and only so many of them are listed as hits.
@@ -144,6 +145,7 @@ typedef struct {
     size_t obstacle_count, hit_count;
 
     bool stuck;
+    double sunk;      // How far a character is below the top of a floor. It is kept up only until the travel begins.
     bool among_twins; // The push that is being sought leaves it in the twins that it is in.
     crowd_state crowd;
     uint64_t crowd_sample[CROWD_HITS]; // Ascending.
@@ -172,6 +174,12 @@ static inline double height_of(const mover *m, vec v) {
 
 static inline vec centre_of(const mover *m) {
     return vec_add(m->position, vec_lerp(m->extent.low, m->extent.high, 0.5));
+}
+
+// Square to a facet, and not a unit vector.
+static inline vec facet_front(const convex *c, int dim) {
+    vec other = dim == 3 ? vec_sub(c->corner[2], c->corner[0]) : vec_of(0, 0, 1);
+    return vec_cross(vec_sub(c->corner[1], c->corner[0]), other);
 }
 
 // Whether a motion heads to the side that a unit vector points to, by more than rounding.
@@ -309,18 +317,33 @@ void thin_out_crowd(mover *m, gathering *g);
 // Reports some of that crowd, which is no obstacle from then on. False if the mover turns out not to be in it.
 bool leave_crowd(mover *m);
 
+// floor.c
+
+// How far a character must rise to stand on the floor that it is in, or 0.
+double depth_in_floor(mover *m);
+
+static inline double floor_top(const mover *m) {
+    return height_of(m, m->position) + m->sole + m->sunk;
+}
+
 // peers.c
 
-// In a character's heights: a lift of up to this much takes it out of a floor, and a longer one perhaps onto another
-// player. It is over a half, because a shape that is centred on the place meant for its feet is sunk that far.
+// In a character's heights. It is over a half, because a shape that is centred on the place meant for its feet is sunk
+// that far, and perhaps in too few tiles to be known for a floor.
 #define SHORT_LIFT 0.55
 
+// A lift of up to this much takes a character out of a floor, and a longer one perhaps onto another player.
+static inline double short_lift(const mover *m) {
+    return greater(SHORT_LIFT * (m->crown - m->sole), m->sunk + 2 * m->tolerance);
+}
+
+// Between half and twice.
+bool has_size_of_mover(const mover *m, const convex *c);
 // Whether a piece is on one of the mover's layers and of about its size. Many tiles are.
 bool may_be_player(const mover *m, const piece *p);
-// Whether a piece has a character's own build, and is not overhead. A tile has only if the character is one tile wide.
+// Whether a piece is like a character, and is neither part of its floor nor overhead.
 bool is_twin(const mover *m, const piece *p);
-// Whether a character is in a twin, and also sunk in ground.
-bool is_in_floor_and_twin(mover *m);
+bool is_in_twin(mover *m);
 // Whether a box or hull is in two bodies like itself that also overlap each other: other movers, or a tile put twice.
 bool is_in_huddle(mover *m);
 // Whether a push would put a character on top of a body like itself, which stands on the same level.

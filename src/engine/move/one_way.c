@@ -48,9 +48,7 @@ static bool encloses(mover *m, const piece *p, vec front, int side) {
 bool is_underside(mover *m, const piece *p) {
     if (p->convex.kind != CONVEX_FACET)
         return false;
-    const vec *corner = p->convex.corner;
-    vec other = m->dim == 3 ? vec_sub(corner[2], corner[0]) : vec_of(0, 0, 1);
-    vec front = vec_unit(vec_cross(vec_sub(corner[1], corner[0]), other));
+    vec front = vec_unit(facet_front(&p->convex, m->dim));
     // A facet that is edge-on counts too, if either side is enclosed: the top has the same rim.
     double facing = vec_dot(front, p->one_way);
     return (facing > -ONE_WAY_FACING && encloses(m, p, front, 1)) ||

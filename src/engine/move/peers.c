@@ -8,11 +8,8 @@
 #define HUDDLE_DEPTH 0.25
 // In the mover's heights: how near another character's soles are to its own, if both stand on one level.
 #define SAME_LEVEL 0.25
-// Two measures of one model differ by less than this share, whatever its pose.
-#define SAME_MEASURE 0.1
 
-// Between half and twice.
-static bool has_size_of_mover(const mover *m, const convex *c) {
+bool has_size_of_mover(const mover *m, const convex *c) {
     bounds box = convex_quick_bounds(c, m->dim);
     vec own = vec_sub(m->extent.high, m->extent.low), size = vec_sub(box.high, box.low);
     for (int a = 0; a < m->dim; a++)
@@ -22,22 +19,12 @@ static bool has_size_of_mover(const mover *m, const convex *c) {
 }
 
 static bool is_like_mover(const mover *m, const convex *c) {
-    return c->kind == m->shape.kind && has_size_of_mover(m, c);
+    bool is_floor = m->sunk > 0 && furthest_along(c, m->up, m->dim) <= floor_top(m) + m->tolerance;
+    return c->kind == m->shape.kind && !is_floor && has_size_of_mover(m, c);
 }
 
 bool may_be_player(const mover *m, const piece *p) {
     return p->convex.kind != CONVEX_FACET && p->layers & m->layers && has_size_of_mover(m, &p->convex);
-}
-
-// Of a ball inside a box or hull, so that turning it changes nothing.
-static double inner_radius(const convex *c, int dim) {
-    if (c->kind == CONVEX_HULL)
-        return hull_inner_ball(c->hull, &(vec){0}) * c->frame.scale;
-    return lesser(lesser(c->half.x, c->half.y), dim == 3 ? c->half.z : INFINITY);
-}
-
-static bool is_same_measure(double own, double other) {
-    return fabs(own - other) < SAME_MEASURE * own;
 }
 
 // Above the mover's own.
@@ -45,36 +32,20 @@ static double height_of_soles(const mover *m, const convex *c) {
     return -furthest_along(c, vec_negate(m->up), m->dim) - height_of(m, m->position) - m->sole;
 }
 
-// One of another team has other layers, and one that crouches is lower. No tile is round, so any width will do then.
 bool is_twin(const mover *m, const piece *p) {
-    const convex *c = &p->convex;
-    double height = m->crown - m->sole;
-    if (!is_like_mover(m, c) || height_of_soles(m, c) > SHORT_LIFT * height)
-        return false;
-    if (c->radius > 0)
-        return true;
-    double its_height = furthest_along(c, m->up, m->dim) + furthest_along(c, vec_negate(m->up), m->dim);
-    return is_same_measure(inner_radius(&m->shape, m->dim), inner_radius(c, m->dim)) &&
-           (p->layers == m->layers || is_same_measure(height, its_height));
+    return is_like_mover(m, &p->convex) && height_of_soles(m, &p->convex) <= short_lift(m);
 }
 
-bool is_in_floor_and_twin(mover *m) {
-    double highest_floor = height_of(m, m->position) + m->sole + SHORT_LIFT * (m->crown - m->sole);
-    bool in_floor = false, in_twin = false;
+bool is_in_twin(mover *m) {
     cover(m, &(segment){m->position, m->position});
     candidates near;
     candidates_start(&near, m, &(segment){m->position, m->position}, m->slop);
-    for (obstacle *o; !(in_floor && in_twin) && (o = candidates_next(&near, m));) {
+    for (obstacle *o; (o = candidates_next(&near, m));) {
         contact c;
-        bool twin = is_twin(m, o->piece);
-        if ((twin ? in_twin : in_floor) || !is_solid(o) || !overlaps_obstacle(m, o, m->position, m->slop, &c))
-            continue;
-        in_twin |= twin;
-        // The shortest way out of a tile may be sideways, so its height counts too.
-        in_floor |= !twin && (height_of(m, c.normal) >= m->least_rise ||
-                              furthest_along(&o->piece->convex, m->up, m->dim) <= highest_floor);
+        if (is_solid(o) && is_twin(m, o->piece) && overlaps_obstacle(m, o, m->position, m->slop, &c))
+            return true;
     }
-    return in_floor && in_twin;
+    return false;
 }
 
 bool is_in_huddle(mover *m) {
@@ -103,7 +74,7 @@ bool is_in_huddle(mover *m) {
 
 bool is_lift_onto_peer(mover *m, vec push) {
     double height = m->crown - m->sole;
-    if (!m->upright || height_of(m, push) <= SHORT_LIFT * height)
+    if (!m->upright || height_of(m, push) <= short_lift(m))
         return false;
     cover(m, &(segment){m->position, m->position});
     candidates near;
@@ -113,9 +84,7 @@ bool is_lift_onto_peer(mover *m, vec push) {
         contact c;
         if (!is_solid(o) || !is_like_mover(m, &peer->convex) || !overlaps_obstacle(m, o, m->position, m->slop, &c))
             continue;
-        // A body of another build and other layers is a tile that it is buried in, unless both rest on one floor.
-        double allowance = peer->layers & m->layers || is_twin(m, peer) ? SAME_LEVEL * height : 2 * m->tolerance;
-        if (fabs(height_of_soles(m, &peer->convex)) < allowance)
+        if (fabs(height_of_soles(m, &peer->convex)) < SAME_LEVEL * height)
             return true;
     }
     return false;

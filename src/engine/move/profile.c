@@ -111,12 +111,12 @@ void profile_gather(profile *p, double inward, double outward, double above, dou
     vec top = vec_scale(m->up, above), bottom = vec_scale(m->up, -below);
     swept_box region = {{place_at(p, -inward, 0), place_at(p, outward, 0)},
                         bounds_grown((bounds){vec_min(top, bottom), vec_max(top, bottom)}, radius)};
-    gather_near(m, &region, &s->near_riser);
-    size_t count = s->near_riser.piece_count;
+    gather_near(m, &region, &s->aside);
+    size_t count = s->aside.piece_count;
     if (m->status == QUERY_DONE && !memory_reserve(&s->profile, &s->profile_capacity, count, sizeof *s->profile))
         m->status = QUERY_NO_MEMORY;
     for (size_t i = 0; i < count && m->status == QUERY_DONE; i++) {
-        const piece *next = s->near_riser.pieces + i;
+        const piece *next = s->aside.pieces + i;
         double left, right;
         span_along(p, &next->convex, p->sideways, &left, &right);
         if (left > 0 || right < 0 || response_to(m->request, next->layers) == RESPONSE_CROSS)

@@ -35,19 +35,22 @@ static bool makes_pin(const mover *m, const piece *p, vec normal) {
 static bool turn_to_face(const mover *m, const convex *target, contact *c) {
     if (target->kind != CONVEX_FACET)
         return false;
-    const vec *corner = target->corner;
-    vec other = m->dim == 3 ? vec_sub(corner[2], corner[0]) : vec_of(0, 0, 1);
-    vec front = vec_unit(vec_cross(vec_sub(corner[1], corner[0]), other));
+    vec front = vec_unit(facet_front(target, m->dim));
     if (fabs(vec_dot(front, c->normal)) >= LEAST_SUPPORT)
         return false;
-    c->normal = vec_dot(front, vec_sub(centre_of(m), corner[0])) < 0 ? vec_negate(front) : front;
+    c->normal = vec_dot(front, vec_sub(centre_of(m), target->corner[0])) < 0 ? vec_negate(front) : front;
     return true;
 }
 
-// The deepest overlap comes first: a tile that the mover has barely entered is then flush with the one that it is
-// under, and does not pin it sideways. Facets that are met edge-on come last, since they may be the sides of such
-// tiles.
+// The floor comes first, and then the deepest overlap: a tile that the mover has barely entered is then flush with the
+// one that it is under, and does not pin it sideways. Facets that are met edge-on come last, since they may be the
+// sides of such tiles.
 void find_pins(mover *m) {
+    if (m->sunk > 0)
+        m->pins[m->pin_count++] = (pin){{m->up, height_of(m, m->position)},
+                                        floor_top(m),
+                                        UINT32_MAX,
+                                        .only_holds = floor_top(m) > height_of(m, centre_of(m)) + m->tolerance};
     cover(m, &(segment){m->position, m->position});
     while (m->pin_count < MAX_PINS) {
         const obstacle *deepest = NULL;
@@ -72,7 +75,8 @@ void find_pins(mover *m) {
             return;
         m->pins[m->pin_count++] = (pin){{worst.normal, vec_dot(worst.normal, m->position)},
                                         furthest_along(&deepest->piece->convex, worst.normal, m->dim),
-                                        deepest->piece->layers};
+                                        deepest->piece->layers,
+                                        .only_holds = false};
     }
 }
 
@@ -102,7 +106,7 @@ bool blocks_stuck(mover *m, obstacle *o, const segment *path, double limit, cont
     // Pieces that are flush with a face that the mover is sunk in are one surface, which it may follow.
     const pin *p = pin_of(m, o);
     if (p && vec_dot(p->no_deeper.normal, path->from) >= p->no_deeper.offset - m->slop &&
-        (out->inside || continues_pin(m, p, o, vec_lerp(path->from, path->to, out->t)))) {
+        (out->inside || (!p->only_holds && continues_pin(m, p, o, vec_lerp(path->from, path->to, out->t))))) {
         out->normal = p->no_deeper.normal;
         return heads_along(backwards, out->normal);
     }

@@ -259,21 +259,28 @@ static void buried_in_tiles(scene *s, rng *r) {
         for (int x = -3; x < 4; x++)
             for (int z = -3; z < (s->dim == 3 ? 4 : -2); z++)
                 put_box_with(s, vec_of(x, -1 - i % rows, z), vec_of(x + 1, -(i % rows), z + 1), tile);
-    double depth = rng_below(r, 4) ? rng_between(r, 0.01, 0.9) : 0.9;
-    body_spec player = {.pose.position = flatten(s, vec_of(rng_between(r, 0, 1), 0.9 - depth, rng_between(r, 0, 1)))};
+    // Any deeper, and the way up could be longer than the way down, or than four times the overlap at a seam.
+    vec half = rng_below(r, 2) ? vec_of(0.4, 0.9, 0.4) : vec_of(0.5, rng_below(r, 2) ? 1 : 0.5, 0.5);
+    double depth = rng_below(r, 4) ? rng_between(r, 0.01, lesser(half.y + 0.35, 1.9 * half.y)) : half.y;
+    body_spec player = {.pose.position =
+                            flatten(s, vec_of(rng_between(r, 0, 1), half.y - depth, rng_between(r, 0, 1)))};
     if (s->dim == 3 && rng_below(r, 2))
         player.pose.rotation = (rotation){0, sin(0.3), 0, cos(0.3)};
-    shape box = {.type = SHAPE_BOX, .half = flatten(s, vec_of(0.4, 0.9, 0.4))};
-    for (player.id = MOVER; player.id < MOVER + (uint64_t)players; player.id++)
-        put(s, player, box);
+    shape boxes[3];
+    for (int i = 0; i < players; i++) {
+        double width = half.x * (i && rng_below(r, 2) ? 0.8 : 1);
+        boxes[i] = (shape){.type = SHAPE_BOX, .half = flatten(s, vec_of(width, half.y, width))};
+        player.id = MOVER + (uint64_t)i;
+        put(s, player, boxes[i]);
+    }
 
     for (player.id = MOVER; player.id < MOVER + (uint64_t)players; player.id++) {
         move_request request = request_walk(s, vec_of(0, -1, 0), 0, 0);
         request.body = player.id;
         move_result result = ask(s, request);
-        require(s, (players > 1 || !result.stuck) && fabs(result.position.y - 0.9) < TOLERANCE);
+        require(s, (players > 1 || !result.stuck) && fabs(result.position.y - half.y) < TOLERANCE);
         player.pose.position = result.position;
-        put(s, player, box);
+        put(s, player, boxes[player.id - MOVER]);
     }
 }
 
@@ -338,22 +345,22 @@ Test(stuck, walks_out_under_planks_with_gaps) {
     scene_close(&s);
 }
 
-Test(stuck, is_freed_from_the_floor_and_another_player_at_once_where_there_is_room) {
-    scene s = scene_of_two_players(3, vec_of(0.4, 0.9, 0.4), vec_of(0, 0.89, 0), vec_of(0.7, 0.89, 0));
+// A box that starts in the floor, and in another box of its size.
+static void fall_in_floor_and_box(vec half, vec start, vec other, bool stuck, vec end) {
+    scene s = scene_of_two_players(3, half, start, other);
     put_box(&s, vec_of(-9, -1, -9), vec_of(9, 0, 9));
     move_result result = ask(&s, request_walk(&s, vec_of(0, -0.1, 0), 0, 0));
-    cr_assert_not(result.stuck);
-    assert_near(result.position, vec_of(-0.1, 0.9, 0), TOLERANCE);
+    cr_assert_eq(result.stuck, stuck);
+    assert_near(result.position, end, TOLERANCE);
     scene_close(&s);
 }
 
+Test(stuck, is_freed_from_the_floor_and_another_player_at_once_where_there_is_room) {
+    fall_in_floor_and_box(vec_of(0.4, 0.9, 0.4), vec_of(0, 0.89, 0), vec_of(0.7, 0.89, 0), false, vec_of(-0.1, 0.9, 0));
+}
+
 Test(stuck, is_not_lifted_into_a_block_of_its_own_size) {
-    scene s = scene_of_two_players(3, vec_of(0.5, 0.5, 0.5), vec_of(0, 0.45, 0), vec_of(0, 1.44, 0));
-    put_box(&s, vec_of(-9, -1, -9), vec_of(9, 0, 9));
-    move_result result = ask(&s, request_walk(&s, vec_of(0, -0.1, 0), 0, 0));
-    cr_assert(result.stuck);
-    assert_near(result.position, vec_of(0, 0.45, 0), TOLERANCE);
-    scene_close(&s);
+    fall_in_floor_and_box(vec_of(0.5, 0.5, 0.5), vec_of(0, 0.45, 0), vec_of(0, 1.44, 0), true, vec_of(0, 0.45, 0));
 }
 
 Test(stuck, is_not_pressed_through_a_one_way_floor) {
@@ -390,5 +397,33 @@ Test(stuck, a_wall_holds_a_low_player_who_is_deep_in_a_door) {
     move_result result = ask(&s, request_walk(&s, vec_of(3, -1, 0), 0, 0));
     cr_assert(result.stuck);
     assert_near(result.position, vec_of(26, 4, 0), TOLERANCE);
+    scene_close(&s);
+}
+
+Test(stuck, does_not_sink_in_a_floor_that_it_cannot_be_lifted_out_of) {
+    for (double depth = 0.5; depth < 1.4; depth += 0.2) {
+        scene s = scene_open(2);
+        for (int x = -5; x < 5; x++)
+            put_box(&s, vec_of(x, -1, 0), vec_of(x + 1, 0, 0));
+        put_box(&s, vec_of(-9, 1.4, 0), vec_of(9, 9, 0));
+        put_box(&s, vec_of(-9, -9, 0), vec_of(9, -2.5, 0));
+        put_figure(&s, FIGURE_BOX, vec_of(0, -depth, 0));
+        move_result result = ask(&s, request_walk(&s, vec_of(0, -1, 0), 0, 0));
+        cr_assert(result.stuck && result.grounded, "%g deep", depth);
+        assert_near(result.position, position_of(&s), TOLERANCE);
+        scene_close(&s);
+    }
+}
+
+Test(stuck, takes_no_course_of_a_tiled_wall_for_a_floor) {
+    scene s = scene_open(3);
+    body_spec level = {.layers = 2};
+    put_box_with(&s, vec_of(-9, -1, -9), vec_of(9, 0, 9), level);
+    put_box_with(&s, vec_of(-9, 0, -9), vec_of(-0.4, 3, 9), level);
+    for (int y = 0; y < 3; y++)
+        for (int z = -6; z < 6; z++)
+            put_box_with(&s, vec_of(0.3, y, z), vec_of(1.3, y + 1, z + 1), level);
+    put_figure(&s, FIGURE_BOX, vec_of(0, 0, 0));
+    assert_near(ask(&s, request_walk(&s, vec_of(0, -0.1, 4), 0, 0)).position, vec_of(0, 0.9, 4), TOLERANCE);
     scene_close(&s);
 }
